@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"go/token"
 	"slices"
+	"strings"
 )
 
 // A Finding is one fault of one benchmark. Its JSON form is the -json output.
@@ -67,6 +68,14 @@ func (f Finding) Name() string {
 		return f.Benchmark
 	}
 	return f.Benchmark + "/" + f.Sub
+}
+
+// Sentence returns the message, led by the benchmark's name if it does not give it.
+func (f Finding) Sentence() string {
+	if strings.HasPrefix(f.Message, f.Name()) {
+		return f.Message
+	}
+	return f.Name() + ": " + f.Message
 }
 
 // Sort orders findings by package and position, and returns them without repeats.

@@ -27,16 +27,12 @@ func WriteJSON(w io.Writer, findings []Finding) error {
 // its witnesses. Files under dir are named relative to it.
 func WriteText(w io.Writer, findings []Finding, dir string) error {
 	var buf bytes.Buffer
-	src := sources{}
+	src := Sources{}
 	for _, f := range findings {
-		message := f.Message
-		if f.Benchmark != "" {
-			message = f.Name() + ": " + strings.TrimPrefix(message, f.Name()+": ")
-		}
-		first, rest, _ := strings.Cut(message, "\n")
+		first, rest, _ := strings.Cut(f.Sentence(), "\n")
 		fmt.Fprintf(&buf, "%s: %s (%s)\n", f.relativeTo(dir), printable(first), f.Check)
-		if line := strings.TrimSpace(src.line(f.Position)); line != "" {
-			fmt.Fprintf(&buf, "\t%d | %s\n", f.Line, printable(shorten(line)))
+		if line := src.Excerpt(f.Position); line != "" {
+			fmt.Fprintf(&buf, "\t%d | %s\n", f.Line, printable(line))
 		}
 		for line := range strings.Lines(rest) {
 			fmt.Fprintf(&buf, "\t%s\n", printable(strings.TrimSuffix(line, "\n")))
@@ -57,15 +53,6 @@ func (p Position) relativeTo(dir string) Position {
 		p.File = rel
 	}
 	return p
-}
-
-// shorten keeps a line of generated code from flooding the terminal.
-func shorten(line string) string {
-	const limit = 160
-	if runes := []rune(line); len(runes) > limit {
-		return string(runes[:limit]) + "..."
-	}
-	return line
 }
 
 // printable escapes control characters, which a terminal would obey.
