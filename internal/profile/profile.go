@@ -1,0 +1,146 @@
+// Package profile merges pprof profiles and says which functions matter in them.
+package profile
+
+import (
+	"bytes"
+	"cmp"
+	"maps"
+	"math"
+	"os"
+	"slices"
+	"strings"
+
+	pprof "github.com/google/pprof/profile"
+)
+
+// A Profile is a parsed pprof profile.
+type Profile = pprof.Profile
+
+// Read parses the named profile.
+func Read(name string) (*Profile, error) {
+	data, err := os.ReadFile(name)
+	if err != nil {
+		return nil, err
+	}
+	return pprof.ParseData(data)
+}
+
+// Write stores p in the named file.
+func Write(name string, p *Profile) error {
+	var b bytes.Buffer
+	if err := p.Write(&b); err != nil {
+		return err
+	}
+	return os.WriteFile(name, b.Bytes(), 0o666)
+}
+
+// Merge adds up profiles of one type.
+func Merge(ps []*Profile) (*Profile, error) { return pprof.Merge(ps) }
+
+// Samples returns the number of samples in a CPU profile.
+func Samples(p *Profile) int { return int(total(p, count)) }
+
+// Rescale weights a CPU profile so that it adds up to ns, such as the cost of
+// one operation. Sample counts stay. It also mends a profile taken faster than
+// the kernel's tick, which under-reports.
+func Rescale(p *Profile, ns float64) {
+	sum := total(p, weight)
+	if sum == 0 {
+		return
+	}
+	for _, s := range p.Sample {
+		s.Value[weight] = max(1, int64(math.Round(float64(s.Value[weight])*ns/sum)))
+	}
+}
+
+// CPU and allocation profiles both start with a count and a weight.
+const count, weight = 0, 1
+
+func total(p *Profile, column int) (sum float64) {
+	for _, s := range p.Sample {
+		sum += float64(s.Value[column])
+	}
+	return sum
+}
+
+// Stack returns a sample's functions, innermost first.
+func Stack(s *pprof.Sample) []*pprof.Function {
+	var stack []*pprof.Function
+	for _, loc := range s.Location {
+		for _, line := range loc.Line {
+			stack = append(stack, line.Function)
+		}
+	}
+	return stack
+}
+
+// A Share is a function's part of a profile, from 0 to 1.
+type Share struct {
+	Function string
+	Share    float64
+}
+
+// Hottest returns the n functions that cost most themselves. What the runtime
+// does for a function, such as allocating, counts as the function's.
+func Hottest(p *Profile, n int) []Share {
+	return top(p, n, func(stack []*pprof.Function) string {
+		if own := ownFrames(stack); len(own) > 0 {
+			return own[0].Name
+		}
+		return stack[len(stack)-1].Name // the collector, or other work of the runtime's own
+	})
+}
+
+// Entries returns the n functions that cost most, callees included, among
+// those that test files call directly.
+func Entries(p *Profile, n int) []Share {
+	return top(p, n, func(stack []*pprof.Function) string {
+		own := ownFrames(stack)
+		if i := slices.IndexFunc(own, inTestFile); i > 0 {
+			return own[i-1].Name
+		}
+		return ""
+	})
+}
+
+func top(p *Profile, n int, blame func([]*pprof.Function) string) []Share {
+	shares, sum := map[string]float64{}, total(p, weight)
+	for _, s := range p.Sample {
+		if stack := Stack(s); len(stack) > 0 && s.Value[weight] > 0 {
+			shares[blame(stack)] += float64(s.Value[weight]) / sum
+		}
+	}
+	delete(shares, "")
+	var list []Share
+	for _, name := range ranked(shares, n) {
+		list = append(list, Share{name, shares[name]})
+	}
+	return list
+}
+
+// ranked returns the n keys with the highest scores.
+func ranked(scores map[string]float64, n int) []string {
+	names := slices.SortedFunc(maps.Keys(scores), func(a, b string) int {
+		return cmp.Or(cmp.Compare(scores[b], scores[a]), cmp.Compare(a, b))
+	})
+	return names[:min(n, len(names))]
+}
+
+// ownFrames drops the frames of the runtime and of test harnesses.
+func ownFrames(stack []*pprof.Function) []*pprof.Function {
+	return slices.DeleteFunc(slices.Clone(stack), func(f *pprof.Function) bool { return inRuntime(f) || InHarness(f) })
+}
+
+func inRuntime(f *pprof.Function) bool {
+	return strings.HasPrefix(f.Name, "runtime.") || strings.HasPrefix(f.Name, "internal/runtime/") || !strings.Contains(f.Name, ".")
+}
+
+func inTestFile(f *pprof.Function) bool { return strings.HasSuffix(f.Filename, "_test.go") }
+
+// InHarness reports whether f belongs to package testing or to perftest.
+func InHarness(f *pprof.Function) bool {
+	const module = "github.com/perfvet/perfvet/"
+	return !inTestFile(f) && slices.ContainsFunc(
+		[]string{"testing.", module + "perftest.", module + "internal/episode.", module + "internal/clock.", module + "internal/child."},
+		func(prefix string) bool { return strings.HasPrefix(f.Name, prefix) })
+}
