@@ -1,0 +1,144 @@
+package instrument
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/rogpeppe/go-internal/lockedfile"
+)
+
+const (
+	// cacheLimit is the size in bytes that the cache is trimmed to.
+	cacheLimit = 512 << 20
+	// cacheGrace is how long after its last use an entry is spared by
+	// trimming, because a process may still be running it.
+	cacheGrace = time.Hour
+	// cacheAge is how long an unused entry is kept when there is room for it.
+	cacheAge = 5 * 24 * time.Hour
+)
+
+// A cache is a folder of entries. Each entry is a folder named by a digest of
+// what it holds, whose modification time is that of its last use.
+type cache string
+
+func (t *toolchain) cache() cache { return cache(filepath.Join(t.GOCACHE, "perfvet", "v1")) }
+
+// digest returns a short name that identifies parts.
+func digest(parts ...string) string {
+	h := sha256.New()
+	for _, p := range parts {
+		fmt.Fprintf(h, "%d %s", len(p), p)
+	}
+	return hex.EncodeToString(h.Sum(nil)[:12])
+}
+
+// lock keeps entries from being trimmed between being found and being marked.
+func (c cache) lock() (unlock func(), err error) {
+	if err := os.MkdirAll(string(c), 0o777); err != nil {
+		return nil, err
+	}
+	return lockedfile.MutexAt(filepath.Join(string(c), "lock")).Lock()
+}
+
+// use marks an entry as used, creating it if need be, and returns its folder.
+func (c cache) use(key string) (string, error) {
+	unlock, err := c.lock()
+	if err != nil {
+		return "", err
+	}
+	defer unlock()
+	dir := filepath.Join(string(c), key)
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return "", err
+	}
+	return dir, os.Chtimes(dir, time.Time{}, time.Now())
+}
+
+// fill calls f with an entry's folder while no other process is filling it.
+func (c cache) fill(key string, f func(dir string) error) error {
+	dir, err := c.use(key)
+	if err != nil {
+		return err
+	}
+	unlock, err := lockedfile.MutexAt(filepath.Join(dir, "lock")).Lock()
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	return f(dir)
+}
+
+// mirror returns a folder in the cache with the contents of src, which must
+// never change.
+func (c cache) mirror(src string) (path string, err error) {
+	err = c.fill(digest("mirror", src), func(dir string) error {
+		path = filepath.Join(dir, filepath.Base(src))
+		if _, err := os.Lstat(path); err == nil || os.Symlink(src, path) == nil {
+			return nil
+		}
+		// Windows lets few users make links.
+		return copyTree(src, path)
+	})
+	return path, err
+}
+
+// copyTree copies src to dst, which appears whole or not at all.
+func copyTree(src, dst string) error {
+	partial := dst + ".partial"
+	if err := os.RemoveAll(partial); err != nil {
+		return err
+	}
+	if err := os.CopyFS(partial, os.DirFS(src)); err != nil {
+		return err
+	}
+	return os.Rename(partial, dst)
+}
+
+// trim removes old entries, and the least recently used ones past limit bytes.
+func (c cache) trim(limit int64, now time.Time) error {
+	unlock, err := c.lock()
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	listing, err := os.ReadDir(string(c))
+	if err != nil {
+		return err
+	}
+	var entries []fs.FileInfo
+	for _, e := range listing {
+		if info, err := e.Info(); err == nil && info.IsDir() {
+			entries = append(entries, info)
+		}
+	}
+	slices.SortFunc(entries, func(a, b fs.FileInfo) int { return b.ModTime().Compare(a.ModTime()) })
+	var total int64
+	for _, e := range entries {
+		dir, idle := filepath.Join(string(c), e.Name()), now.Sub(e.ModTime())
+		total += treeSize(dir)
+		if idle > cacheAge || total > limit && idle >= cacheGrace {
+			err = errors.Join(err, os.RemoveAll(dir))
+		}
+	}
+	return err
+}
+
+// treeSize returns the bytes in those files below dir that can be listed.
+func treeSize(dir string) (size int64) {
+	entries, _ := os.ReadDir(dir)
+	for _, e := range entries {
+		if e.IsDir() {
+			size += treeSize(filepath.Join(dir, e.Name()))
+		} else if info, err := e.Info(); err == nil {
+			size += info.Size()
+		}
+	}
+	return size
+}

@@ -1,0 +1,100 @@
+package instrument
+
+import "flag"
+
+// Watch makes each counted function call hit with its counter on entry, on
+// whichever goroutine it runs. The counted function is hit's direct caller.
+// Functions that hit calls may be counted too, so it must not depend on
+// anything but the runtime and sync/atomic. A nil hit stops the calls.
+//
+// Watch returns the number of counters. In an ordinary build it does nothing
+// and reports false. It must not be called before packages are initialised.
+func Watch(hit func(id int)) (n int, ok bool) {
+	f := flag.Lookup(bridgeFlag)
+	if f == nil {
+		return 0, false
+	}
+	w, ok := f.Value.(interface{ Watch(func(int)) int })
+	if !ok {
+		return 0, false
+	}
+	return w.Watch(hit), true
+}
+
+// funcHooks is the import path of the package that counted functions call.
+const funcHooks = "perfvethooks/funcs"
+
+const funcHooksSource = `package hooks
+
+import "sync/atomic"
+
+type ID = int
+
+var (
+	current atomic.Pointer[func(ID)]
+	Files   []File
+)
+
+type File struct {
+	Key  string
+	Base *ID
+}
+
+func Register(key string, base *ID) bool {
+	Files = append(Files, File{key, base})
+	return true
+}
+
+func Set(hit func(ID)) {
+	if hit == nil {
+		current.Store(nil)
+	} else {
+		current.Store(&hit)
+	}
+}
+
+func Hook() (func(ID), bool) {
+	if hit := current.Load(); hit != nil {
+		return *hit, true
+	}
+	return nil, false
+}
+`
+
+// Watch cannot import the hooks, which an ordinary build lacks. The bridge is
+// an external test file that hands them over as the value of a flag.
+const (
+	bridgeFile = "perfvet_bridge_test.go"
+	bridgeFlag = "perfvet.counters"
+)
+
+// bridgeSource is formatted with the package's name, the number of each
+// file's first counter, and the number of counters.
+const bridgeSource = `package %s_test
+
+import (
+	_flag "flag"
+	_sync "sync"
+
+	_perfvet "` + funcHooks + `"
+)
+
+func init() { _flag.Var(&_perfvetBridge{}, "` + bridgeFlag + `", "for perftest's own use") }
+
+type _perfvetBridge struct{ numbered _sync.Once }
+
+func (*_perfvetBridge) String() string   { return "" }
+func (*_perfvetBridge) Set(string) error { return nil }
+
+func (b *_perfvetBridge) Watch(hit func(int)) int {
+	b.numbered.Do(func() {
+		bases := map[string]int{
+%s}
+		for _, f := range _perfvet.Files {
+			*f.Base = bases[f.Key]
+		}
+	})
+	_perfvet.Set(hit)
+	return %d
+}
+`
