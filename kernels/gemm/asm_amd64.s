@@ -236,7 +236,7 @@ panel_done:
 	RET
 
 // func dotsAVX2(y []float32, a []float32, lda int, x []float32)
-// Requires: AVX, FMA3, MMX+
+// Requires: AVX, CMOV, FMA3, MMX+
 TEXT ·dotsAVX2(SB), NOSPLIT, $0-80
 	MOVQ y_base+0(FP), AX
 	MOVQ y_len+8(FP), CX
@@ -250,21 +250,23 @@ TEXT ·dotsAVX2(SB), NOSPLIT, $0-80
 	JL   rows4_done
 
 rows4:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	MOVQ   DX, R9
-	MOVQ   SI, R10
-	MOVQ   DI, R11
-	LEAQ   (DX)(BX*4), DX
-	MOVQ   DX, R12
-	CMPQ   R11, $0x00000010
-	JL     pairs4_done
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y1, Y1, Y1
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	MOVQ    DX, R9
+	MOVQ    SI, R10
+	MOVQ    DI, R11
+	LEAQ    (DX)(BX*4), DX
+	LEAQ    512(R9), R12
+	CMPQ    DI, $0x00000400
+	CMOVQLT DX, R12
+	CMPQ    R11, $0x00000010
+	JL      pairs4_done
 
 pairs4:
 	VMOVUPS     (R10), Y8
@@ -324,15 +326,17 @@ rows4_done:
 	JL   rows1_done
 
 rows1:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y4, Y4, Y4
-	MOVQ   DX, R8
-	MOVQ   SI, R9
-	MOVQ   DI, R10
-	LEAQ   (DX)(BX*1), DX
-	MOVQ   DX, R11
-	CMPQ   R10, $0x00000010
-	JL     pairs1_done
+	VXORPS  Y0, Y0, Y0
+	VXORPS  Y4, Y4, Y4
+	MOVQ    DX, R8
+	MOVQ    SI, R9
+	MOVQ    DI, R10
+	LEAQ    (DX)(BX*1), DX
+	LEAQ    512(R8), R11
+	CMPQ    DI, $0x00000400
+	CMOVQLT DX, R11
+	CMPQ    R10, $0x00000010
+	JL      pairs1_done
 
 pairs1:
 	VMOVUPS     (R9), Y8
@@ -908,7 +912,7 @@ panel_done:
 	RET
 
 // func dotsAVX512(y []float32, a []float32, lda int, x []float32)
-// Requires: AVX, AVX512F, MMX+
+// Requires: AVX, AVX512F, CMOV, MMX+
 TEXT ·dotsAVX512(SB), NOSPLIT, $0-80
 	MOVQ y_base+0(FP), AX
 	MOVQ y_len+8(FP), CX
@@ -922,21 +926,23 @@ TEXT ·dotsAVX512(SB), NOSPLIT, $0-80
 	JL   rows4_done
 
 rows4:
-	VPXORD Z0, Z0, Z0
-	VPXORD Z1, Z1, Z1
-	VPXORD Z2, Z2, Z2
-	VPXORD Z3, Z3, Z3
-	VPXORD Z4, Z4, Z4
-	VPXORD Z5, Z5, Z5
-	VPXORD Z6, Z6, Z6
-	VPXORD Z7, Z7, Z7
-	MOVQ   DX, R9
-	MOVQ   SI, R10
-	MOVQ   DI, R11
-	LEAQ   (DX)(BX*4), DX
-	MOVQ   DX, R12
-	CMPQ   R11, $0x00000020
-	JL     pairs4_done
+	VPXORD  Z0, Z0, Z0
+	VPXORD  Z1, Z1, Z1
+	VPXORD  Z2, Z2, Z2
+	VPXORD  Z3, Z3, Z3
+	VPXORD  Z4, Z4, Z4
+	VPXORD  Z5, Z5, Z5
+	VPXORD  Z6, Z6, Z6
+	VPXORD  Z7, Z7, Z7
+	MOVQ    DX, R9
+	MOVQ    SI, R10
+	MOVQ    DI, R11
+	LEAQ    (DX)(BX*4), DX
+	LEAQ    512(R9), R12
+	CMPQ    DI, $0x00000400
+	CMOVQLT DX, R12
+	CMPQ    R11, $0x00000020
+	JL      pairs4_done
 
 pairs4:
 	VMOVUPS     (R10), Z8
@@ -1008,15 +1014,17 @@ rows4_done:
 	JL   rows1_done
 
 rows1:
-	VPXORD Z0, Z0, Z0
-	VPXORD Z4, Z4, Z4
-	MOVQ   DX, R8
-	MOVQ   SI, R9
-	MOVQ   DI, R10
-	LEAQ   (DX)(BX*1), DX
-	MOVQ   DX, R11
-	CMPQ   R10, $0x00000020
-	JL     pairs1_done
+	VPXORD  Z0, Z0, Z0
+	VPXORD  Z4, Z4, Z4
+	MOVQ    DX, R8
+	MOVQ    SI, R9
+	MOVQ    DI, R10
+	LEAQ    (DX)(BX*1), DX
+	LEAQ    512(R8), R11
+	CMPQ    DI, $0x00000400
+	CMOVQLT DX, R11
+	CMPQ    R10, $0x00000020
+	JL      pairs1_done
 
 pairs1:
 	VMOVUPS     (R9), Z8

@@ -1,58 +1,23 @@
+//go:build linux || darwin
+
 package gemm_test
 
 import (
-	"fmt"
-	"math"
-	"math/rand/v2"
 	"runtime"
 	"slices"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"golang.org/x/sys/unix"
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/gonum"
 
-	"github.com/perfvet/perfvet/kernels/gemm"
+	"github.com/perfvet/perfvet/kernels/llm"
+	"github.com/perfvet/perfvet/perftest/mark"
 )
 
-// A shape is an m x k by k x n product, with b stored n x k if transposed.
-type shape struct {
-	m, n, k    int
-	transposed bool
-}
-
-func (s shape) String() string {
-	op := "Mul"
-	if s.transposed {
-		op = "MulT"
-	}
-	return fmt.Sprintf("op=%s/M=%d/N=%d/K=%d", op, s.m, s.n, s.k)
-}
-
-func (s shape) flops() float64 { return 2 * float64(s.m) * float64(s.n) * float64(s.k) }
-
-func (s shape) operands() (c, a, b []float32) {
-	r := rand.New(rand.NewPCG(1, 2))
-	random := func(n int) []float32 {
-		v := make([]float32, n)
-		for i := range v {
-			v[i] = 2*r.Float32() - 1
-		}
-		return v
-	}
-	return make([]float32, s.m*s.n), random(s.m * s.k), random(s.k * s.n)
-}
-
 type multiply func(s shape, c, a, b []float32)
-
-func ours(s shape, c, a, b []float32) {
-	mul, bm := gemm.Mul, gemm.Matrix{Rows: s.k, Cols: s.n, Data: b}
-	if s.transposed {
-		mul, bm = gemm.MulT, gemm.Matrix{Rows: s.n, Cols: s.k, Data: b}
-	}
-	mul(gemm.Matrix{Rows: s.m, Cols: s.n, Data: c}, gemm.Matrix{Rows: s.m, Cols: s.k, Data: a}, bm, 1)
-}
 
 // A rival is another library's product, on one thread.
 type rival struct {
@@ -80,8 +45,8 @@ func loadGonum(b *testing.B) multiply {
 }
 
 // BenchmarkRivals reports our speed as a multiple of each rival's. They take
-// short turns on the same operands. A round compares the fastest call of each
-// turn, and the median round is reported, so a busy machine slows all alike.
+// short turns on the same operands. Each round gives a ratio, and the median
+// is reported, so a change in the machine's speed affects all alike.
 func BenchmarkRivals(b *testing.B) {
 	for _, s := range append([]shape{{512, 512, 512, false}, {512, 512, 512, true}}, decoderShapes(b)...) {
 		b.Run(s.String(), func(b *testing.B) { race(b, s) })
@@ -104,31 +69,54 @@ func race(b *testing.B, s shape) {
 	var times []float64
 	ratios := make([][]float64, len(rivals))
 	for b.Loop() {
-		our := turn(func() { ours(s, c, x, w) })
+		our := turn(b, func() { ours(s, c, x, w) })
 		times = append(times, our)
 		for i, mul := range theirs {
-			ratios[i] = append(ratios[i], turn(func() { mul(s, c, x, w) })/our)
+			ratios[i] = append(ratios[i], turn(b, func() { mul(s, c, x, w) })/our)
 		}
 	}
-	b.ReportMetric(slices.Min(times), "ns/op")
-	b.ReportMetric(s.flops()/slices.Min(times), "GFLOP/s")
+	b.ReportMetric(median(times), "ns/op")
+	b.ReportMetric(s.flops()/median(times), "GFLOP/s")
 	for i, r := range rivals {
-		slices.Sort(ratios[i])
-		b.ReportMetric(ratios[i][len(times)/2], "x-"+r.name)
+		b.ReportMetric(median(ratios[i]), "x-"+r.name)
 	}
 }
 
-// turn calls f for a while, and returns its shortest time in nanoseconds.
-func turn(f func()) float64 {
-	shortest := math.Inf(1)
-	for begin := time.Now(); time.Since(begin) < 20*time.Millisecond; {
-		start := time.Now()
+func median(x []float64) float64 { return slices.Sorted(slices.Values(x))[len(x)/2] }
+
+// turn calls f for a while, and returns the CPU time of a call in nanoseconds.
+// Unlike wall time, that leaves out the waits of a busy machine.
+func turn(b *testing.B, f func()) float64 {
+	cpuTime := func() int64 {
+		var now unix.Timespec
+		require.NoError(b, unix.ClockGettime(unix.CLOCK_PROCESS_CPUTIME_ID, &now))
+		return now.Nano()
+	}
+	start, calls := cpuTime(), 0
+	for begin := time.Now(); calls == 0 || time.Since(begin) < 20*time.Millisecond; calls++ {
 		f()
-		shortest = min(shortest, float64(time.Since(start)))
 	}
-	return shortest
+	return float64(cpuTime()-start) / float64(calls)
 }
 
-func decoderShapes(*testing.B) []shape {
-	return []shape{{768, 1408, 512, true}, {768, 512, 1408, true}, {768, 128, 512, true}, {1, 1408, 512, true}, {1, 512, 1408, true}, {1, 8192, 512, true}, {1, 128, 512, true}}
+// decoderShapes returns every shape in the log of the sweep's decoder, with a
+// prompt of 768 tokens and one decoded token.
+func decoderShapes(b *testing.B) (shapes []shape) {
+	const prompt = 768
+	config, err := llm.ReadConfig("../llm/testdata/small.json")
+	require.NoError(b, err)
+	model, err := llm.New(config, 1)
+	require.NoError(b, err)
+	session, err := model.NewSession(prompt+1, 1)
+	require.NoError(b, err)
+
+	defer mark.TallyShapes(mark.TallyShapes(true))
+	for _, tokens := range []int{prompt, 1} {
+		_, err := session.Forward(make([]int, tokens)...)
+		require.NoError(b, err)
+	}
+	for _, s := range mark.TakeShapes() {
+		shapes = append(shapes, shape{s.M, s.N, s.K, true})
+	}
+	return shapes
 }

@@ -84,6 +84,7 @@ func strip(s isa) {
 // dots emits the matrix-vector micro-kernel. It takes rows in fours and then
 // singly, and sums a row in the same order either way.
 func dots(s isa) {
+	const longRow = 1024
 	function("dots"+s.name, "func(y, a []float32, lda int, x []float32)")
 	y, rows, a, lda, x, k := base("y"), length("y"), base("a"), stride("lda"), base("x"), length("x")
 	cell := fourRows(lda)
@@ -92,14 +93,18 @@ func dots(s isa) {
 	group := func(n int) {
 		s.zero(even[:n])
 		s.zero(odd[:n])
-		ap, xp, left, ahead := clone(a), clone(x), clone(k), build.GP64()
+		ap, xp, left := clone(a), clone(x), clone(k)
 		build.LEAQ(at(a, 0).Idx(lda, uint8(n)), a)
-		build.MOVQ(a, ahead)
+		// Short rows end before the hardware prefetcher has learnt them, so fetch
+		// the next group. Long ones would crowd this group out of level 1.
+		ahead := build.GP64()
+		build.LEAQ(at(ap, 8*lineSize), ahead)
+		build.CMPQ(k, operand.U32(longRow))
+		build.CMOVQLT(a, ahead)
 		countdown(fmt.Sprint("pairs", n), left, 2*s.lanes, func() {
 			build.VMOVUPS(at(xp, 0), xs[0])
 			build.VMOVUPS(at(xp, s.size()), xs[1])
 			for i := range n {
-				// Rows are too short for the hardware prefetcher to learn.
 				for line := 0; line < 2*s.size(); line += lineSize {
 					build.PREFETCHT0(cell(ahead, i, line))
 				}
