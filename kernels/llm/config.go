@@ -7,9 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"math"
 	"os"
-	"reflect"
+	"slices"
+	"strconv"
+	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -58,24 +61,50 @@ func parseConfig(text []byte) (Config, error) {
 	if len(text) > maxConfigBytes {
 		return Config{}, errors.New("larger than the limit of 1 MiB")
 	}
+	var members map[string]json.RawMessage
+	if err := json.Unmarshal(text, &members); err != nil {
+		if bad, ok := errors.AsType[*json.SyntaxError](err); ok {
+			return Config{}, fmt.Errorf("line %d: not JSON: %w", 1+bytes.Count(text[:bad.Offset], []byte("\n")), bad)
+		}
+		return Config{}, errors.New("not a JSON object")
+	}
 	// Defaults go in first, so that a 0 in the file is refused, not replaced.
-	const absent = math.MinInt
-	c := Config{KVHeads: absent}.withDefaults()
-	err := json.Unmarshal(text, &c)
-	if bad, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return Config{}, fmt.Errorf("line %d: not JSON: %w", 1+bytes.Count(text[:bad.Offset], []byte("\n")), bad)
+	c := Config{}.withDefaults()
+	sizes, reals := c.fields()
+	for _, name := range slices.Sorted(maps.Keys(members)) {
+		key, value := strings.ToLower(name), members[name]
+		size, number := sizes[key], reals[key]
+		if size == nil && number == nil || string(value) == "null" {
+			continue
+		}
+		// Read as a float, so that 512.0 and "512" mean 512.
+		x, err := strconv.ParseFloat(strings.Trim(string(value), `"`), 64)
+		switch {
+		case err != nil:
+			return Config{}, fmt.Errorf("%s is %.40s, want a number", key, value)
+		case number != nil:
+			*number = x
+		case x != math.Trunc(x) || x < 1 || x > maxSize:
+			return Config{}, fmt.Errorf("%s is %.40s, want a whole number from 1 to %d", key, value, maxSize)
+		default:
+			*size = int(x)
+		}
 	}
-	if bad, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		want := map[reflect.Kind]string{reflect.Int: "a whole number", reflect.Float64: "a number", reflect.Struct: "an object"}
-		return Config{}, fmt.Errorf("%s: found %s, want %s", cmp.Or(bad.Field, "top level"), bad.Value, want[bad.Type.Kind()])
-	}
-	if err != nil {
-		return Config{}, err
-	}
-	if c.KVHeads == absent {
-		c.KVHeads = c.Heads
-	}
+	c.KVHeads = cmp.Or(c.KVHeads, c.Heads)
 	return c, c.check()
+}
+
+// fields returns c's fields by their keys.
+func (c *Config) fields() (sizes map[string]*int, reals map[string]*float64) {
+	sizes = map[string]*int{
+		"hidden_size":         &c.Hidden,
+		"intermediate_size":   &c.Intermediate,
+		"num_hidden_layers":   &c.Layers,
+		"num_attention_heads": &c.Heads,
+		"num_key_value_heads": &c.KVHeads,
+		"vocab_size":          &c.Vocab,
+	}
+	return sizes, map[string]*float64{"rms_norm_eps": &c.NormEps, "rope_theta": &c.RopeTheta}
 }
 
 func (c Config) withDefaults() Config {
@@ -86,17 +115,19 @@ func (c Config) withDefaults() Config {
 }
 
 func (c Config) check() error {
-	if err := cmp.Or(
-		checkSize("hidden_size", c.Hidden),
-		checkSize("intermediate_size", c.Intermediate),
-		checkSize("num_hidden_layers", c.Layers),
-		checkSize("num_attention_heads", c.Heads),
-		checkSize("num_key_value_heads", c.KVHeads),
-		checkSize("vocab_size", c.Vocab),
-		checkPositive("rms_norm_eps", c.NormEps),
-		checkPositive("rope_theta", c.RopeTheta),
-	); err != nil {
-		return err
+	sizes, reals := c.fields()
+	for _, key := range slices.Sorted(maps.Keys(sizes)) {
+		switch n := *sizes[key]; {
+		case n == 0:
+			return fmt.Errorf("%s is missing", key)
+		case n < 0 || n > maxSize:
+			return fmt.Errorf("%s is %d, want a whole number from 1 to %d", key, n, maxSize)
+		}
+	}
+	for _, key := range slices.Sorted(maps.Keys(reals)) {
+		if x := *reals[key]; math.IsNaN(x) || x <= 0 || x > math.MaxFloat32 {
+			return fmt.Errorf("%s is %g, want a positive float32", key, x)
+		}
 	}
 	if c.Hidden%(2*c.Heads) != 0 {
 		return fmt.Errorf("hidden_size %d over num_attention_heads %d is not a whole even number", c.Hidden, c.Heads)
@@ -110,23 +141,6 @@ func (c Config) check() error {
 		return fmt.Errorf("the model has %.3g weights, over the limit of 2^32", weights)
 	}
 	return nil
-}
-
-func checkSize(key string, n int) error {
-	switch {
-	case n == 0:
-		return fmt.Errorf("%s is 0 or missing, want 1 to %d", key, maxSize)
-	case n < 0 || n > maxSize:
-		return fmt.Errorf("%s is %d, want 1 to %d", key, n, maxSize)
-	}
-	return nil
-}
-
-func checkPositive(key string, x float64) error {
-	if x > 0 && x <= math.MaxFloat32 {
-		return nil
-	}
-	return fmt.Errorf("%s is %g, want a positive float32", key, x)
 }
 
 func (c Config) headSize() int { return c.Hidden / c.Heads }

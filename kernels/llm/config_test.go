@@ -42,6 +42,8 @@ func TestReadConfigHoweverSaved(t *testing.T) {
 		"CRLF":            strings.ReplaceAll(minimal, "\n", "\r\n"),
 		"byte-order mark": "\ufeff" + minimal,
 		"UTF-16":          utf16,
+		"decimal point":   with(`"hidden_size": 32.0`),
+		"quoted numbers":  with(`"vocab_size": "128", "rms_norm_eps": "1e-5"`),
 		"upper case":      strings.ToUpper(minimal),
 		"Hugging Face":    with(`"architectures": ["LlamaForCausalLM"], "num_key_value_heads": null, "rope_scaling": null`),
 	} {
@@ -55,15 +57,15 @@ func TestBadConfigs(t *testing.T) {
 	for _, test := range []struct{ text, want string }{
 		{"", "line 1: not JSON: unexpected end of JSON input"},
 		{with(""), "line 7: not JSON: invalid character '}'"},
-		{"[]", "top level: found array, want an object"},
-		{"{}", "hidden_size is 0 or missing"},
+		{"[]", "not a JSON object"},
+		{"{}", "hidden_size is missing"},
 		{with(`"num_key_value_heads": 0`), "num_key_value_heads is 0"},
 		{with(`"rms_norm_eps": 0`), "rms_norm_eps is 0, want a positive float32"},
-		{with(`"vocab_size": "128"`), "vocab_size: found string, want a whole number"},
-		{with(`"vocab_size": 1.5`), "vocab_size: found number 1.5, want a whole number"},
-		{with(`"rope_theta": true`), "rope_theta: found bool, want a number"},
-		{with(`"num_hidden_layers": -2`), "num_hidden_layers is -2, want 1 to 1048576"},
-		{with(`"intermediate_size": 1048577`), "intermediate_size is 1048577, want 1 to 1048576"},
+		{with(`"vocab_size": "n/a"`), `vocab_size is "n/a", want a number`},
+		{with(`"vocab_size": 1.5`), "vocab_size is 1.5, want a whole number from 1 to 1048576"},
+		{with(`"rope_theta": true`), "rope_theta is true, want a number"},
+		{with(`"num_hidden_layers": -2`), "num_hidden_layers is -2, want a whole number"},
+		{with(`"intermediate_size": 1048577`), "intermediate_size is 1048577, want a whole number"},
 		{with(`"rms_norm_eps": -1`), "rms_norm_eps is -1, want a positive float32"},
 		{with(`"hidden_size": 34`), "hidden_size 34 over num_attention_heads 4 is not a whole even number"},
 		{with(`"hidden_size": 36`), "hidden_size 36 over num_attention_heads 4 is not a whole even number"},
@@ -79,6 +81,9 @@ func TestBadConfigs(t *testing.T) {
 
 	_, err := ReadConfig(filepath.Join(t.TempDir(), "absent.json"))
 	require.ErrorIs(t, err, fs.ErrNotExist)
+
+	_, err = New(Config{Hidden: -1}, 1)
+	require.EqualError(t, err, "hidden_size is -1, want a whole number from 1 to 1048576")
 
 	c := tiny
 	c.RopeTheta = math.NaN()
