@@ -1,0 +1,179 @@
+package plena
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/perfvet/perfvet/internal/textfile"
+)
+
+const (
+	maxListing  = 256 << 20 // bytes of an assembly file or a log
+	maxNesting  = 1024      // loops open at once
+	maxWarnings = 20        // kept in a Profile
+)
+
+// A Cost is what part of a program executes.
+type Cost struct {
+	Instructions, Cycles int64
+}
+
+// A Profile is the cost of an assembly program with its loops run in full.
+type Profile struct {
+	Total    Cost
+	Sections [OtherSection + 1]Cost // indexed by [Section]
+	Units    [OtherUnit + 1]int64   // instructions, indexed by [Unit]
+
+	// Warnings holds the first 20 lines that were probably not counted as
+	// their author meant, each as "file:line: message". MoreWarnings counts the rest.
+	Warnings     []string
+	MoreWarnings int
+}
+
+// ProfileAssembly profiles the named assembly file, which may hold 256 MiB and
+// nest loops 1024 deep. It takes time in proportion to the file's length,
+// whatever the loop counts.
+func ProfileAssembly(hw Hardware, name string) (*Profile, error) {
+	text, err := textfile.Read(name, maxListing)
+	if err != nil {
+		return nil, err
+	}
+	return profile(hw, name, string(text))
+}
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+func profile(hw Hardware, name, text string) (*Profile, error) {
+	if err := hw.check(forProfile); err != nil {
+		return nil, err
+	}
+	if strings.ContainsRune(text, 0) {
+		return nil, fmt.Errorf("%s: not assembly text: it holds a NUL byte", name)
+	}
+	p := profiler{hw: hw, name: name, section: OtherSection, nextNorm: RMSNorm1, times: 1}
+	for line := range strings.Lines(lineEnds.Replace(text)) {
+		p.line++
+		switch line = strings.TrimSpace(line); {
+		case line == "":
+		case line[0] == ';':
+			p.comment(line)
+		default:
+			if err := p.instruction(line); err != nil {
+				return nil, fmt.Errorf("%s:%d: %w", name, p.line, err)
+			}
+		}
+	}
+	for _, l := range p.loops {
+		p.warn(l.line, "C_LOOP_START has no C_LOOP_END, so the loop runs to the end of the file")
+	}
+	return &p.Profile, nil
+}
+
+// A profiler is a Profile under way.
+type profiler struct {
+	Profile
+	hw   Hardware
+	name string
+	line int
+
+	section  Section
+	nextNorm Section
+	loops    []loop // open ones, outermost first
+	times    count  // how often the current line runs
+}
+
+type loop struct {
+	line    int
+	outside count // how often its start runs
+}
+
+func (p *profiler) comment(text string) {
+	section, ok := announced(text)
+	switch {
+	case !ok:
+	case section != RMSNorm1:
+		p.section = section
+	case p.section != RMSNorm1 && p.section != RMSNorm2: // one norm has several comments
+		p.section = p.nextNorm
+		p.nextNorm = RMSNorm1 + RMSNorm2 - p.nextNorm
+	}
+}
+
+func (p *profiler) instruction(text string) error {
+	opcode := text
+	if i := strings.IndexFunc(text, unicode.IsSpace); i >= 0 {
+		opcode = text[:i]
+	}
+	if err := p.charge(opcode); err != nil {
+		return err
+	}
+	switch opcode {
+	case "C_LOOP_START":
+		words := strings.Fields(text)
+		return p.openLoop(words[len(words)-1])
+	case "C_LOOP_END":
+		p.closeLoop()
+	}
+	return nil
+}
+
+func (p *profiler) charge(opcode string) error {
+	unit, each := unitOf(opcode), int64(1)
+	switch {
+	case unit == Matrix, opcode == "H_PREFETCH_M":
+		each = p.hw.MLEN
+	case unit == Vector, unit == HBM:
+		each = p.hw.VLEN
+	case unit == OtherUnit && len(opcode) > 2 && unitOf(strings.ToUpper(opcode[:2])) != OtherUnit:
+		p.warn(p.line, "%.40q is not in upper case, so it counts as an unknown instruction of 1 cycle", opcode)
+	}
+	// No other figure of a profile exceeds its total of cycles.
+	cycles := product(p.times, count(each))
+	if sum(count(p.Total.Cycles), cycles).overflows() {
+		return fmt.Errorf("cycles: %w", ErrOverflow)
+	}
+	for _, c := range [...]*Cost{&p.Total, &p.Sections[p.section]} {
+		c.Instructions += int64(p.times)
+		c.Cycles += int64(cycles)
+	}
+	p.Units[unit] += int64(p.times)
+	return nil
+}
+
+func (p *profiler) openLoop(lastWord string) error {
+	n, err := strconv.ParseInt(lastWord, 10, 64)
+	switch {
+	case n < 0:
+		return fmt.Errorf("the loop count %.40s is negative", lastWord)
+	case errors.Is(err, strconv.ErrRange):
+		return fmt.Errorf("loop of %.40s: %w", lastWord, ErrOverflow)
+	case len(p.loops) == maxNesting:
+		return fmt.Errorf("loops nest deeper than the limit of %d", maxNesting)
+	case err != nil:
+		p.warn(p.line, "the last word of C_LOOP_START, %.40q, is not an integer, so the loop counts once", lastWord)
+		n = 1
+	}
+	p.loops = append(p.loops, loop{line: p.line, outside: p.times})
+	p.times = product(p.times, count(n))
+	return nil
+}
+
+func (p *profiler) closeLoop() {
+	last := len(p.loops) - 1
+	if last < 0 {
+		p.warn(p.line, "C_LOOP_END has no C_LOOP_START")
+		return
+	}
+	p.times, p.loops = p.loops[last].outside, p.loops[:last]
+}
+
+func (p *profiler) warn(line int, format string, args ...any) {
+	if len(p.Warnings) == maxWarnings {
+		p.MoreWarnings++
+		return
+	}
+	p.Warnings = append(p.Warnings, fmt.Sprintf("%s:%d: %s", p.name, line, fmt.Sprintf(format, args...)))
+}
