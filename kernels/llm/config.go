@@ -143,6 +143,12 @@ func (c Config) check() error {
 	return nil
 }
 
+// CacheBytes returns the size of the keys and values for context positions.
+// The configuration must be one that [New] accepts.
+func (c Config) CacheBytes(context int) int64 {
+	return 2 * int64(c.Layers) * int64(c.withDefaults().kvSize()) * int64(context) * floatSize
+}
+
 func (c Config) headSize() int { return c.Hidden / c.Heads }
 
 // kvSize returns the length of one position's keys, or values, in one layer.

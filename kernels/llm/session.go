@@ -54,19 +54,13 @@ func (m *Model) NewSession(context, threads int) (*Session, error) {
 		return nil, fmt.Errorf("threads is %d, want at least 1", threads)
 	}
 	s := &Session{model: m, context: context, threads: threads, scores: make([]gemm.Matrix, min(threads, c.Heads))}
-	if n := s.CacheBytes() / floatSize; n > maxFloats {
+	if n := c.CacheBytes(context) / floatSize; n > maxFloats {
 		return nil, fmt.Errorf("a cache of %d positions has %.3g values, over the limit of 2^32", context, float64(n))
 	}
 	for range c.Layers {
 		s.caches = append(s.caches, newCache(c, context))
 	}
 	return s, nil
-}
-
-// CacheBytes returns the size of the keys and values in a full cache.
-func (s *Session) CacheBytes() int64 {
-	c := s.model.config
-	return 2 * int64(c.Layers) * int64(c.kvSize()) * int64(s.context) * floatSize
 }
 
 // Reset empties the cache.

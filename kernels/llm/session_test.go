@@ -91,8 +91,8 @@ func TestBadSessions(t *testing.T) {
 
 func TestCacheBytes(t *testing.T) {
 	// TinyLlama's 22 layers and 4 heads of 64 take 22 KiB a position at 2 bytes a value.
-	m := &Model{config: Config{Hidden: 2048, Layers: 22, Heads: 32, KVHeads: 4}}
-	assert.Equal(t, int64(2*22*1024*10), session(t, m, 10, 1).CacheBytes())
+	c := Config{Hidden: 2048, Intermediate: 5632, Layers: 22, Heads: 32, KVHeads: 4, Vocab: 32000}
+	assert.Equal(t, int64(2*22*1024*10), c.CacheBytes(10))
 }
 
 func TestGreedyTakesTheLowestOfATie(t *testing.T) {
