@@ -115,7 +115,7 @@ func (a *Attention[T]) row(values []T, i int) []T {
 	return values[i*a.in.HeadDim:][:a.in.HeadDim]
 }
 
-// allowed lists in buf the keys of a tile that query q sees.
+// allowed lists in buf the rows of K and V, within a tile, that query q sees.
 // It calls the mask only if the tile is partial.
 func (a *Attention[T]) allowed(buf []int, hd head, q int, keys span, k kind) []int {
 	buf = buf[:0]
@@ -177,40 +177,10 @@ func (a *Attention[T]) forwardTile(hd head, queries, keys span, k kind, s *forwa
 			scale(out, shrink)
 			s.peak[i], s.sum[i] = peak, s.sum[i]*shrink
 		}
-		for j, key := range seen {
-			weight := exp(s.scores[j] - peak)
-			s.sum[i] += weight
-			addScaled(out, weight, a.row(a.in.V, key))
+		for j := range seen {
+			s.scores[j] = exp(s.scores[j] - peak)
+			s.sum[i] += s.scores[j]
 		}
-	}
-}
-
-func exp[T Float](x T) T { return T(math.Exp(float64(x))) }
-
-// dot keeps four sums in flight, since each addition waits on the one before.
-func dot[T Float](x, y []T) T {
-	var s0, s1, s2, s3 T
-	for ; len(x) >= 4 && len(y) >= 4; x, y = x[4:], y[4:] {
-		s0 += x[0] * y[0]
-		s1 += x[1] * y[1]
-		s2 += x[2] * y[2]
-		s3 += x[3] * y[3]
-	}
-	for i, v := range x {
-		s0 += v * y[i]
-	}
-	return (s0 + s1) + (s2 + s3)
-}
-
-func addScaled[T Float](dst []T, factor T, x []T) {
-	x = x[:len(dst)]
-	for i := range dst {
-		dst[i] += factor * x[i]
-	}
-}
-
-func scale[T Float](x []T, factor T) {
-	for i := range x {
-		x[i] *= factor
+		addRows(out, s.scores, a.in.V, seen)
 	}
 }

@@ -75,13 +75,14 @@ func (a *Attention[T]) newBackward(dO []T, ordered bool) *backward[T] {
 }
 
 type backwardScratch[T Float] struct {
-	keys []int
-	dQ   []T // one tile's part
+	keys             []int
+	weights, dScores []T // by allowed key
+	dQ               []T // one tile's part
 }
 
 func (p *backward[T]) newScratch() *backwardScratch[T] {
-	c := &p.bm.config
-	return &backwardScratch[T]{make([]int, c.keys(0).hi), make([]T, c.queries(0).hi*p.in.HeadDim)}
+	queries, keys := p.bm.config.queries(0).hi, p.bm.config.keys(0).hi
+	return &backwardScratch[T]{make([]int, keys), make([]T, keys), make([]T, keys), make([]T, queries*p.in.HeadDim)}
 }
 
 // keyBlock walks the tiles of key block n. It alone writes that block's DK and DV.
@@ -111,15 +112,15 @@ func (p *backward[T]) tile(hd head, queries, keys span, k kind, s *backwardScrat
 	clear(part)
 	for q := queries.lo; q < queries.hi; q++ {
 		i := hd.query + q
-		query, dO, dQ := p.row(p.in.Q, i), p.row(p.dO, i), p.row(part, q-queries.lo)
-		for _, j := range p.allowed(s.keys, hd, q, keys, k) {
-			key := p.row(p.in.K, j)
-			weight := exp(p.scale*dot(query, key) - p.lse[i])
-			dScore := p.scale * weight * (dot(dO, p.row(p.in.V, j)) - p.delta[i])
-			addScaled(p.row(p.DV, j), weight, dO)
-			addScaled(p.row(p.DK, j), dScore, query)
-			addScaled(dQ, dScore, key)
+		query, dO := p.row(p.in.Q, i), p.row(p.dO, i)
+		seen := p.allowed(s.keys, hd, q, keys, k)
+		for j, key := range seen {
+			s.weights[j] = exp(p.scale*dot(query, p.row(p.in.K, key)) - p.lse[i])
+			s.dScores[j] = p.scale * s.weights[j] * (dot(dO, p.row(p.in.V, key)) - p.delta[i])
 		}
+		addToRows(p.DV, seen, s.weights, dO)
+		addToRows(p.DK, seen, s.dScores, query)
+		addRows(p.row(part, q-queries.lo), s.dScores, p.in.K, seen)
 	}
 	return part
 }
