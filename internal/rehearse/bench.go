@@ -1,0 +1,83 @@
+package rehearse
+
+import (
+	"go/ast"
+	"go/types"
+	"strings"
+)
+
+const (
+	shortN    = 4
+	longN     = 8192
+	longSteps = 300_000 // what a long run should cost
+)
+
+// A bench stands for a testing.B, and for the testing.PB of its one worker.
+type bench struct {
+	name    string
+	run     *ast.CallExpr
+	n, done int
+	repeat  bool
+	stopped bool // the timer
+	parent  bool
+}
+
+// benchmark runs fn as package testing would.
+func (m *machine) benchmark(name string, run *ast.CallExpr, fn *function) {
+	outer, first, start := m.bench, len(m.trials), m.steps
+	defer func() { m.bench = outer }()
+	m.bench = &bench{name: name, run: run, n: shortN}
+	m.invoke(fn, []value{new(value(m.bench))})
+	if m.bench.parent {
+		return
+	}
+	if n := longRun(m.trials[first:], min(longSteps, maxSteps/2-m.steps-(m.steps-start))); n > shortN {
+		m.bench = &bench{name: name, run: run, n: n, repeat: true}
+		m.invoke(fn, []value{new(value(m.bench))})
+	}
+}
+
+// longRun returns the b.N that takes about the given steps, or 0 if no call in
+// the trials can fail or miss, so that more iterations would show nothing new.
+func longRun(trials []*Trial, steps int) int {
+	cost, fallible := 1, false
+	for _, t := range trials {
+		for _, it := range t.Iterations {
+			cost = max(cost, it.Steps)
+			for _, c := range it.Calls {
+				fallible = fallible || c.Outcome != Silent || c.Hit || c.Miss != nil
+			}
+		}
+	}
+	if !fallible {
+		return 0
+	}
+	return min(longN, steps/(2*cost)) // setup may cost as much again
+}
+
+// testing carries out a method of testing.B or testing.PB.
+func (f *frame) testing(b *bench, method string, args []value) value {
+	switch method {
+	case "Loop", "Next":
+		b.done++
+		return b.done <= b.n
+	case "Run":
+		b.parent = true
+		f.benchmark(b.name+"/"+strings.ReplaceAll(args[0].(string), " ", "_"), f.calling, args[1].(*function))
+		return true
+	case "RunParallel":
+		f.invoke(args[0].(*function), []value{new(value(b))})
+	case "StopTimer", "StartTimer":
+		f.setTimer(b, method == "StopTimer")
+	case "Name":
+		return b.name
+	case "Context", "Elapsed", "TempDir":
+		return unknown{}
+	case "ResetTimer", "ReportAllocs", "ReportMetric", "SetBytes", "SetParallelism", "Helper", "Log", "Logf", "Cleanup":
+	default:
+		stop("the benchmark fails or skips")
+	}
+	return nil
+}
+
+func isTesting(fn *types.Func) bool { return fn.Pkg() != nil && fn.Pkg().Path() == "testing" }

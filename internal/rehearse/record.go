@@ -1,0 +1,163 @@
+package rehearse
+
+import (
+	"go/ast"
+	"go/types"
+	"slices"
+)
+
+const (
+	maxCalls = 64 // recorded for each iteration
+	watched  = 3  // iterations in which operands are compared before and after each call
+)
+
+// A recorder fills in the trials.
+type recorder struct {
+	trials  []*Trial
+	bench   *bench
+	calling *ast.CallExpr // the latest call by test code
+	current *Call         // the call from test code to other code that is under way
+
+	iteration *Iteration // under way in a timed loop
+	looping   *frame     // the frame of that loop
+	watching  bool
+	untimed   int // steps that belong to no iteration
+	started   int // timed steps when the iteration began
+	stoppedAt int // steps when the timer stopped
+}
+
+// timed returns the steps so far that count towards iterations.
+func (m *machine) timed() int {
+	if m.bench.stopped {
+		return m.stoppedAt - m.untimed
+	}
+	return m.steps - m.untimed
+}
+
+func (m *machine) setTimer(b *bench, stopped bool) {
+	switch {
+	case stopped && !b.stopped:
+		m.stoppedAt = m.steps
+	case !stopped && b.stopped:
+		m.untimed += m.steps - m.stoppedAt
+	}
+	b.stopped = stopped
+}
+
+// enter returns a new trial if loop is a timed loop that is in no other.
+func (f *frame) enter(loop ast.Stmt) *Trial {
+	if !f.inTest || f.iteration != nil || f.bench == nil || !f.timedLoops[loop] {
+		return nil
+	}
+	t := &Trial{Name: f.bench.name, N: f.bench.n, Repeat: f.bench.repeat, loop: loop, run: f.bench.run}
+	f.trials = append(f.trials, t)
+	return t
+}
+
+func (m *machine) begin(t *Trial, loop *frame) {
+	m.iteration, m.looping, m.started = new(Iteration), loop, m.timed()
+	m.watching = len(t.Iterations) < watched
+}
+
+func (m *machine) finish(t *Trial) {
+	m.iteration.Steps = m.timed() - m.started
+	t.Iterations = append(t.Iterations, *m.iteration)
+	m.iteration, m.looping, m.watching = nil, nil, false
+}
+
+// observe makes a call from test code, and records it if it is timed.
+func (f *frame) observe(p pending) value {
+	f.calling = p.expr
+	src := f.index.Func(p.fn.obj)
+	helper := src != nil && f.model.InTest(src.Pos())
+	if p.fn.obj == nil || f.current != nil || helper && f != f.looping {
+		result, _ := f.invoke(p.fn, p.args)
+		return result
+	}
+	c := &Call{Expr: p.expr, Callee: p.fn.obj.Origin(), inputs: p.args}
+	recorded := f.iteration != nil && !f.bench.stopped && len(f.iteration.Calls) < maxCalls
+	operands := slices.Concat(p.fn.recv, p.args)
+	var before fingerprint
+	if recorded {
+		f.iteration.Calls = append(f.iteration.Calls, c)
+		if f.watching {
+			before = f.fingerprint(operands)
+		}
+	}
+	if !helper {
+		f.current = c
+	}
+	start := f.steps - f.untimed
+	result, exit := f.invoke(p.fn, p.args)
+	f.current, c.inputs = nil, nil
+	if recorded {
+		c.Steps, c.Exit = f.steps-f.untimed-start, exit
+		c.judge(result)
+		if f.watching {
+			c.Change = before.compare(f.fingerprint(operands))
+		}
+	}
+	return result
+}
+
+// judge reads the call's last result.
+func (c *Call) judge(result value) {
+	results := c.Callee.Signature().Results()
+	if results.Len() == 0 {
+		return
+	}
+	if all, ok := result.(tuple); ok {
+		result = all[len(all)-1]
+	}
+	isError := types.Identical(results.At(results.Len()-1).Type(), types.Universe.Lookup("error").Type())
+	switch box, failed := result.(boxed); {
+	case result == true, isError && result == nil:
+		c.Outcome = Succeeded
+	case result == false:
+		c.Outcome = Refused
+	case isError && failed:
+		c.Outcome = Failed
+		if err, ok := realValue(box.val).(error); ok {
+			c.Error = err.Error()
+		}
+	}
+}
+
+// supplied reports whether test code passed key to the call that is under way.
+func (m *machine) supplied(key value) bool {
+	if box, ok := key.(boxed); ok {
+		key = box.val
+	}
+	switch key.(type) {
+	case string, int64:
+		return m.current != nil && slices.ContainsFunc(m.current.inputs, func(v value) bool {
+			box, ok := v.(boxed)
+			return v == key || ok && box.val == key
+		})
+	}
+	return false
+}
+
+// lookup finds key in a map for the code at n.
+func (m *machine) lookup(n ast.Node, t *table, key value) *slot {
+	s := t.find(key)
+	if !m.supplied(key) {
+		return s
+	}
+	if c := m.current; s != nil {
+		c.Hit, c.Miss = true, nil
+	} else if !c.Hit {
+		c.Miss = &Miss{Lookup: n.Pos(), Keys: t.len()}
+		if t != nil && t.provider != nil {
+			c.Miss.Filled = t.provider.Expr.Pos()
+		}
+	}
+	return s
+}
+
+// insert stores in a map. A call that stores what it missed has not missed.
+func (m *machine) insert(t *table, key, val value) {
+	if t.set(key, val); m.supplied(key) {
+		t.provider, m.current.Miss = m.current, nil
+	}
+}
