@@ -222,10 +222,10 @@ func (b *Benchmark) Siblings() []*Benchmark {
 	return slices.DeleteFunc(slices.Clone(b.Parent.Subs), func(s *Benchmark) bool { return s == b })
 }
 
-// Report reports d as a finding about b. The name of the top-level function
-// travels as the diagnostic's category, since d may lie in a shared helper.
+// Report reports d as a finding about b. The benchmark's name travels as the
+// diagnostic's category, since d may lie in a shared helper.
 func (b *Benchmark) Report(pass *analysis.Pass, d analysis.Diagnostic) {
-	d.Category = b.Decl.Name.Name
+	d.Category = b.Name
 	d.URL = pass.Analyzer.URL
 	pass.Report(d)
 }

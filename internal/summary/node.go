@@ -61,7 +61,7 @@ const (
 	For          // Kids: condition, body, post; Int is 1 if it is a benchmark's timed loop
 	Range        // Kids: operand, body, key, value; Int likewise
 	Breakable    // Kids[0], which a break leaves
-	Return       // Kids are the results; Int is 1 if they are the named ones
+	Return       // Kids are the results
 	Jump         // Tok is BREAK, CONTINUE, or GOTO for any jump to a label
 	Label        // a place that a jump may reach
 	Go           // Kids[0] in a new goroutine
@@ -162,8 +162,31 @@ func (n *Node) Bare() *Node {
 	return n
 }
 
+// Arm returns the arm of the If n for an outcome of its condition.
+func (n *Node) Arm(outcome bool) *Node {
+	if outcome {
+		return n.Kids[1]
+	}
+	return n.Kids[2]
+}
+
+// ArmFails reports whether an arm of the If n handles a failure and leaves.
+func (n *Node) ArmFails(outcome bool) bool {
+	cond, arm := n.Kids[0], n.Arm(outcome)
+	isError := cond.Op == Binary && cond.Kids[0].Kind == KindError && cond.Kids[1].Op == Zero && outcome == (cond.Token() == token.NEQ)
+	return arm.Fails() || isError && arm.Leaves()
+}
+
+// Leaves reports whether the statement n ends in a return or a jump.
+func (n *Node) Leaves() bool {
+	if n.Op == Block && len(n.Kids) > 0 {
+		return n.Kids[len(n.Kids)-1].Leaves()
+	}
+	return n.Op == Return || n.Op == Jump
+}
+
 // Fails reports whether the statement n ends by panicking, by stopping the test
-// or program, or by returning an error that is not nil.
+// or program, or by returning a new or sentinel error.
 func (n *Node) Fails() bool {
 	switch n.Op {
 	case Block:
@@ -173,9 +196,8 @@ func (n *Node) Fails() bool {
 			return false
 		}
 		last := n.Kids[len(n.Kids)-1]
-		forwards := last.Op == Call && last.ID.Package() != "errors" && last.ID.Package() != "fmt" ||
-			last.Op == Invoke || last.Op == Dynamic
-		return n.Int == 0 && last.Kind == KindError && last.Op != Zero && !forwards
+		makes := last.Op == Call && (last.ID == "errors.New" || last.ID == "fmt.Errorf")
+		return last.Kind == KindError && (makes || last.Op == Global || last.Op == Box)
 	case Builtin:
 		return n.ID == "panic"
 	case Call, Invoke:

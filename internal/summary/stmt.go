@@ -216,9 +216,9 @@ func (l *lowerer) ret(s *ast.ReturnStmt) *Node {
 	n := l.node(Return, s, values...)
 	switch {
 	case len(values) == 0:
-		n.Kids, n.Int = named, 1
+		n.Kids = named
 	case l.defers && named != nil && !n.Fails():
-		n.Kids, n.Int = named, 1
+		n.Kids = named
 		return l.node(Block, s, l.assign(s, token.ASSIGN, named, values), n)
 	}
 	return n

@@ -1,0 +1,204 @@
+package driver
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"go/types"
+	"maps"
+	"runtime"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
+	"golang.org/x/tools/go/packages"
+
+	"github.com/perfvet/perfvet/internal/summary"
+)
+
+// A loader type-checks packages from source. It summarises production packages
+// as it goes, and keeps only their types and summaries. Of any other package it
+// checks only the declarations.
+type loader struct {
+	fset       *token.FileSet
+	cpu        *semaphore.Weighted
+	production map[*packages.Package]bool
+
+	types     sync.Map // *packages.Package to func() (*types.Package, error)
+	summaries sync.Map // *packages.Package to *summary.Package
+	funcs     sync.Map // summary.ID to *summary.Func
+}
+
+// A unit is a package with its syntax and full type information.
+type unit struct {
+	*packages.Package
+	summary.Source
+}
+
+func newLoader(production []*packages.Package) *loader {
+	l := &loader{
+		fset:       token.NewFileSet(),
+		cpu:        semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0))),
+		production: map[*packages.Package]bool{},
+	}
+	for _, p := range production {
+		l.production[p] = true
+	}
+	return l
+}
+
+// A scope holds the test variants of one package's imports, and is dropped with it.
+type scope map[*packages.Package]*types.Package
+
+// typesOf returns the types of a package that is not a test variant.
+func (l *loader) typesOf(ctx context.Context, p *packages.Package) (*types.Package, error) {
+	if p.PkgPath == "unsafe" {
+		return types.Unsafe, nil
+	}
+	load, _ := l.types.LoadOrStore(p, sync.OnceValues(func() (*types.Package, error) {
+		var pkg *types.Package
+		err := l.withImports(ctx, p, nil, func(imports scope) error {
+			u, err := l.check(p, imports, l.production[p])
+			if err == nil && l.production[p] {
+				l.summaries.Store(p, l.index(summary.Production(u.Source)))
+			}
+			pkg = u.Source.Types
+			return err
+		})
+		return pkg, err
+	}))
+	return load.(func() (*types.Package, error))()
+}
+
+func (l *loader) index(p *summary.Package) *summary.Package {
+	for _, f := range p.Funcs {
+		l.funcs.Store(f.ID, f)
+	}
+	return p
+}
+
+func (l *loader) imported(id summary.ID) *summary.Func {
+	f, _ := l.funcs.Load(id)
+	found, _ := f.(*summary.Func)
+	return found
+}
+
+// withImports loads the imports of p, then calls work with a CPU to itself.
+func (l *loader) withImports(ctx context.Context, p *packages.Package, variants scope, work func(imports scope) error) error {
+	if err := loadErrors(p); err != nil {
+		return err
+	}
+	var deps []*packages.Package
+	for _, path := range slices.Sorted(maps.Keys(p.Imports)) {
+		deps = append(deps, p.Imports[path])
+	}
+	var group errgroup.Group
+	loaded := make([]*types.Package, len(deps))
+	for i, dep := range deps {
+		if dep.ForTest == "" {
+			group.Go(func() (err error) {
+				loaded[i], err = l.typesOf(ctx, dep)
+				return err
+			})
+		}
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	imports := scope{}
+	for i, dep := range deps {
+		if dep.ForTest != "" && variants[dep] == nil {
+			if _, err := l.variant(ctx, dep, variants, false); err != nil {
+				return err
+			}
+		}
+		imports[dep] = cmp.Or(loaded[i], variants[dep])
+	}
+	if err := l.cpu.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer l.cpu.Release(1)
+	return work(imports)
+}
+
+// variant checks a package that is built for a test, and adds it to variants.
+func (l *loader) variant(ctx context.Context, p *packages.Package, variants scope, bodies bool) (u unit, err error) {
+	err = l.withImports(ctx, p, variants, func(imports scope) error {
+		u, err = l.check(p, imports, bodies)
+		variants[p] = u.Source.Types
+		return err
+	})
+	return u, err
+}
+
+func (l *loader) check(p *packages.Package, imports scope, bodies bool) (unit, error) {
+	u := unit{p, summary.Source{Fset: l.fset, Imported: l.imported}}
+	mode := parser.SkipObjectResolution
+	if bodies {
+		mode |= parser.ParseComments
+		u.Info = newInfo()
+	}
+	var errs []error
+	usesCgo := false
+	for _, name := range p.GoFiles {
+		file, err := parser.ParseFile(l.fset, name, nil, mode)
+		if err != nil {
+			errs = append(errs, err)
+			continue
+		}
+		u.Files = append(u.Files, file)
+		usesCgo = usesCgo || slices.ContainsFunc(file.Imports, func(s *ast.ImportSpec) bool { return s.Path.Value == `"C"` })
+	}
+	if len(errs) > 0 {
+		return u, packageError(p, errs)
+	}
+	cfg := &types.Config{
+		IgnoreFuncBodies: !bodies,
+		FakeImportC:      true,
+		Sizes:            p.TypesSizes,
+		Error:            func(err error) { errs = append(errs, err) },
+		Importer: importer(func(path string) (*types.Package, error) {
+			if pkg := imports[p.Imports[path]]; pkg != nil {
+				return pkg, nil
+			}
+			return nil, errors.New("the go command did not list it")
+		}),
+	}
+	if p.Module != nil && p.Module.GoVersion != "" {
+		cfg.GoVersion = "go" + p.Module.GoVersion
+	}
+	u.Source.Types, _ = cfg.Check(p.PkgPath, l.fset, u.Files, u.Info) // errs has every error
+	if usesCgo {
+		errs = nil // without cgo's output, sound code has errors too
+	}
+	if len(errs) > 0 || !bodies {
+		return u, packageError(p, errs)
+	}
+	var err error
+	if u.Mentions, err = summary.Mentions(slices.Concat(p.IgnoredFiles, p.OtherFiles)); err != nil {
+		return u, fmt.Errorf("cannot load %s: %w", p.PkgPath, err)
+	}
+	return u, nil
+}
+
+func newInfo() *types.Info {
+	return &types.Info{
+		Types:        map[ast.Expr]types.TypeAndValue{},
+		Instances:    map[*ast.Ident]types.Instance{},
+		Defs:         map[*ast.Ident]types.Object{},
+		Uses:         map[*ast.Ident]types.Object{},
+		Implicits:    map[ast.Node]types.Object{},
+		Selections:   map[*ast.SelectorExpr]*types.Selection{},
+		Scopes:       map[ast.Node]*types.Scope{},
+		FileVersions: map[*ast.File]string{},
+	}
+}
+
+type importer func(path string) (*types.Package, error)
+
+func (f importer) Import(path string) (*types.Package, error) { return f(path) }
