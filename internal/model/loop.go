@@ -21,7 +21,7 @@ func (m *Model) count(e ast.Expr, f *Frame, seen map[ast.Expr]bool) (*Benchmark,
 	switch e := ast.Unparen(e).(type) {
 	case *ast.SelectorExpr:
 		if v := m.variable(e); v != nil && v.IsField() && v.Name() == "N" && v.Pkg().Path() == "testing" {
-			return m.owner(e.X, f), !isTesting(m.info.TypeOf(e.X), "BenchmarkResult")
+			return m.Owner(e.X, f), !isTesting(m.info.TypeOf(e.X), "BenchmarkResult")
 		}
 	case *ast.Ident:
 		if v := m.variable(e); v != nil {
@@ -53,8 +53,8 @@ func (m *Model) count(e ast.Expr, f *Frame, seen map[ast.Expr]bool) (*Benchmark,
 	return nil, false
 }
 
-// owner returns the benchmark whose *testing.B e is, if known.
-func (m *Model) owner(e ast.Expr, f *Frame) *Benchmark {
+// Owner returns the benchmark whose *testing.B e is, if known.
+func (m *Model) Owner(e ast.Expr, f *Frame) *Benchmark {
 	e, f = m.Resolve(e, f)
 	for v := m.variable(e); f != nil; f = f.outer {
 		if b := f.bench[v]; b != nil {
@@ -90,7 +90,7 @@ func (m *Model) asLoop(stmt ast.Stmt, b *Benchmark, f *Frame) *Loop {
 			if fn, ok := m.object(sel).(*types.Func); ok {
 				switch fn.FullName() {
 				case "(*testing.B).Loop":
-					owner := m.owner(sel.X, f)
+					owner := m.Owner(sel.X, f)
 					l.Kind, l.Borrowed = BLoop, owner != nil && owner != b
 					return l
 				case "(*testing.PB).Next":

@@ -128,16 +128,26 @@ func (m *Model) Resolve(e ast.Expr, f *Frame) (ast.Expr, *Frame) {
 		if v == nil || v.IsField() {
 			break
 		}
-		d := m.defs[v]
-		if arg, ok := f.argument(v); ok && d == nil {
-			e, f = arg.expr, arg.frame
-		} else if d != nil && v.Kind() != types.ParamVar && m.InTest(v.Pos()) && len(d.values) == 1 && !d.opaque && d.ranged == nil {
-			e = d.values[0]
-		} else {
+		next, frame, ok := m.Step(v, f)
+		if !ok {
 			break
 		}
+		e, f = next, frame
 	}
 	return e, f
+}
+
+// Step takes one step of [Model.Resolve]: it returns the only expression that
+// v, a variable in scope in frame f, is ever given.
+func (m *Model) Step(v *types.Var, f *Frame) (_ ast.Expr, _ *Frame, ok bool) {
+	d := m.defs[v]
+	if arg, ok := f.argument(v); ok && d == nil {
+		return arg.expr, arg.frame, true
+	}
+	if d != nil && v.Kind() != types.ParamVar && m.InTest(v.Pos()) && len(d.values) == 1 && !d.opaque && d.ranged == nil {
+		return d.values[0], f, true
+	}
+	return nil, nil, false
 }
 
 // sources returns every expression that may have been stored in v.
