@@ -60,5 +60,5 @@ func cumulative(p *Profile) map[string]float64 {
 
 func calledByHarness(stack []*pprof.Function, f *pprof.Function) bool {
 	i := slices.Index(stack, f)
-	return inTestFile(f) && slices.ContainsFunc(stack[i+1:min(i+2, len(stack))], InHarness)
+	return inTestFile(f) && slices.ContainsFunc(stack[i+1:min(i+2, len(stack))], inHarness)
 }

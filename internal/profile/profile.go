@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	pprof "github.com/google/pprof/profile"
+
+	"github.com/perfvet/perfvet/internal/funcname"
 )
 
 // A Profile is a parsed pprof profile.
@@ -128,19 +130,9 @@ func ranked(scores map[string]float64, n int) []string {
 
 // ownFrames drops the frames of the runtime and of test harnesses.
 func ownFrames(stack []*pprof.Function) []*pprof.Function {
-	return slices.DeleteFunc(slices.Clone(stack), func(f *pprof.Function) bool { return inRuntime(f) || InHarness(f) })
-}
-
-func inRuntime(f *pprof.Function) bool {
-	return strings.HasPrefix(f.Name, "runtime.") || strings.HasPrefix(f.Name, "internal/runtime/") || !strings.Contains(f.Name, ".")
+	return slices.DeleteFunc(slices.Clone(stack), func(f *pprof.Function) bool { return funcname.InRuntime(f.Name) || inHarness(f) })
 }
 
 func inTestFile(f *pprof.Function) bool { return strings.HasSuffix(f.Filename, "_test.go") }
 
-// InHarness reports whether f belongs to package testing or to perftest.
-func InHarness(f *pprof.Function) bool {
-	const module = "github.com/perfvet/perfvet/"
-	return !inTestFile(f) && slices.ContainsFunc(
-		[]string{"testing.", module + "perftest.", module + "internal/episode.", module + "internal/clock.", module + "internal/child."},
-		func(prefix string) bool { return strings.HasPrefix(f.Name, prefix) })
-}
+func inHarness(f *pprof.Function) bool { return funcname.InHarness(f.Name, f.Filename) }

@@ -1,0 +1,109 @@
+package clock
+
+import (
+	"bytes"
+	"os"
+	"runtime"
+	"strconv"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// The calls here are raw: telling the scheduler about a system call wakes its
+// monitor thread, which then interrupts the code being timed.
+
+// maxThreads bounds the cost of a reading. The waits of further threads stay in the time.
+const maxThreads = 32
+
+// A sampler reads the accounts of this process. Its files stay open until exit.
+type sampler struct {
+	threads []thread
+	last    usage
+	buf     [96]byte
+}
+
+type thread struct {
+	tid, schedstat int
+	waited         time.Duration
+}
+
+func (s *sampler) read() usage {
+	var u usage
+	var own time.Duration
+	// System calls are where the kernel preempts, so a slow reading mixes the
+	// accounts from before a wait with those from after it.
+	for range 3 {
+		u = usage{wall: now(), tid: unix.Gettid()}
+		u.thread = cpuTime(unix.CLOCK_THREAD_CPUTIME_ID)
+		u.process = cpuTime(unix.CLOCK_PROCESS_CPUTIME_ID)
+		var ru unix.Rusage
+		_ = unix.Getrusage(unix.RUSAGE_THREAD, &ru) // fails only for a bad argument
+		u.sleeps = int64(ru.Nvcsw)                  //nolint:unconvert // int32 on 32-bit systems
+		own += s.waits(func(tid int) bool { return tid == u.tid })
+		if now()-u.wall < brief {
+			break
+		}
+	}
+	if u.tid != s.last.tid || u.sleeps != s.last.sleeps {
+		s.findThreads()
+		own += s.waits(func(tid int) bool { return tid == s.last.tid && tid != u.tid })
+	}
+	u.ownWait = own
+	u.otherWait = s.waits(func(tid int) bool { return tid != u.tid })
+	s.last = u
+	return u
+}
+
+// waits returns how long the chosen threads spent in the run queue since each was last read.
+func (s *sampler) waits(chosen func(tid int) bool) (sum time.Duration) {
+	for i := range s.threads {
+		t := &s.threads[i]
+		if !chosen(t.tid) {
+			continue
+		}
+		n, _, errno := unix.RawSyscall6(unix.SYS_PREAD64, uintptr(t.schedstat), uintptr(unsafe.Pointer(&s.buf)), uintptr(len(s.buf)), 0, 0, 0)
+		if errno != 0 {
+			continue // the thread has ended
+		}
+		_, rest, _ := bytes.Cut(s.buf[:n], []byte(" "))
+		field, _, _ := bytes.Cut(rest, []byte(" "))
+		if ns, err := strconv.ParseInt(string(field), 10, 64); err == nil {
+			sum += time.Duration(ns) - t.waited
+			t.waited = time.Duration(ns)
+		}
+	}
+	return sum
+}
+
+// findThreads opens the accounts of threads that have started since it last
+// looked. Without /proc, waits after blocking stay in the time.
+func (s *sampler) findThreads() {
+	if n, _ := runtime.ThreadCreateProfile(nil); len(s.threads) >= min(n, maxThreads) {
+		return
+	}
+	tasks, _ := os.ReadDir("/proc/self/task")
+next:
+	for _, task := range tasks {
+		tid, _ := strconv.Atoi(task.Name())
+		for _, t := range s.threads {
+			if t.tid == tid {
+				continue next
+			}
+		}
+		if len(s.threads) == maxThreads {
+			return
+		}
+		if fd, err := unix.Open("/proc/self/task/"+task.Name()+"/schedstat", unix.O_RDONLY|unix.O_CLOEXEC, 0); err == nil {
+			s.threads = append(s.threads, thread{tid: tid, schedstat: fd})
+			s.waits(func(t int) bool { return t == tid }) // its past is not this stretch's
+		}
+	}
+}
+
+func cpuTime(id uintptr) time.Duration {
+	var ts unix.Timespec
+	_, _, _ = unix.RawSyscall(unix.SYS_CLOCK_GETTIME, id, uintptr(unsafe.Pointer(&ts)), 0) // fails only for a bad argument
+	return time.Duration(ts.Nano())
+}

@@ -1,0 +1,8 @@
+//go:build !linux && !darwin
+
+package clock
+
+// A sampler reads wall time alone: CPU time is too coarse here for short episodes.
+type sampler struct{}
+
+func (sampler) read() usage { return usage{wall: now()} }

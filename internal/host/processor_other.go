@@ -1,0 +1,9 @@
+//go:build !linux
+
+package host
+
+// Processor returns 0: the system does not tell.
+func Processor() int { return 0 }
+
+// MoveTo does nothing: the system alone places threads here.
+func MoveTo(int) {}

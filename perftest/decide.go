@@ -1,0 +1,136 @@
+package perftest
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/perfvet/perfvet/internal/child"
+	"github.com/perfvet/perfvet/internal/human"
+	"github.com/perfvet/perfvet/internal/stats"
+)
+
+// decide samples rounds until every timed check has a verdict or the budget is spent.
+func (m *measurement) decide(checks []*timedCheck) error {
+	if len(checks) == 0 {
+		return nil
+	}
+	done, err := child.TakeTurn()
+	if err != nil {
+		return err
+	}
+	defer done()
+	for _, t := range checks {
+		for _, g := range t.gates {
+			g.Alpha = stats.Alpha / float64(len(t.gates))
+		}
+	}
+
+	start := time.Now()
+	deadline := start.Add(min(m.plan.budget, m.timeLeft()/2))
+	shown := start
+	var shortest time.Duration // of the rounds so far
+	for open := checks; len(open) > 0 && (shortest == 0 || time.Until(deadline) > shortest); {
+		began := time.Now()
+		plan := m.planRound(open)
+		plan.until = deadline.Add(-shortest / 2)
+		r, err := m.round(plan)
+		if err != nil {
+			return err
+		}
+		if took := max(time.Since(began), 1); shortest == 0 || took < shortest {
+			shortest = took
+		}
+		for _, t := range open {
+			t.add(r, m.coldGroup())
+		}
+		open = slices.DeleteFunc(slices.Clone(open), func(t *timedCheck) bool { return t.decisive() != nil })
+		if testing.Verbose() && len(open) > 0 && time.Since(shown) > 2*time.Second {
+			shown = time.Now()
+			m.showProgress(open, time.Since(start))
+		}
+	}
+
+	for _, t := range checks {
+		t.close()
+		o, err := t.outcome(time.Since(start))
+		if err != nil {
+			return err
+		}
+		m.outcomes = append(m.outcomes, o)
+	}
+	return nil
+}
+
+// planRound asks for what the open checks need. Rounds are short, since each is
+// one sample, except the one that gives a pass the episodes it is waiting for.
+func (m *measurement) planRound(open []*timedCheck) roundPlan {
+	var plan roundPlan
+	owed, waiting := 0, true
+	for _, t := range open {
+		plan.steady = plan.steady || t.metric.kind == hiddenKind
+		for _, g := range t.gates {
+			if t.metric.warm && g.Verdict == "" {
+				plan.warm, owed, waiting = 3, max(owed, g.Owed()), waiting && g.Owed() > 0
+			}
+		}
+	}
+	if plan.warm == 0 || len(m.rounds) == 0 {
+		return plan
+	}
+	switch turn := m.turnTime(1); {
+	case waiting:
+		plan.warm = max(plan.warm, owed)
+	case turn > 100*time.Millisecond:
+		plan.warm = 1
+	default: // as long as starting the processes takes
+		plan.warm = min(max(plan.warm, int(10*time.Millisecond/turn)), 50)
+	}
+	return plan
+}
+
+// coldGroup returns how many cold turns make a block. Three have a median,
+// which tames their outliers, where they are quick enough to afford.
+func (m *measurement) coldGroup() int {
+	if m.turnTime(0) < 20*time.Millisecond && m.plan.budget >= time.Second {
+		return 3
+	}
+	return 1
+}
+
+// turnTime returns the measured time of one turn of the first round.
+func (m *measurement) turnTime(turn int) time.Duration {
+	d := time.Duration(1)
+	for _, e := range m.rounds[0].turns[turn] {
+		d += time.Duration(e.In("").Time())
+	}
+	return d
+}
+
+func (t *timedCheck) add(r *round, coldGroup int) {
+	for _, g := range t.gates {
+		g.pending = append(g.pending, r.pairs(g.pair, t.metric.warm)...)
+		if len(g.pending) > 0 && (t.metric.warm || len(g.pending) >= coldGroup) {
+			g.Add(g.pending)
+			g.pending = nil
+		}
+	}
+}
+
+func (t *timedCheck) close() {
+	for _, g := range t.gates {
+		if g.Ratio.Blocks() == 0 {
+			g.Add(g.pending)
+		}
+		g.Close()
+	}
+}
+
+func (m *measurement) showProgress(open []*timedCheck, spent time.Duration) {
+	for _, t := range open {
+		if i := slices.IndexFunc(t.gates, func(g *gate) bool { return g.Verdict == "" && g.Ratio.Blocks() > 0 }); i >= 0 {
+			fmt.Fprintf(m.tb.Output(), "sampling, %s of %s: %s\n", human.Time(float64(spent)), human.Time(float64(m.plan.budget)), t.gates[i].describe())
+		}
+	}
+}

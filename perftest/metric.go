@@ -1,0 +1,231 @@
+package perftest
+
+import (
+	"fmt"
+	"strconv"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/perfvet/perfvet/internal/human"
+)
+
+// A Metric is something to measure. It covers a whole cold episode, less setup
+// and references, unless it is narrowed with In or says Warm.
+type Metric interface{ describe() metric }
+
+type kind int
+
+const (
+	callsKind kind = iota + 1
+	totalKind
+	allocsKind
+	bytesKind
+	peakRSSKind
+	timeKind // this and those below need a clock
+	rateKind
+	hiddenKind
+	shareKind
+	rooflineKind
+	overheadKind
+	speedupKind
+)
+
+type metric struct {
+	kind   kind
+	text   string // as it was declared
+	phase  string
+	warm   bool
+	growth bool
+	err    error // from its declaration
+
+	target          target  // of Calls
+	unit            string  // of Total and Rate
+	peak, bandwidth float64 // of Roofline
+}
+
+func (m metric) describe() metric { return m }
+
+func (m metric) timed() bool { return m.kind >= timeKind }
+
+func (m metric) paired() bool { return m.kind == overheadKind || m.kind == speedupKind }
+
+func (m metric) in(phase string) metric {
+	if m.phase, m.text = phase, fmt.Sprintf("%s.In(%q)", m.text, phase); phase == "" {
+		m.err = errNoPhaseName
+	}
+	return m
+}
+
+func (m metric) warmed() metric {
+	m.warm, m.text = true, m.text+".Warm()"
+	return m
+}
+
+// A Measure is a metric whose limits have type T.
+type Measure[T int | float64 | time.Duration] struct{ metric }
+
+// In narrows the metric to a phase, which must run.
+func (m Measure[T]) In(phase string) Measure[T] { return Measure[T]{m.in(phase)} }
+
+// Warm takes the metric from a later episode of a process, not the first.
+func (m Measure[T]) Warm() Measure[T] { return Measure[T]{m.warmed()} }
+
+// AtMost checks that the metric does not exceed x.
+func (m Measure[T]) AtMost(x T) Option { return newLimit(m.metric, atMost, x) }
+
+// AtLeast checks that the metric reaches x.
+func (m Measure[T]) AtLeast(x T) Option { return newLimit(m.metric, atLeast, x) }
+
+// A Count is a metric that is exact, and whose limits have type T.
+type Count[T int | float64] struct{ metric }
+
+// In narrows the count to a phase, which must run.
+func (c Count[T]) In(phase string) Count[T] { return Count[T]{c.in(phase)} }
+
+// Warm takes the count from the second episode of a process, not the first.
+func (c Count[T]) Warm() Count[T] { return Count[T]{c.warmed()} }
+
+// AtMost checks that the count does not exceed n. If n is positive it also
+// fails when the cold count is zero, since the check has then gone stale.
+func (c Count[T]) AtMost(n T) Option { return newLimit(c.metric, atMost, n) }
+
+// AtLeast checks that the count reaches n.
+func (c Count[T]) AtLeast(n T) Option { return newLimit(c.metric, atLeast, n) }
+
+// Exactly checks that the count is n.
+func (c Count[T]) Exactly(n T) Option { return newLimit(c.metric, exactly, n) }
+
+// Calls counts how often a target runs, on any goroutine, without the calls of
+// the harness. A target is one of these:
+//
+//   - a *mark.Mark, which needs no toolchain and can sit on any branch;
+//   - a function or method value, such as regexp.Compile;
+//   - a function's name as pprof prints it, such as "regexp.(*Regexp).backtrack".
+//
+// Functions need no edit, and may be unexported, inlined, generic, in a
+// dependency or in the standard library. They are counted in a separate,
+// untimed build of the test, which needs the go command and the source. A name
+// that resolves to nothing is an error, as are closures, interface methods and
+// functions without a Go body.
+func Calls(target any) Count[int] { return Count[int]{callsOf("Calls", target)} }
+
+// Total is the sum given to [S.Add] under unit.
+func Total(unit string) Count[float64] {
+	return Count[float64]{metric{kind: totalKind, text: fmt.Sprintf("Total(%q)", unit), unit: unit}}
+}
+
+// Allocs is the number of heap allocations, on any goroutine. The runtime's own
+// make it vary a little from run to run.
+func Allocs() Measure[int] { return Measure[int]{metric{kind: allocsKind, text: "Allocs()"}} }
+
+// Bytes is the number of bytes allocated on the heap, on any goroutine.
+func Bytes() Measure[int] { return Measure[int]{metric{kind: bytesKind, text: "Bytes()"}} }
+
+// PeakRSS is the most bytes that a process running this scenario alone has had
+// resident, setup and the test binary included. It cannot be narrowed to a
+// phase, and is known on Linux and macOS.
+func PeakRSS() Measure[int] { return Measure[int]{metric{kind: peakRSSKind, text: "PeakRSS()"}} }
+
+// Time is elapsed time, with sleeping and blocking but, on Linux, without the
+// wait for a processor. Its value is in nanoseconds.
+func Time() Measure[time.Duration] {
+	return Measure[time.Duration]{metric{kind: timeKind, text: "Time()"}}
+}
+
+// Rate is the sum given to [S.Add] under unit, per second of [Time].
+func Rate(unit string) Measure[float64] {
+	return Measure[float64]{metric{kind: rateKind, text: fmt.Sprintf("Rate(%q)", unit), unit: unit}}
+}
+
+// Hidden is the episode's time over its steady figure: the factor that a warmed
+// benchmark would hide. The scenario needs a [S.Steady] phase.
+func Hidden() Measure[float64] { return Measure[float64]{metric{kind: hiddenKind, text: "Hidden()"}} }
+
+// Share is a phase's part of the episode's time, from 0 to 1.
+func Share(phase string) Measure[float64] {
+	m := metric{kind: shareKind}.in(phase)
+	m.text = fmt.Sprintf("Share(%q)", phase)
+	return Measure[float64]{m}
+}
+
+// Overhead is variant/base - 1, for [Compare]. It compares cost: [Time], or the
+// CPU time of all goroutines where that is more, so that work moved to an idle
+// core is not free.
+func Overhead() Measure[float64] {
+	return Measure[float64]{metric{kind: overheadKind, text: "Overhead()"}}
+}
+
+// Speedup is base/variant in [Time], for [Compare].
+func Speedup() Measure[float64] {
+	return Measure[float64]{metric{kind: speedupKind, text: "Speedup()"}}
+}
+
+// Growth is the largest slope of a metric between adjacent sizes of a [Scale],
+// on log-log axes: 1 is linear and 2 quadratic. It applies to [Time] and to counts.
+func Growth(of Metric) Measure[float64] {
+	m := inspect(of)
+	if m.err == nil && (m.growth || m.timed() && m.kind != timeKind) {
+		m.err = errGrowthOf
+	}
+	m.growth, m.text = true, "Growth("+m.text+")"
+	return Measure[float64]{m}
+}
+
+// inspect returns what a user's metric describes, which may be an error.
+func inspect(of Metric) metric {
+	if of == nil || of.describe().kind == 0 {
+		return metric{text: "Metric", err: errNoMetric}
+	}
+	return of.describe()
+}
+
+// noun names the metric in a sentence: warm time in build.
+func (m metric) noun() string {
+	noun := map[kind]string{
+		callsKind: "calls of " + m.target.String(), totalKind: "total of " + m.unit,
+		allocsKind: "allocations", bytesKind: "bytes allocated", peakRSSKind: "peak resident memory",
+		timeKind: "time", rateKind: "rate", hiddenKind: "time over the steady figure", shareKind: "share of the episode",
+		rooflineKind: "share of the roofline", overheadKind: "overhead", speedupKind: "speedup",
+	}[m.kind]
+	noun = temperature(m.warm) + " " + noun
+	if m.phase != "" {
+		noun += " in " + m.phase
+	}
+	if m.growth {
+		noun = "growth of " + noun
+	}
+	return noun
+}
+
+func temperature(warm bool) string {
+	if warm {
+		return "warm"
+	}
+	return "cold"
+}
+
+// format shows a value of the metric.
+func (m metric) format(x float64) string {
+	if m.growth {
+		return "n^" + strconv.FormatFloat(x, 'f', 2, 64)
+	}
+	switch m.kind {
+	case bytesKind, peakRSSKind:
+		if x >= 1<<20 {
+			return fmt.Sprintf("%s B (%s)", human.Number(x), humanize.IBytes(uint64(x)))
+		}
+		return human.Number(x) + " B"
+	case timeKind:
+		return human.Time(x)
+	case rateKind:
+		return human.Rate(x, m.unit)
+	case hiddenKind, speedupKind:
+		return human.Times(x)
+	case shareKind, rooflineKind:
+		return human.Percent(x)
+	case overheadKind:
+		return human.Signed(x, human.Percent)
+	}
+	return human.Number(x)
+}

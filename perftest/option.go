@@ -1,0 +1,153 @@
+package perftest
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/perfvet/perfvet/internal/results"
+)
+
+// An Option is a check or a setting of a measurement.
+type Option interface{ apply(*plan) }
+
+// A plan is what a measurement's options ask for.
+type plan struct {
+	checks          []check
+	budget, timeout time.Duration
+	err             error
+}
+
+// A check is judged on counts at once, or on times by sampling.
+type check interface {
+	// String returns the check as it was declared.
+	String() string
+	// needs returns what must be counted or timed for it.
+	needs() []metric
+	// judge returns its outcomes, or else what to sample.
+	judge(*measurement) ([]outcome, *timedCheck, error)
+}
+
+// An outcome is a verdict and its grounds.
+type outcome struct {
+	results.Check
+	evidence []string // lines to print below the message
+	arms     []*arm   // what to profile if it failed
+	// warmShows says that warm episodes have the fault too. They are much
+	// quicker to profile than cold ones.
+	warmShows bool
+}
+
+func newOutcome(c check, ok bool, message string, arms ...*arm) outcome {
+	o := outcome{Check: results.Check{Check: c.String(), Verdict: results.Fail, Message: message}, arms: arms}
+	if ok {
+		o.Verdict = results.Pass
+	}
+	return o
+}
+
+func newPlan(opts []Option) plan {
+	p := plan{budget: defaultBudget}
+	for _, o := range opts {
+		if o == nil {
+			p.err = errors.New("an option is nil")
+			continue
+		}
+		o.apply(&p)
+	}
+	return p
+}
+
+type setting func(*plan)
+
+func (s setting) apply(p *plan) { s(p) }
+
+const (
+	defaultBudget  = 10 * time.Second
+	defaultTimeout = 2 * time.Minute
+)
+
+// Budget sets the most time to spend on reaching timing verdicts, 10 s by
+// default. One round of episodes always runs, and waiting for another test's
+// turn does not count.
+func Budget(d time.Duration) Option {
+	return setting(func(p *plan) {
+		if p.budget = d; d <= 0 {
+			p.err = fmt.Errorf("Budget(%v) is not positive", d)
+		}
+	})
+}
+
+// Timeout sets how long one episode, with its setup, may take before the
+// scenario is said to hang. The default is two minutes, or a third of what is
+// left of go test's -timeout if that is less.
+func Timeout(d time.Duration) Option {
+	return setting(func(p *plan) {
+		if p.timeout = d; d <= 0 {
+			p.err = fmt.Errorf("Timeout(%v) is not positive", d)
+		}
+	})
+}
+
+type relation string
+
+const (
+	atMost  relation = "at most"
+	atLeast relation = "at least"
+	exactly relation = "exactly"
+)
+
+func (r relation) holds(x, bound float64) bool {
+	slack := 1e-12 * math.Abs(bound) // sums of amounts, and slopes, round
+	return (r == atLeast || x <= bound+slack) && (r == atMost || x >= bound-slack)
+}
+
+// A limit is the check that a metric is at most, at least or exactly some bound.
+type limit struct {
+	metric   metric
+	relation relation
+	bound    float64
+	text     string
+}
+
+func newLimit[T int | float64 | time.Duration](m metric, r relation, bound T) limit {
+	method := map[relation]string{atMost: "AtMost", atLeast: "AtLeast", exactly: "Exactly"}[r]
+	l := limit{inspect(m), r, float64(bound), fmt.Sprintf("%s.%s(%v)", m.text, method, bound)}
+	lowest := 0.0
+	switch {
+	case m.growth:
+		lowest = -math.MaxFloat64
+	case m.kind == overheadKind:
+		lowest = -1
+	}
+	if l.metric.err == nil && !(l.bound >= lowest && l.bound <= math.MaxFloat64) {
+		l.metric.err = fmt.Errorf("the limit %v is out of range", bound)
+	}
+	return l
+}
+
+func (l limit) apply(p *plan)   { p.checks = append(p.checks, l) }
+func (l limit) String() string  { return l.text }
+func (l limit) needs() []metric { return []metric{l.metric} }
+
+func (l limit) want() string { return fmt.Sprintf("want %s %s", l.relation, l.metric.format(l.bound)) }
+
+func (l limit) judge(m *measurement) ([]outcome, *timedCheck, error) {
+	switch {
+	case l.metric.timed():
+		return nil, l.timedCheck(m), nil
+	case l.metric.growth:
+		o, err := l.judgeGrowth(m)
+		return []outcome{o}, nil, err
+	}
+	var outcomes []outcome
+	for _, a := range m.judged() {
+		o, err := l.judgeCount(m, a)
+		if err != nil {
+			return nil, nil, err
+		}
+		outcomes = append(outcomes, o)
+	}
+	return outcomes, nil, nil
+}
