@@ -1,0 +1,171 @@
+package dataset
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/perf/benchfmt"
+
+	"github.com/perfvet/perfvet/internal/textfile"
+)
+
+// maxLine bounds a line of input. A longer one is skipped as unreadable.
+const maxLine = 1 << 20
+
+// Read reads each input: a file, a folder with all the text files below it,
+// or "-" for stdin. Below an input it passes over hidden names, and folders
+// for which skip is true. A file that is reached twice is read once, and the
+// order of the inputs does not matter.
+func Read(ctx context.Context, inputs []string, stdin io.Reader, skip func(dir string) bool) (*Set, error) {
+	r := &reader{
+		envs: map[string]*Env{}, benchmarks: map[benchmarkKey]*Benchmark{}, units: map[string]string{},
+		seen: map[string]bool{}, lines: bufio.NewReaderSize(nil, maxLine),
+	}
+	for _, input := range slices.Compact(slices.Sorted(slices.Values(inputs))) {
+		var err error
+		if input == "-" {
+			err = r.readText(ctx, source{file: "standard input", short: "standard input", dir: "."}, stdin)
+		} else {
+			err = r.readPath(ctx, input, skip)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	for _, b := range r.Benchmarks {
+		b.Stats = summarise(b.Runs)
+	}
+	slices.SortFunc(r.Benchmarks, compareBenchmarks)
+	set := r.Set // a copy, so that the reader's indexes can be freed
+	return &set, nil
+}
+
+// A reader is a Set under way.
+type reader struct {
+	Set
+	envs       map[string]*Env
+	benchmarks map[benchmarkKey]*Benchmark
+	units      map[string]string // interned
+	seen       map[string]bool   // files, by real path
+
+	lines  *bufio.Reader
+	format benchfmt.Reader
+}
+
+type benchmarkKey struct {
+	env          *Env
+	name, commit string
+}
+
+// A source is a file being read, and the line reached in it.
+type source struct {
+	file, short, dir string
+	line             int
+}
+
+func (s *source) problem(reason string, line []byte) Problem {
+	const shown = 100
+	text := strings.Join(strings.Fields(string(line[:min(len(line), 2*shown)])), " ")
+	if len(text) > shown {
+		text = strings.ToValidUTF8(text[:shown], "") + "…"
+	}
+	return Problem{File: s.file, Short: s.short, Line: s.line, Reason: reason, Text: text}
+}
+
+var errBinary = errors.New("not a text file")
+
+func (r *reader) readPath(ctx context.Context, input string, skip func(string) bool) error {
+	info, err := os.Stat(input)
+	if err != nil {
+		return err
+	}
+	if !info.IsDir() {
+		return r.readFile(ctx, input, filepath.Base(input))
+	}
+	// The trailing separator makes the walk enter an input that is a link to a folder.
+	root := filepath.Clean(input) + string(filepath.Separator)
+	return filepath.WalkDir(root, func(name string, d fs.DirEntry, err error) error {
+		if err != nil || name == root {
+			return err
+		}
+		if hidden := strings.HasPrefix(d.Name(), "."); d.IsDir() && (hidden || skip(name)) {
+			return fs.SkipDir
+		} else if hidden {
+			return nil
+		}
+		if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {
+			return err
+		}
+		below, err := filepath.Rel(root, name)
+		if err != nil {
+			return err
+		}
+		// Profiles lie beside results.
+		if err := r.readFile(ctx, name, filepath.ToSlash(below)); !errors.Is(err, errBinary) {
+			return err
+		}
+		return nil
+	})
+}
+
+func (r *reader) readFile(ctx context.Context, name, short string) error {
+	resolved, err := filepath.Abs(name)
+	if err != nil {
+		return err
+	}
+	if target, err := filepath.EvalSymlinks(resolved); err == nil { // a pipe has no target
+		resolved = target
+	}
+	if r.seen[resolved] {
+		return nil
+	}
+	r.seen[resolved] = true
+	f, err := os.Open(name)
+	if err != nil {
+		return err
+	}
+	defer f.Close()
+	return r.readText(ctx, source{file: name, short: short, dir: filepath.Dir(name)}, f)
+}
+
+func (r *reader) readText(ctx context.Context, src source, text io.Reader) error {
+	r.lines.Reset(textfile.Decode(text))
+	// Profiles, archives and programs all have a NUL among their first bytes.
+	if start, _ := r.lines.Peek(16); bytes.IndexByte(start, 0) >= 0 {
+		return fmt.Errorf("%s: %w", src.file, errBinary)
+	}
+	before := r.Results
+	out := newOutput(r, &src)
+	for ctx.Err() == nil {
+		line, err := r.lines.ReadSlice('\n')
+		src.line++
+		if errors.Is(err, bufio.ErrBufferFull) {
+			r.Unreadable.add(src.problem(tooLong, line))
+			for line = nil; errors.Is(err, bufio.ErrBufferFull) && ctx.Err() == nil; {
+				_, err = r.lines.ReadSlice('\n')
+			}
+		}
+		out.line(line)
+		if errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return fmt.Errorf("%s: %w", src.file, err)
+		}
+	}
+	out.close()
+	if r.Results == before {
+		r.Empty.add(Problem{File: src.file, Short: src.short, Reason: "no results"})
+	}
+	return ctx.Err()
+}
+
+const tooLong = "longer than the limit of 1 MiB"

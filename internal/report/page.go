@@ -1,0 +1,228 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/perfvet/perfvet/internal/report/dataset"
+)
+
+// These bound the page, and with it the time that a report takes.
+const (
+	maxSections = 200
+	maxFigures  = 80
+)
+
+// A page is what the HTML and the Markdown both show.
+type page struct {
+	Title, Summary string
+	Warnings       []string
+	Tables         []table // about the results as a whole
+	Sections       []*section
+	Method         string
+}
+
+const method = "Each figure is the median of a benchmark's runs. Error bars and ± give its 95% confidence interval " +
+	"when there are six runs or more, and the range of the runs when there are two to five. " +
+	"Cold is the first episode of a fresh process, warm is a later one, and steady is what a usual warmed benchmark would claim."
+
+func newPage(title string, set *dataset.Set, families []*family, lostProfiles []string) *page {
+	p := &page{Title: printable(cmp.Or(title, defaultTitle(families))), Method: method}
+	p.Summary = count(set.Results, "result") + " of " + count(len(set.Benchmarks), "benchmark")
+	if checks := tallyOf(families...).String(); checks != "" {
+		p.Summary += "; checks: " + checks
+	}
+	if n := set.Unreadable.Count; n > 0 {
+		p.Summary += "; " + count(n, "unreadable line")
+	}
+
+	var machines ordered[dataset.Machine]
+	for _, f := range families {
+		machines.add(f.Machine)
+	}
+	files := namer{}
+	for _, f := range first(worstFirst(families), maxSections) {
+		machine := ""
+		if len(machines.values) > 1 {
+			machine = fmt.Sprintf("machine %d", machines.add(f.Machine)+1)
+		}
+		p.Sections = append(p.Sections, newSection(f, machine, files))
+	}
+	undrawn := p.rationFigures()
+
+	if n := len(machines.values); n > 1 {
+		p.warn("the results come from %s, which are shown apart: %s", count(n, "machine"), some(describeMachines(machines.values)))
+	}
+	if keys := keptApart(families); len(keys) > 0 {
+		p.warn("runs of one benchmark differ in %s, and are shown apart", some(keys))
+	}
+	if len(lostProfiles) > 0 {
+		p.warn("%s could not be included: %s", count(len(lostProfiles), "profile"), some(lostProfiles))
+	}
+	if len(families) > maxSections {
+		p.warn("the page has room for %d of %s sections; %s holds every figure", maxSections, whole(len(families)), allFigures)
+	}
+	if undrawn > 0 {
+		p.warn("the page has room for %d of %s charts; report fewer benchmarks at once to see the rest", maxFigures, whole(maxFigures+undrawn))
+	}
+	p.Tables = finished(
+		setupTable(families, machines.values),
+		p.contentsTable(),
+		problemTable("Failures in the input", "line", "What failed may be missing from the results.", set.Failed),
+		problemTable("Unreadable lines", "line", "", set.Unreadable),
+		problemTable("Inputs without results", "file", "", set.Empty))
+	return p
+}
+
+func (p *page) warn(format string, args ...any) {
+	p.Warnings = append(p.Warnings, printable(fmt.Sprintf(format, args...)))
+}
+
+func defaultTitle(families []*family) string {
+	pkg := families[0].pkg
+	for _, f := range families {
+		for strings.Contains(pkg, "/") && !strings.HasPrefix(f.pkg+"/", pkg+"/") {
+			pkg = path.Dir(strings.TrimLeft(pkg, "/"))
+		}
+		if !strings.HasPrefix(f.pkg+"/", pkg+"/") {
+			pkg = ""
+		}
+	}
+	if pkg == "" {
+		return "Performance snapshot"
+	}
+	return "Performance of " + path.Base(pkg)
+}
+
+// worstFirst brings forward the families that failed, then the inconclusive ones.
+func worstFirst(families []*family) []*family {
+	var failed, unsure, rest []*family
+	for _, f := range families {
+		switch t := tallyOf(f); {
+		case t.failed > 0:
+			failed = append(failed, f)
+		case t.inconclusive > 0:
+			unsure = append(unsure, f)
+		default:
+			rest = append(rest, f)
+		}
+	}
+	return slices.Concat(failed, unsure, rest)
+}
+
+// rationFigures keeps maxFigures figures, giving every section its first
+// before any has its second, and returns how many it dropped.
+func (p *page) rationFigures() (dropped int) {
+	all := len(p.figures())
+	keep := make([]int, len(p.Sections))
+	for left := min(all, maxFigures); left > 0; {
+		for i, s := range p.Sections {
+			if left > 0 && keep[i] < len(s.Figures) {
+				keep[i]++
+				left--
+			}
+		}
+	}
+	for i, s := range p.Sections {
+		s.Figures = s.Figures[:keep[i]]
+	}
+	return max(0, all-maxFigures)
+}
+
+func (p *page) figures() []*figure {
+	var all []*figure
+	for _, s := range p.Sections {
+		all = append(all, s.Figures...)
+	}
+	return all
+}
+
+func keptApart(families []*family) []string {
+	var keys ordered[string]
+	for _, f := range families {
+		for _, key := range f.apart {
+			keys.add(key)
+		}
+	}
+	return keys.values
+}
+
+func describeMachines(machines []dataset.Machine) []string {
+	names := make([]string, len(machines))
+	for i, m := range machines {
+		names[i] = cmp.Or(joined(" on ", joined("/", m.OS, m.Arch), m.CPU), "not recorded")
+	}
+	return names
+}
+
+func setupTable(families []*family, machines []dataset.Machine) table {
+	t := table{Title: "Setup"}
+	t.head(words("setting", "value")...)
+	add := func(name, value string) { t.add(cell{Text: name}, cell{Text: value, Prose: true}) }
+	for i, name := range describeMachines(machines) {
+		if len(machines) == 1 {
+			add("machine", name)
+		} else {
+			add(fmt.Sprintf("machine %d", i+1), name)
+		}
+	}
+
+	var settings ordered[dataset.Setting]
+	var starts ordered[string]
+	for _, f := range families {
+		settings.add(dataset.Setting{Key: "package", Value: f.pkg})
+		for _, p := range f.points {
+			settings.add(dataset.Setting{Key: "GOMAXPROCS", Value: p.procs})
+			settings.add(dataset.Setting{Key: commitKey, Value: p.Commit})
+			for _, s := range p.Settings {
+				settings.add(s)
+			}
+			for _, r := range p.Runs {
+				if start := started(r.Note); start != "" {
+					starts.add(start)
+				}
+			}
+		}
+	}
+	known := slices.DeleteFunc(settings.values, func(s dataset.Setting) bool { return s.Value == "" })
+	for _, same := range groupBy(known, func(s dataset.Setting) string { return s.Key }) {
+		values := make([]string, len(same))
+		for i, s := range same {
+			values[i] = s.Value
+		}
+		add(same[0].Key, some(values))
+	}
+	if s := starts.values; len(s) > 0 {
+		add("started", strings.Join(slices.Compact([]string{slices.Min(s), slices.Max(s)}), " to "))
+	}
+	return t
+}
+
+func (p *page) contentsTable() table {
+	t := table{Title: "Contents"}
+	if len(p.Sections) == 1 {
+		return t
+	}
+	t.head(words("section", "package")...)
+	t.head(append(numbers("points"), cell{Text: "checks"})...)
+	for _, s := range p.Sections {
+		t.Rows = append(t.Rows, []cell{
+			{Text: s.Title, Link: "#" + s.Anchor}, {Text: s.pkg, Prose: true}, {Text: whole(len(s.points))},
+			{Text: tallyOf(s.family).String(), Verdict: s.Verdict},
+		})
+	}
+	return t
+}
+
+func problemTable(title, noun, caption string, problems dataset.Problems) table {
+	t := table{Title: title, Caption: joined(" ", count(problems.Count, noun)+".", caption), Folded: problems.Count > 10}
+	t.head(words("where", "why", "text")...)
+	for _, p := range problems.Named {
+		t.add(cell{Text: place(p.Short, p.Line)}, cell{Text: p.Reason, Prose: true}, cell{Text: p.Text, Code: true})
+	}
+	t.more = problems.Count - len(t.Rows)
+	return t
+}

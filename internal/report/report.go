@@ -1,0 +1,114 @@
+// Package report turns benchmark results into a folder to share: CSV files,
+// plots, a Markdown snapshot and one HTML page.
+//
+// Package dataset reads the results. Here they are grouped into families of
+// like benchmarks, and each family becomes a section of tables and charts in a
+// page, which is plain values that both the HTML and the Markdown are written
+// from. Package chart draws, and package outdir writes.
+//
+// Nothing here knows of any one benchmark, and nothing in the output depends
+// on when or where it was made.
+package report
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"runtime"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/perfvet/perfvet/internal/report/dataset"
+	"github.com/perfvet/perfvet/internal/report/outdir"
+)
+
+// Options say what to report and where.
+type Options struct {
+	Inputs []string  // files, folders, and "-" for Stdin
+	Stdin  io.Reader // needed only for "-"
+	Out    string    // the folder to write
+	Title  string    // of the page; by default it is made from the packages
+
+	// Warn is given each line that the user should see on the way.
+	Warn func(string)
+}
+
+// The names of the files that every report has.
+const (
+	Index    = "index.html"
+	snapshot = "snapshot.md"
+	readme   = "README.md"
+
+	allResults = "data/results.txt"
+	allFigures = "data/results.csv"
+	allChecks  = "data/checks.csv"
+	allShapes  = "data/shapes.csv"
+)
+
+// Generate writes the report, and returns a line that sums it up.
+// It is an error for the inputs to hold no results.
+func Generate(ctx context.Context, opts Options) (summary string, err error) {
+	// An earlier report holds a copy of its results, which must not count twice.
+	set, err := dataset.Read(ctx, opts.Inputs, opts.Stdin, outdir.Generated)
+	if err != nil {
+		return "", err
+	}
+	for _, problems := range []dataset.Problems{set.Unreadable, set.Failed, set.Empty} {
+		warnOf(problems, opts.Warn)
+	}
+	if set.Results == 0 {
+		return "", errors.New("no benchmark results in " + strings.Join(opts.Inputs, ", "))
+	}
+
+	families := group(set.Benchmarks)
+	profiles, lost := adoptProfiles(set.Benchmarks)
+	p := newPage(opts.Title, set, families, lost)
+	for _, w := range p.Warnings {
+		opts.Warn(w)
+	}
+	if err := drawFigures(ctx, p.figures()); err != nil {
+		return "", err
+	}
+
+	data := dataFiles(set, families, p.Sections)
+	files := []outdir.File{
+		{Name: Index, Write: p.writeHTML},
+		outdir.Text(snapshot, p.markdown()),
+		outdir.Text(readme, p.readme(data, len(profiles) > 0)),
+	}
+	for _, f := range p.figures() {
+		files = append(files, outdir.Text(f.File, f.png))
+	}
+	files = append(append(files, data...), profiles...)
+	return p.Summary, outdir.Write(ctx, opts.Out, files)
+}
+
+func warnOf(problems dataset.Problems, warn func(string)) {
+	const most = 20
+	for _, p := range first(problems.Named, most) {
+		line := place(p.File, p.Line) + ": " + p.Reason
+		if p.Text != "" {
+			line += ": " + p.Text
+		}
+		warn(printable(line))
+	}
+	if problems.Count > most {
+		warn(fmt.Sprintf("and %s more like these", whole(problems.Count-most)))
+	}
+}
+
+func drawFigures(ctx context.Context, figures []*figure) error {
+	g, ctx := errgroup.WithContext(ctx)
+	g.SetLimit(min(runtime.GOMAXPROCS(0), 8)) // each holds a whole image
+	for _, f := range figures {
+		g.Go(func() (err error) {
+			if err = ctx.Err(); err == nil {
+				f.png, err = f.chart.PNG()
+			}
+			return err
+		})
+	}
+	return g.Wait()
+}

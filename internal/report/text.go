@@ -1,0 +1,91 @@
+package report
+
+import (
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
+)
+
+// printable spells out, as Go would, whatever in s is not visible text: line
+// breaks, terminal escapes, direction overrides and bytes that are not UTF-8.
+func printable(s string) string {
+	hidden := func(r rune) bool { return r == utf8.RuneError || !unicode.IsGraphic(r) }
+	if !strings.ContainsFunc(s, hidden) {
+		return s
+	}
+	var b strings.Builder
+	for s != "" {
+		r, size := utf8.DecodeRuneInString(s)
+		if hidden(r) {
+			b.WriteString(strings.Trim(strconv.Quote(s[:size]), `"`))
+		} else {
+			b.WriteRune(r)
+		}
+		s = s[size:]
+	}
+	return b.String()
+}
+
+func whole(n int) string { return humanize.Comma(int64(n)) }
+
+// count returns "1 run" or "1,200 runs".
+func count(n int, noun string) string { return whole(n) + " " + english.PluralWord(n, noun, "") }
+
+// some lists the first few of names.
+func some(names []string) string {
+	const most = 6
+	if len(names) > most {
+		return fmt.Sprintf("%s and %s more", strings.Join(names[:most], ", "), whole(len(names)-most))
+	}
+	return english.WordSeries(names, "and")
+}
+
+// joined joins the parts that are not empty.
+func joined(sep string, parts ...string) string {
+	var kept []string
+	for _, p := range parts {
+		if p != "" {
+			kept = append(kept, p)
+		}
+	}
+	return strings.Join(kept, sep)
+}
+
+func place(file string, line int) string {
+	if line == 0 {
+		return file
+	}
+	return fmt.Sprintf("%s:%d", file, line)
+}
+
+// A namer hands out file names that need no quoting in a path, a link or a
+// shell, and that differ even where letter case does not count.
+type namer map[string]int
+
+// reservedName matches the empty name, those of the report's own files, and Windows's devices.
+var reservedName = regexp.MustCompile(`(?i)^(|results|checks|shapes|con|prn|aux|nul|com\d|lpt\d)$`)
+
+// name returns a new name that starts like stem and has no dot.
+func (taken namer) name(stem string) string {
+	const longest = 80
+	words := strings.FieldsFunc(stem, func(r rune) bool {
+		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_'
+	})
+	stem = strings.Join(words, "-")
+	if stem = stem[:min(len(stem), longest)]; reservedName.MatchString(stem) {
+		stem += "_"
+	}
+	for name, key := stem, strings.ToLower(stem); ; name = fmt.Sprintf("%s-%d", stem, taken[key]) {
+		if own := strings.ToLower(name); taken[own] == 0 {
+			taken[own] = 1
+			return name
+		}
+		taken[key]++
+	}
+}
