@@ -137,7 +137,7 @@ func (l *loader) variant(ctx context.Context, p *packages.Package, variants scop
 }
 
 func (l *loader) check(p *packages.Package, imports scope, bodies bool) (unit, error) {
-	u := unit{p, summary.Source{Fset: l.fset, Imported: l.imported}}
+	u := unit{p, summary.Source{Fset: l.fset, Standard: p.Module == nil && p.PkgPath != "command-line-arguments", Imported: l.imported}}
 	mode := parser.SkipObjectResolution
 	if bodies {
 		mode |= parser.ParseComments

@@ -13,6 +13,8 @@ type Index struct {
 	inits    map[ID]*Func
 	types    map[ID]*Type
 	assigned map[ID]bool
+	methods  map[ID][]ID // by package and name, the types that declare one
+	standard map[string]bool
 }
 
 // NewIndex returns the index of pkgs, lying over under, which may be nil.
@@ -20,10 +22,16 @@ func NewIndex(under *Index, pkgs ...*Package) *Index {
 	x := &Index{
 		Packages: pkgs, under: under,
 		funcs: map[ID]*Func{}, inits: map[ID]*Func{}, types: map[ID]*Type{}, assigned: map[ID]bool{},
+		methods: map[ID][]ID{}, standard: map[string]bool{},
 	}
 	for _, p := range pkgs {
+		x.standard[p.Path] = p.Standard
 		for _, f := range p.Funcs {
 			x.funcs[f.ID] = f
+			if f.Recv != "" && !f.Test {
+				name := qualify(p.Path, f.ID.Name())
+				x.methods[name] = append(x.methods[name], f.Recv)
+			}
 		}
 		for _, f := range p.Inits {
 			x.inits[f.Var] = f
@@ -68,6 +76,20 @@ func (x *Index) Method(t ID, name string) (Method, bool) {
 	}
 	return Method{Func: f.ID}, true
 }
+
+// SoleImplementation returns the only type of an interface's package that has
+// the interface's method id, or "".
+func (x *Index) SoleImplementation(id ID) ID {
+	return find(x, func(x *Index) ID {
+		if owners := x.methods[qualify(id.Package(), id.Name())]; len(owners) == 1 {
+			return owners[0]
+		}
+		return ""
+	})
+}
+
+// Standard reports whether the package at path is in the index and in the standard library.
+func (x *Index) Standard(path string) bool { return x.standard[path] }
 
 func find[T comparable](x *Index, get func(*Index) T) T {
 	var found, nothing T

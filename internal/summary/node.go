@@ -154,6 +154,9 @@ func (n *Node) visit(yield func(*Node) bool) bool {
 	return true
 }
 
+// IsCall reports whether n calls a function other than a built-in.
+func (n *Node) IsCall() bool { return n.Op == Call || n.Op == Invoke || n.Op == Dynamic }
+
 // Bare returns n without the copies and conversions round it.
 func (n *Node) Bare() *Node {
 	for n.Op == Copy || n.Op == Convert || n.Op == Box {
@@ -263,4 +266,26 @@ func formatConst(n *Node) string {
 		return strconv.FormatBool(n.Int != 0)
 	}
 	return strconv.FormatInt(n.Int, 10)
+}
+
+// Reassigned reports, for each local of f, whether it can change after its declaration.
+func (f *Func) Reassigned() []bool {
+	changes := make([]bool, len(f.Locals))
+	for n := range f.Body.All() {
+		var places []*Node
+		switch {
+		case n.Op == Assign && n.Token() != token.DEFINE:
+			places = n.Kids[:n.Int]
+		case n.Op == Addr:
+			places = n.Kids
+		case n.Op == Range:
+			places = n.Kids[2:]
+		}
+		for _, p := range places {
+			if p.Op == Local && p.Token() != token.DEFINE {
+				changes[p.Int] = true
+			}
+		}
+	}
+	return changes
 }

@@ -44,7 +44,7 @@ type builder struct {
 func newBuilder(src Source, test bool) *builder {
 	b := &builder{
 		Source:   src,
-		pkg:      &Package{Path: src.Types.Path(), Name: src.Types.Name(), Mentions: src.Mentions},
+		pkg:      &Package{Path: src.Types.Path(), Name: src.Types.Name(), Standard: src.Standard, Mentions: src.Mentions},
 		test:     test,
 		timed:    map[ast.Stmt]bool{},
 		assigned: map[ID]bool{},

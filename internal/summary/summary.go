@@ -20,6 +20,7 @@ type ID string
 // A Package is the summary of a package's production files, or of its test files.
 type Package struct {
 	Path, Name string
+	Standard   bool
 	Imports    []string
 	Funcs      []*Func
 	Inits      []*Func // init functions, and the initialisers of variables
@@ -166,6 +167,7 @@ type Source struct {
 	Types *types.Package
 	Info  *types.Info
 
+	Standard bool // it is in the standard library
 	// Mentions are the identifiers of the package's other files, from [Mentions].
 	Mentions []string
 	// Imported returns a function that is already summarised, or nil.

@@ -1,0 +1,176 @@
+package trace
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/perfvet/perfvet/internal/model"
+	"github.com/perfvet/perfvet/internal/summary"
+)
+
+func (t *tracer) call(n *summary.Node) []*Value {
+	args := make([]*Value, len(n.Kids))
+	for i, kid := range n.Kids {
+		args[i] = t.expr(kid)
+	}
+	if n.Op == summary.Dynamic {
+		return t.apply(args[0], args[1:], n)
+	}
+	return t.named(n.ID, args, n, n.Op == summary.Invoke)
+}
+
+// apply calls the function value fn.
+func (t *tracer) apply(fn *Value, args []*Value, n *summary.Node) []*Value {
+	c := fn.fn
+	switch {
+	case c == nil:
+		return t.named("", args, n, true)
+	case c.once != nil:
+		inner := *c
+		inner.once = nil
+		return t.once(c.once, &Value{fn: &inner}, n)
+	case c.node == nil && c.recv != nil:
+		return t.named(c.id, append([]*Value{c.recv}, args...), n, true)
+	case c.node == nil:
+		return t.named(c.id, args, n, true)
+	}
+	c.called = true
+	if !t.hasRoom(c.env.fn, c.node.Kids[1]) {
+		return t.skip(args, n)
+	}
+	return t.activate(c.env, c.node.Kids[1], nil, func() {
+		for i, param := range c.node.Kids[0].Kids {
+			t.define(c.env, param.Int, t.nth(args, i))
+		}
+	})
+}
+
+// callBack calls fn as code that the run does not follow might: any number of times.
+func (t *tracer) callBack(fn *Value, n *summary.Node) {
+	outer := t.scope
+	t.pushLoop(n, nil)
+	t.apply(fn, nil, cmp.Or(n, fn.fn.node))
+	t.popTo(outer)
+}
+
+// named calls a declared function or an interface's method.
+func (t *tracer) named(id summary.ID, args []*Value, n *summary.Node, dynamic bool) []*Value {
+	if dynamic && id != "" && len(args) > 0 && t.prog.Func(id) == nil {
+		id, args = t.dispatch(id, args)
+	}
+	c := &Call{
+		Site: Site{t.frame.fn, n}, ID: id, Callee: t.prog.Func(id), Args: args, Scope: t.scope,
+		Timed: t.timing && t.scope.Region != nil, Dynamic: dynamic, start: t.tick(),
+	}
+	if t.isLibrary(c.Callee) {
+		c.Callee = nil
+	}
+	if t.Calls = append(t.Calls, c); c.Timed {
+		t.scope.Region.Calls = append(t.scope.Region.Calls, c)
+	}
+	cost, fuel := t.cost, t.fuel
+	refuels := t.frame.fn.Test && t.scope.Stack() == nil || t.frame.fn == t.Root || slices.Contains(t.focus, id)
+	if refuels {
+		if t.fuel = setupFuel; c.Timed || slices.Contains(t.focus, id) {
+			t.fuel = timedFuel
+		}
+	}
+	results := t.enter(c)
+	if refuels {
+		t.fuel = fuel
+	}
+	c.Cost, c.end = t.cost-cost, t.tick()
+	for _, r := range results {
+		v := *r
+		if c.Callee == nil || !c.Callee.Test {
+			v.maker = c
+		} else if dynamic && !c.Func.Test {
+			v.stub = c.Callee
+		}
+		if v.obj != nil && v.obj.born > c.start {
+			v.obj.makers = append(slices.Clip(v.obj.makers), c)
+		}
+		c.Results = append(c.Results, &v)
+	}
+	return c.Results
+}
+
+func (t *tracer) enter(c *Call) []*Value {
+	f := c.Callee
+	switch {
+	case f == nil || f.Body == nil:
+		t.cost += summary.LibraryCost(c.ID)
+		return t.library(c)
+	case !t.hasRoom(f, f.Body):
+		t.cost += t.prog.Cost(c.Node)
+		return t.skip(c.Args, c.Node)
+	}
+	env := newEnvironment(f)
+	return t.activate(env, f.Body, c, func() { t.bind(env, c.Args) })
+}
+
+// isLibrary reports whether f is better treated as a library function even
+// though it has a summary: it is perftest's, or is in the standard library and
+// outside the package under test.
+func (t *tracer) isLibrary(f *summary.Func) bool {
+	if f == nil || f.Test {
+		return false
+	}
+	if f.Package == model.Perftest || f.Package == "testing" {
+		return true
+	}
+	return f.Package != t.prog.Path && t.prog.Production.Standard(f.Package) && !strings.Contains(f.Package, "internal") ||
+		f.Package == "sync" && t.prog.Path != "sync"
+}
+
+func (t *tracer) hasRoom(f *summary.Func, body *summary.Node) bool {
+	depth := 0
+	for up := t.frame; up != nil; up = up.caller {
+		if up.body == body {
+			return false
+		}
+		if !up.fn.Test {
+			depth++
+		}
+	}
+	return t.spent < totalFuel && (f.Test || f == t.Root || t.fuel > 0 && depth < maxDepth)
+}
+
+// dispatch finds the method that an interface call runs, and its receiver.
+func (t *tracer) dispatch(id summary.ID, args []*Value) (summary.ID, []*Value) {
+	for range maxDepth {
+		recv := args[0]
+		m, ok := t.prog.Method(cmp.Or(recv.typ, t.prog.SoleImplementation(id)), id.Name())
+		if !ok {
+			break
+		}
+		for _, embedded := range m.Path {
+			recv = t.load(t.field(t.objectOf(recv), embedded, summary.KindOther), recv)
+		}
+		if id, args = m.Func, append([]*Value{recv}, args[1:]...); t.prog.Func(id) != nil || m.Path == nil {
+			break
+		}
+	}
+	return id, args
+}
+
+// skip stands in for a call that the run does not follow, which may change and
+// keep its arguments.
+func (t *tracer) skip(args []*Value, n *summary.Node) []*Value {
+	v := t.unknown(n.Kind, t.withContents(args...)...)
+	v.origin = volatile
+	for _, arg := range args {
+		if arg.ref != nil {
+			t.store(arg.ref, t.unknown(arg.ref.value.kind, v), n)
+		}
+		if arg.obj != nil {
+			arg.obj.leaked = true
+			t.change(&Value{obj: arg.obj}, t.derive(summary.KindOther, v), n)
+		}
+	}
+	for _, arg := range args {
+		t.touch(arg, 3)
+	}
+	return []*Value{v}
+}
