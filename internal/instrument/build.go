@@ -37,11 +37,15 @@ func readOverlay(dir, file string) (map[string]string, error) {
 	return replace, nil
 }
 
-// build returns the path of t's test binary as built with files.
-func (t *Test) build(ctx context.Context, files overlay) (path string, err error) {
-	tool := *t.tool
-	if files, err = t.relocate(&tool, files); err != nil {
-		return "", err
+// build returns the path of t's test binary as built with files, and the
+// mirrors that it was built from.
+func (t *Test) build(ctx context.Context, files overlay) (path string, moved mirrors, err error) {
+	if moved, err = t.mirror(files); err != nil {
+		return "", nil, err
+	}
+	tool, files, err := t.relocate(moved, files)
+	if err != nil {
+		return "", nil, err
 	}
 	// Nothing reads the debug information, which takes half the time of a link.
 	ldflags := "-ldflags=" + strings.TrimSpace(tool.ldflags+" -s -w")
@@ -70,10 +74,10 @@ func (t *Test) build(ctx context.Context, files overlay) (path string, err error
 		return err
 	})
 	if err != nil {
-		return "", err
+		return "", nil, err
 	}
 	_ = tool.cache().trim(cacheLimit, time.Now()) // the next build tries again
-	return path, nil
+	return path, moved, nil
 }
 
 // stamps returns the size and time of each linked file that can be edited.

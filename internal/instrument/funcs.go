@@ -101,7 +101,7 @@ func (t *Test) countFuncs(ctx context.Context, pkgs []*pkg) (*Binary, error) {
 	files[filepath.Join(t.Dir, bridgeFile)] = fmt.Appendf(nil, bridgeSource, t.name, bases.String(), len(b.Funcs))
 
 	var err error
-	if b.Path, err = t.build(ctx, files); err != nil {
+	if b.Path, _, err = t.build(ctx, files); err != nil {
 		return nil, fmt.Errorf("building %s with counters: %w", t.Package, err)
 	}
 	return b, nil

@@ -45,6 +45,11 @@ func (p *pkg) sources() []string {
 	return files
 }
 
+// imports reports whether p depends on q, however indirectly.
+func (p *pkg) imports(q *pkg) bool {
+	return slices.ContainsFunc(p.Deps, func(id string) bool { return plainPath(id) == q.ImportPath })
+}
+
 func (p *pkg) err() error {
 	switch {
 	case p.Error == nil:
@@ -155,6 +160,6 @@ func (t *Test) inRuntime(p *pkg) bool {
 		return true
 	default:
 		return strings.HasPrefix(path, "internal/runtime/") || strings.HasPrefix(path, "runtime/race") ||
-			slices.ContainsFunc(t.linked["runtime"].Deps, func(id string) bool { return plainPath(id) == path })
+			t.linked["runtime"].imports(p)
 	}
 }

@@ -10,81 +10,79 @@ import (
 	"golang.org/x/mod/modfile"
 )
 
-// relocate moves those of files that lie in the module cache to mirrors, and
-// directs tool and the module graph there.
-func (t *Test) relocate(tool *toolchain, files overlay) (overlay, error) {
-	files = maps.Clone(files)
-	move := func(root string) (mirror string, err error) {
-		if !within(tool.GOMODCACHE, root) {
-			return "", nil
-		}
-		for _, name := range slices.Collect(maps.Keys(files)) {
-			if !within(root, name) {
-				continue
-			}
-			if mirror == "" {
-				if mirror, err = tool.cache().mirror(root); err != nil {
-					return "", fmt.Errorf("mirroring %s: %w", root, err)
-				}
-			}
-			files[mirror+name[len(root):]] = files[name]
-			delete(files, name)
-		}
-		return mirror, nil
-	}
+// mirrors maps folders of the module cache to their mirrors.
+type mirrors map[string]string
 
-	// follow takes the go command's folder to the mirror of root.
-	follow := func(root, mirror string) {
-		if within(root, tool.dir) {
-			tool.dir = mirror + tool.dir[len(root):]
+// path returns where a build finds the file or folder name.
+func (m mirrors) path(name string) string {
+	for root, mirror := range m {
+		if within(root, name) {
+			return mirror + name[len(root):]
 		}
 	}
-	goroot, err := move(tool.GOROOT)
-	if err != nil {
-		return nil, err
-	}
-	if goroot != "" {
-		tool.useRoot(goroot)
-		follow(tool.GOROOT, goroot)
-	}
+	return name
+}
 
-	var replaced []module
-	var mainMirror, mainRoot string
-	seen := map[string]bool{}
+// modules returns the modules of the linked packages.
+func (t *Test) modules() (modules []module) {
 	for _, path := range t.paths() {
-		m := t.linked[path].Module
-		if m == nil || seen[m.Path] {
+		if m := t.linked[path].Module; m != nil && !slices.Contains(modules, *m) {
+			modules = append(modules, *m)
+		}
+	}
+	return modules
+}
+
+// mirror mirrors the toolchain and each module that lies in the module cache
+// and holds any of files.
+func (t *Test) mirror(files overlay) (mirrors, error) {
+	roots := []string{t.tool.GOROOT}
+	for _, m := range t.modules() {
+		roots = append(roots, m.Dir)
+	}
+	names := slices.Collect(maps.Keys(files))
+	moved := mirrors{}
+	for _, root := range roots {
+		if within(t.tool.GOMODCACHE, root) && slices.ContainsFunc(names, func(name string) bool { return within(root, name) }) {
+			var err error
+			if moved[root], err = t.tool.cache().mirror(root); err != nil {
+				return nil, fmt.Errorf("mirroring %s: %w", root, err)
+			}
+		}
+	}
+	return moved, nil
+}
+
+// relocate returns a toolchain and an overlay that build from the mirrors.
+func (t *Test) relocate(moved mirrors, files overlay) (*toolchain, overlay, error) {
+	tool := *t.tool
+	tool.dir = moved.path(tool.dir)
+	tool.useRoot(moved.path(tool.GOROOT))
+	relocated := overlay{}
+	for name, text := range files {
+		relocated[moved.path(name)] = text
+	}
+	var replaced []module
+	for _, m := range t.modules() {
+		if m.Dir = moved[m.Dir]; m.Dir == "" || m.Main {
 			continue
 		}
-		seen[m.Path] = true
-		mirror, err := move(m.Dir)
-		switch {
-		case err != nil:
-			return nil, err
-		case mirror == "":
-		case m.Main:
-			mainRoot, mainMirror = m.Dir, mirror
-			follow(m.Dir, mirror)
-		default:
-			// A module from before go.mod files has one only in the download cache.
-			if files[filepath.Join(mirror, "go.mod")], err = os.ReadFile(m.GoMod); err != nil {
-				return nil, err
-			}
-			replaced = append(replaced, module{Path: m.Path, Version: m.Version, Dir: mirror})
+		// A module from before go.mod files has one only in the download cache.
+		text, err := os.ReadFile(m.GoMod)
+		if err != nil {
+			return nil, nil, err
 		}
+		relocated[filepath.Join(m.Dir, "go.mod")] = text
+		replaced = append(replaced, m)
 	}
-	if len(replaced) == 0 {
-		return files, nil
+	if len(replaced) > 0 {
+		name, text, err := tool.replace(replaced)
+		if err != nil {
+			return nil, nil, err
+		}
+		relocated[moved.path(name)] = text
 	}
-	name, data, err := tool.replace(replaced)
-	if err != nil {
-		return nil, err
-	}
-	if within(mainRoot, name) {
-		name = mainMirror + name[len(mainRoot):]
-	}
-	files[name] = data
-	return files, nil
+	return &tool, relocated, nil
 }
 
 // replace returns the go.work or go.mod file in force, with a directive added

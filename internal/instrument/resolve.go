@@ -63,8 +63,8 @@ func closureError(name string) error {
 	return fmt.Errorf("%s is a closure, which has no declaration to count: %s", name, useMark)
 }
 
-// dotted reduces any spelling of a function to path.F or path.T.M.
-func dotted(name string) string {
+// Dotted reduces any spelling of a function to path.F or path.T.M.
+func Dotted(name string) string {
 	name = TrimSymbol(strings.TrimSpace(name))
 	return punctuation.Replace(typesSpelling.ReplaceAllString(name, "$1$2"))
 }
@@ -98,7 +98,7 @@ func (t *Test) resolve(name string) (*funcDecl, error) {
 	if len(name) > maxName {
 		return nil, fmt.Errorf("function name %.40q... is longer than %d bytes", name, maxName)
 	}
-	full, short := t.readings(dotted(name))
+	full, short := t.readings(Dotted(name))
 	for _, readings := range [][]reading{full, short} {
 		found, err := t.declared(name, readings)
 		switch {
@@ -155,7 +155,7 @@ func (t *Test) countable(fn *funcDecl) error {
 
 // unknown returns the error for a name that no reading resolves.
 func (t *Test) unknown(name string, readings []reading) error {
-	want := dotted(name)
+	want := Dotted(name)
 	problem := "no function " + name
 	if len(readings) == 0 {
 		// The package is misspelt, left out or not linked: look in those with

@@ -58,6 +58,11 @@ type insertion struct {
 // package with the import path hooks as _perfvet, and to s.base.
 func (s *source) rewrite(hooks string, edits []insertion) []byte {
 	edits = append(slices.Clip(edits), insertion{s.syntax.Name.End(), fmt.Sprintf("; import _perfvet %q", hooks)})
+	return fmt.Appendf(s.edited(edits), "\nvar %[1]s _perfvet.ID\nvar _ = _perfvet.Register(%[2]q, &%[1]s)\n", s.base(), s.key())
+}
+
+// edited returns the file with edits made, and nothing else added.
+func (s *source) edited(edits []insertion) []byte {
 	slices.SortStableFunc(edits, func(a, b insertion) int { return cmp.Compare(a.pos, b.pos) })
 	var out bytes.Buffer
 	done := 0
@@ -68,7 +73,6 @@ func (s *source) rewrite(hooks string, edits []insertion) []byte {
 		done = at
 	}
 	out.Write(s.text[done:])
-	fmt.Fprintf(&out, "\nvar %[1]s _perfvet.ID\nvar _ = _perfvet.Register(%[2]q, &%[1]s)\n", s.base(), s.key())
 	return out.Bytes()
 }
 

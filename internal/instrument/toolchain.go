@@ -20,6 +20,8 @@ type toolchain struct {
 	env     []string // added to the process's environment
 	flags   []string // build flags
 
+	splits *splits
+
 	goEnv
 	ldflags     string            // kept apart from flags, since a build adds to it
 	modfile     string            // the file that stands in for go.mod, if any
@@ -35,7 +37,7 @@ type goEnv struct {
 // newToolchain asks command for its settings in dir. If the command switches
 // to another toolchain there, the result is that other one.
 func newToolchain(ctx context.Context, command, dir string, env, flags []string) (*toolchain, error) {
-	t := &toolchain{command: command, dir: dir, env: slices.Clone(env)}
+	t := &toolchain{command: command, dir: dir, env: slices.Clone(env), splits: new(splits)}
 	out, err := t.run(ctx, "env", "-json", "GOROOT", "GOVERSION", "GOCACHE", "GOMODCACHE", "GOMOD", "GOWORK", "GOFLAGS")
 	if err != nil {
 		return nil, err
@@ -157,8 +159,8 @@ func joinFlags(flags []string) string {
 
 // within reports whether path is dir or lies below it.
 func within(dir, path string) bool {
-	rel, err := filepath.Rel(dir, path)
-	return dir != "" && err == nil && filepath.IsLocal(rel)
+	rest, ok := strings.CutPrefix(path, filepath.Clean(dir))
+	return ok && dir != "" && (rest == "" || os.IsPathSeparator(rest[0]))
 }
 
 // absolute interprets path, unless it is empty, relative to dir.
