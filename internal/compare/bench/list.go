@@ -1,0 +1,92 @@
+package bench
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"go/ast"
+	"go/parser"
+	"go/printer"
+	"go/token"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// A Package is a package and its benchmark functions.
+type Package struct {
+	ImportPath string
+	Dir        string // "" if a pattern named no folder
+	Funcs      []Func
+	Err        error // why it, or one of its test files, cannot be read
+	Empty      bool  // it has no Go files, as when it does not exist
+}
+
+// A Func is a top-level benchmark function.
+type Func struct {
+	Name string
+	File string
+	Line int
+	Body string // without comments or spacing
+}
+
+// List returns the packages that patterns match. It compiles nothing.
+func (t *Toolchain) List(ctx context.Context, at Site, patterns []string) ([]*Package, error) {
+	args := []string{"list", "-e", "-json=ImportPath,Dir,GoFiles,CgoFiles,InvalidGoFiles,TestGoFiles,XTestGoFiles,Error"}
+	out, err := t.run(ctx, at, slices.Concat(args, t.tagsFlag(), []string{"--"}, patterns)...)
+	if err != nil {
+		return nil, err
+	}
+	var packages []*Package
+	for dec := json.NewDecoder(bytes.NewReader(out)); dec.More(); {
+		var listed struct {
+			ImportPath, Dir                                              string
+			GoFiles, CgoFiles, InvalidGoFiles, TestGoFiles, XTestGoFiles []string
+			Error                                                        *struct{ Err string }
+		}
+		if err := dec.Decode(&listed); err != nil {
+			return nil, fmt.Errorf("reading the output of go list: %w", err)
+		}
+		tests := slices.Concat(listed.TestGoFiles, listed.XTestGoFiles)
+		p := &Package{ImportPath: listed.ImportPath, Dir: listed.Dir}
+		p.Empty = len(listed.GoFiles)+len(listed.CgoFiles)+len(listed.InvalidGoFiles)+len(tests) == 0
+		if listed.Error != nil {
+			p.Err = errors.New(listed.Error.Err)
+		}
+		for _, name := range tests {
+			p.addFuncs(filepath.Join(p.Dir, name))
+		}
+		packages = append(packages, p)
+	}
+	return packages, nil
+}
+
+func (p *Package) addFuncs(name string) {
+	fset := token.NewFileSet()
+	file, err := parser.ParseFile(fset, name, nil, parser.SkipObjectResolution)
+	if p.Err == nil {
+		p.Err = err
+	}
+	if file == nil {
+		return
+	}
+	for _, decl := range file.Decls {
+		if fn, ok := decl.(*ast.FuncDecl); ok && fn.Recv == nil && fn.Body != nil && isBenchmark(fn.Name.Name) {
+			var body strings.Builder
+			_ = printer.Fprint(&body, fset, fn.Body) // a body with syntax errors is reported above
+			line := fset.PositionFor(fn.Pos(), false).Line
+			p.Funcs = append(p.Funcs, Func{fn.Name.Name, name, line, strings.Join(strings.Fields(body.String()), "")})
+		}
+	}
+}
+
+// isBenchmark is go test's rule for names; it rejects a wrong signature itself.
+func isBenchmark(name string) bool {
+	rest, ok := strings.CutPrefix(name, "Benchmark")
+	first, _ := utf8.DecodeRuneInString(rest)
+	return ok && !unicode.IsLower(first)
+}

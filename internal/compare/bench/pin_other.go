@@ -1,0 +1,10 @@
+//go:build !linux
+
+package bench
+
+import (
+	"errors"
+	"os/exec"
+)
+
+func startOn(*exec.Cmd, int) error { return errors.ErrUnsupported }

@@ -1,0 +1,76 @@
+package bench
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"slices"
+	"strconv"
+	"time"
+)
+
+// A Binary is a test binary and where it runs.
+type Binary struct {
+	Path string
+	Site
+}
+
+// A Job is one run of a binary.
+type Job struct {
+	Pattern    string        // as for -bench
+	Iterations int           // of each benchmark; 0 to run for Length
+	Length     time.Duration // as for -benchtime
+	Patience   time.Duration // the longest that the run may go without starting a benchmark
+	Pinned     bool          // whether it is confined to Processor; on Linux only
+	Processor  int
+	Flags      []string // more of the binary's flags
+	Env        []string
+}
+
+// Run runs the job. What goes wrong in the binary is told by the transcript.
+func (b Binary) Run(ctx context.Context, job Job) *Transcript {
+	benchtime := job.Length.String()
+	if job.Iterations > 0 {
+		benchtime = strconv.Itoa(job.Iterations) + "x"
+	}
+	// Only this form of -test.v tells of skips, and marks the lines of
+	// package testing apart from those of the benchmark.
+	args := []string{"-test.run=^$", "-test.v=test2json", "-test.benchmem", "-test.bench=" + job.Pattern, "-test.benchtime=" + benchtime}
+	env := slices.Concat(b.Env, []string{"PERFTEST_OUT=", "PERFTEST_PROFILE="}, job.Env)
+	if job.Pinned {
+		env = append(env, "GOMAXPROCS=1")
+	}
+
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	watchdog := time.AfterFunc(job.Patience, func() { cancel(fmt.Errorf("%w after %v", ErrHung, job.Patience)) })
+	defer watchdog.Stop()
+	cmd := command(ctx, Site{b.Dir, env}, b.Path, append(args, job.Flags...)...)
+	out := &reader{started: func() { watchdog.Reset(job.Patience) }}
+	cmd.Stdout, cmd.Stderr = out, out
+
+	start := time.Now()
+	var err error
+	if job.Pinned {
+		err = startOn(cmd, job.Processor)
+	} else {
+		err = cmd.Start()
+	}
+	if err == nil {
+		err = cmd.Wait()
+		_ = cmd.Cancel() // ends any process that the benchmark left running
+	}
+	if errors.Is(err, exec.ErrWaitDelay) {
+		err = nil
+	}
+	if err != nil && ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	t := out.finish(err)
+	t.Wall = time.Since(start)
+	return t
+}
+
+// ErrHung is the failure of a benchmark that outlasted a job's Patience.
+var ErrHung = errors.New("still running")

@@ -1,0 +1,83 @@
+package compare
+
+import (
+	"encoding/json"
+	"io"
+	"math"
+	"strings"
+)
+
+// A jsonOutcome starts with the fields that the lines of lint and audit have.
+type jsonOutcome struct {
+	Check     string `json:"check"`
+	Package   string `json:"package"`
+	Benchmark string `json:"benchmark"`
+	Sub       string `json:"sub,omitempty"`
+	File      string `json:"file"`
+	Line      int    `json:"line"`
+	Message   string `json:"message"`
+
+	Verdict     Status       `json:"verdict"`
+	RenamedFrom string       `json:"renamed_from,omitempty"`
+	Layouts     int          `json:"layouts,omitempty"`
+	Figures     []jsonFigure `json:"figures,omitempty"`
+	BaseProfile string       `json:"base_profile,omitempty"`
+	HeadProfile string       `json:"head_profile,omitempty"`
+	Grown       []jsonGrowth `json:"grown,omitempty"`
+}
+
+type jsonFigure struct {
+	Unit    string   `json:"unit"`
+	Verdict Status   `json:"verdict"`
+	Base    float64  `json:"base"`
+	Head    float64  `json:"head"`
+	Change  *float64 `json:"change,omitempty"` // a fraction, as are Low and High
+	Low     *float64 `json:"low,omitempty"`
+	High    *float64 `json:"high,omitempty"`
+}
+
+type jsonGrowth struct {
+	Function string  `json:"function"`
+	Unit     string  `json:"unit"`
+	Base     float64 `json:"base"`
+	Head     float64 `json:"head"`
+}
+
+// WriteJSON writes one object a line for each benchmark, whatever its status.
+func (r *Report) WriteJSON(w io.Writer) error {
+	enc := json.NewEncoder(w)
+	enc.SetEscapeHTML(false)
+	for _, o := range r.Outcomes {
+		line := jsonOutcome{
+			Check: "compare", Package: o.Package, File: o.File, Line: o.Line,
+			Message: strings.Join(append([]string{r.message(o)}, details(o)...), "\n"),
+			Verdict: o.Status, RenamedFrom: o.Was, Layouts: o.Layouts,
+		}
+		line.Benchmark, line.Sub, _ = strings.Cut(o.Name, "/")
+		for _, f := range o.Figures {
+			figure := jsonFigure{Unit: f.Unit, Verdict: verdict(f), Base: f.Base, Head: f.Head, Change: finite(f.Change())}
+			if figure.High = finite(f.High - 1); figure.High != nil {
+				figure.Low = finite(f.Low - 1)
+			}
+			line.Figures = append(line.Figures, figure)
+		}
+		if e := o.Explanation; e != nil {
+			line.BaseProfile, line.HeadProfile = e.BaseProfile, e.HeadProfile
+			for _, g := range e.Grown {
+				line.Grown = append(line.Grown, jsonGrowth{g.Function, e.Unit, g.Base, g.Variant})
+			}
+		}
+		if err := enc.Encode(line); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// finite returns nil for what JSON cannot hold.
+func finite(x float64) *float64 {
+	if math.IsInf(x, 0) {
+		return nil
+	}
+	return &x
+}

@@ -1,0 +1,58 @@
+package judge
+
+import (
+	"math"
+
+	"github.com/perfvet/perfvet/internal/results"
+	"github.com/perfvet/perfvet/internal/stats"
+)
+
+// fewestLayouts guards against a few samples that agree by chance: layouts
+// tend to fall into a fast and a slow group, which the interval does not expect.
+const fewestLayouts = 6
+
+// A timeGauge takes each layout as one sample, since the order of functions in
+// a binary moves its times by more than many a real change.
+type timeGauge struct {
+	unit  string
+	limit float64
+	ratio stats.Ratio
+	base  []float64
+}
+
+func (g *timeGauge) add(layout []Pair) {
+	var block []stats.Pair
+	for _, p := range layout {
+		base, _ := p.Base.Value(g.unit)
+		head, _ := p.Head.Value(g.unit)
+		if base > 0 && head > 0 {
+			block = append(block, stats.Pair{Num: []float64{head}, Den: []float64{base}})
+			g.base = append(g.base, base)
+		}
+	}
+	if len(block) > 0 {
+		g.ratio.Add(block)
+	}
+}
+
+func (g *timeGauge) judge(risk float64) Figure {
+	f := Figure{Unit: g.unit, Verdict: results.Inconclusive, High: math.Inf(1)}
+	if len(g.base) == 0 {
+		return f
+	}
+	// A suite passes wrongly only if each of its regressions does, so the risk
+	// of a wrong pass need not be divided.
+	verdict, interval := g.ratio.Judge(g.limit, risk)
+	if verdict != results.Fail {
+		if v, i := g.ratio.Judge(g.limit, Risk); v == results.Pass {
+			verdict, interval = v, i
+		}
+	}
+	// The machine's speed drifts, so the head's time is told through the ratio.
+	f.Base = stats.Median(g.base)
+	f.Head = f.Base * interval.Estimate
+	if g.ratio.Blocks() >= fewestLayouts {
+		f.Verdict, f.Low, f.High = verdict, interval.Low, interval.High
+	}
+	return f
+}

@@ -1,0 +1,78 @@
+package compare
+
+import (
+	"math"
+	"time"
+)
+
+const (
+	// longestRun is go test's own default. No run is stretched beyond it.
+	longestRun = time.Second
+
+	mostIterations = 1_000_000_000 // as in package testing
+)
+
+// A probe is what one run of a benchmark cost.
+type probe struct {
+	iterations  int
+	timed, wall time.Duration // inside the timer, and of the whole process
+}
+
+// A cost predicts a run's cost from its number of iterations, in nanoseconds.
+type cost struct {
+	fixed, each       float64 // inside the timer
+	overhead, allEach float64 // outside it, and both inside and outside
+}
+
+// findCost runs a benchmark with more and more iterations, until their cost
+// stands clear of what every run pays.
+func findCost(run func(iterations int) (probe, error)) (cost, error) {
+	first, err := run(1)
+	last, goal := first, first.timed+20*time.Millisecond
+	for err == nil && last.iterations < mostIterations &&
+		last.timed-first.timed < goal && last.timed < longestRun && last.wall-first.wall < longestRun {
+		known := max(last.timed-first.timed, last.timed/10, 1)
+		if last == first {
+			known = max(first.timed, 1)
+		}
+		growth := min(1.25*float64(goal)/float64(known), float64(longestRun)/float64(max(last.wall-first.wall, 1)), 1000)
+		last, err = run(int(min(float64(last.iterations)*max(growth, 2), mostIterations)))
+	}
+	if err != nil {
+		return cost{}, err
+	}
+	c := cost{each: max(float64(last.timed), 1) / float64(last.iterations), overhead: float64(first.wall - first.timed)}
+	if more := float64(last.iterations - 1); more > 0 && last.timed > first.timed {
+		c.each = float64(last.timed-first.timed) / more
+		c.fixed = max(0, float64(first.timed)-c.each)
+		c.allEach = float64(last.wall-first.wall) / more
+	}
+	c.allEach = max(c.allEach, c.each)
+	return c, nil
+}
+
+// chooseIterations returns one number of iterations for both sides, since what
+// an iteration costs or allocates may depend on how many there are.
+func chooseIterations(costs both[cost], benchtime time.Duration) int {
+	longest := float64(max(longestRun, 2*benchtime))
+	wanted, allowed := 1.0, float64(mostIterations)
+	for _, c := range costs {
+		// Setup inside the timer is to be a small part of the figure, as it is
+		// under go test. Setup outside it is to be paid seldom.
+		wanted = max(wanted, max(float64(benchtime), 20*c.fixed, c.overhead)/c.each)
+		allowed = min(allowed, longest/c.allEach)
+	}
+	return int(max(1, math.Round(min(wanted, allowed))))
+}
+
+// wall predicts how long a run takes.
+func (c cost) wall(iterations int) time.Duration {
+	return time.Duration(c.overhead + c.fixed + c.allEach*float64(iterations))
+}
+
+// choosePairs returns how many pairs of runs a benchmark gets with each layout.
+// With few benchmarks to share a link, each makes more of it.
+func choosePairs(pair time.Duration, benchmarks int) int {
+	const leastTime, linkTime, most = 500 * time.Millisecond, time.Second, 8
+	return int(min(most, max(1, math.Round(float64(max(leastTime, linkTime/time.Duration(benchmarks)))/float64(max(pair, 1))))))
+}

@@ -1,0 +1,179 @@
+package compare
+
+import (
+	"context"
+	"math/rand/v2"
+	"time"
+
+	"github.com/perfvet/perfvet/internal/compare/bench"
+	"github.com/perfvet/perfvet/internal/compare/judge"
+	"github.com/perfvet/perfvet/internal/host"
+	"github.com/perfvet/perfvet/internal/results"
+	"github.com/perfvet/perfvet/internal/testname"
+)
+
+// A trial measures one benchmark that works on both sides.
+type trial struct {
+	*Outcome
+	suite *suite
+	names both[string]
+	first both[bench.Result] // of a single iteration
+	share float64
+
+	iterations int  // 0 for a perftest benchmark, which is given a time
+	pairs      int  // with each layout
+	duet       bool // the sides run at once on one processor
+
+	judge   *judge.Benchmark
+	layouts [][]judge.Pair
+	spent   time.Duration
+}
+
+// A failure is that of one side's run.
+type failure struct {
+	side side
+	err  error
+}
+
+func (t *trial) done() bool { return t.Status != "" }
+
+func (t *trial) isPerftest() bool { return isPerftest(t.first[base]) || isPerftest(t.first[head]) }
+
+func isPerftest(r bench.Result) bool {
+	_, ok := r.Value(results.Cold)
+	return ok
+}
+
+// begin decides how the benchmark is to be run. It is one of so many in its package.
+func (t *trial) begin(ctx context.Context, benchmarks int) {
+	start := time.Now()
+	t.judge, t.duet = t.newJudge(), t.suite.corrected && !t.suite.Serial
+	var costs both[cost]
+	for _, s := range []side{head, base} {
+		var last bench.Result
+		var err error
+		if costs[s], last, err = t.size(ctx, s); err != nil {
+			t.suite.fail(t.Outcome, s, err)
+			return
+		}
+		t.duet = t.duet && t.isSingleThreaded(ctx, s, last)
+	}
+	if !t.isPerftest() {
+		t.iterations = chooseIterations(costs, t.suite.Benchtime)
+	}
+	t.pairs = choosePairs(costs[base].wall(t.iterations)+costs[head].wall(t.iterations), benchmarks)
+	t.spent = time.Since(start)
+}
+
+// size returns what a side's runs cost, and the result of the longest that it made.
+func (t *trial) size(ctx context.Context, s side) (c cost, last bench.Result, err error) {
+	if t.isPerftest() {
+		run := t.run(ctx, s, bench.Job{})
+		last, err = run.Result(t.names[s])
+		return cost{overhead: float64(run.Wall)}, last, err
+	}
+	c, err = findCost(func(iterations int) (probe, error) {
+		run := t.run(ctx, s, bench.Job{Iterations: iterations})
+		last, err = run.Result(t.names[s])
+		each, ok := last.Value(results.Warm)
+		if timed := time.Duration(each * float64(iterations)); ok && timed <= run.Wall {
+			return probe{iterations, timed, run.Wall}, err
+		}
+		return probe{iterations, run.Wall, run.Wall}, err // its ns/op is not the timer's
+	})
+	return c, last, err
+}
+
+func (t *trial) newJudge() *judge.Benchmark {
+	return judge.New(judge.Pair{Base: t.first[base], Head: t.first[head]}, float64(t.suite.Threshold), t.share)
+}
+
+// isSingleThreaded reports whether the run that gave r kept one thread busy,
+// and so loses nothing by having only one processor.
+func (t *trial) isSingleThreaded(ctx context.Context, s side, r bench.Result) bool {
+	const fewest, most = 0.5, 1.15
+	if threads(r) > most { // the others may have been the collector's
+		job := bench.Job{Iterations: r.Iterations, Env: []string{"GOGC=off", "GOMEMLIMIT=1GiB"}}
+		r, _ = t.run(ctx, s, job).Result(t.names[s])
+	}
+	return fewest <= threads(r) && threads(r) <= most
+}
+
+// threads returns how many threads a benchmark kept busy. perftest's are in
+// other processes, and it counts them itself.
+func threads(r bench.Result) float64 {
+	if n, ok := r.Value("threads"); ok && isPerftest(r) {
+		return n
+	}
+	return r.Threads
+}
+
+func (t *trial) run(ctx context.Context, s side, job bench.Job) *bench.Transcript {
+	job.Pattern, job.Patience = testname.Pattern(t.names[s]), t.suite.patience()
+	job.Length = t.suite.Benchtime
+	return t.suite.binaries[s].Run(ctx, job)
+}
+
+// runPair runs a job on each side. A processor's speed drifts by tens of
+// percent within a second on a shared machine. In a duet the kernel alternates
+// the sides every few milliseconds, so both meet the same speed, and the
+// corrected timer charges neither for the other's turns.
+func (t *trial) runPair(ctx context.Context, job func(side) bench.Job) (judge.Pair, *failure) {
+	each, processor := inTurn[*bench.Transcript], host.Processor()
+	if t.duet {
+		each = together
+	}
+	runs := each(func(s side) *bench.Transcript {
+		j := job(s)
+		j.Pinned, j.Processor = t.duet, processor
+		return t.run(ctx, s, j)
+	})
+	var lines both[bench.Result]
+	for _, s := range []side{head, base} {
+		var err error
+		if lines[s], err = runs[s].Result(t.names[s]); err != nil {
+			return judge.Pair{}, &failure{s, err}
+		}
+	}
+	return judge.Pair{Base: lines[base], Head: lines[head]}, nil
+}
+
+// sample measures with the current layout, for which linking is this
+// benchmark's share of the cost, and ends the trial if it can or must.
+func (t *trial) sample(ctx context.Context, linking time.Duration) {
+	start := time.Now()
+	var layout []judge.Pair
+	for len(layout) < t.pairs {
+		// With a fixed number, one side could always end just after a
+		// collection and the other just before.
+		iterations := min(t.iterations+rand.IntN(t.iterations/4+1), mostIterations)
+		pair, failed := t.runPair(ctx, func(side) bench.Job { return bench.Job{Iterations: iterations} })
+		switch {
+		case failed == nil:
+			layout = append(layout, pair)
+		case t.duet:
+			// It may need a port or a lock to itself, or several processors.
+			t.duet, t.judge, t.layouts, layout, start = false, t.newJudge(), nil, nil, time.Now()
+		default:
+			t.suite.fail(t.Outcome, failed.side, failed.err)
+			return
+		}
+	}
+	t.layouts = append(t.layouts, layout)
+	t.judge.Add(layout)
+	t.Layouts, t.Figures = t.judge.Layouts(), t.judge.Figures()
+
+	round := linking + time.Since(start)
+	t.spent += round
+	switch verdict := t.judge.Verdict(); {
+	case verdict == results.Fail:
+		t.Status = Regressed
+	case verdict == results.Pass:
+		t.Status = Passed
+	case t.spent+round > t.suite.Budget:
+		t.Status = Inconclusive
+	}
+	if t.done() && t.Status != Passed {
+		t.Rerun = t.suite.rerun(t.Outcome)
+	}
+}
