@@ -82,14 +82,14 @@ func (m *Model) referenceStages(g Graph, atoms Features) ([]stage, error) {
 			frames, err := g.frames()
 			blocks = make([]float64, len(frames)*size)
 			for e, f := range frames {
-				recurse(blocks[e*size:], f, m.lMax, m.lMax)
+				recurseFull(blocks[e*size:], f, m.lMax)
 			}
 			return err
 		}},
 		{"Wigner: full-block assembly", func() error {
-			full.weights = make([]float64, len(g.Edges)*full.stride)
+			full.weights = make([]float64, len(full.weights)) // as every build must
 			for e := range g.Edges {
-				assemble(full.edgeWeights(e), blocks[e*size:], m.lMax, m.lMax)
+				assembleFull(full.edgeWeights(e), blocks[e*size:], m.lMax)
 			}
 			return nil
 		}},

@@ -89,7 +89,9 @@ func TestPerfOldBreakdownIsStale(t *testing.T) {
 	assert.Regexp(t, `only production ran: .*buildSlice`, out)
 	assert.Regexp(t, `only production ran: .*wigner\.slice`, out)
 	assert.Regexp(t, `only the benchmark ran: .*wigner\.full`, out)
-	assert.Regexp(t, `product .* STALE`, out)
+	for _, phase := range []string{"recursion", "assembly", "product"} {
+		assert.Regexp(t, phase+` .* STALE`, out)
+	}
 }
 
 // TestPerfBreakdownRunsWhatItsLinesSay counts the products behind the printed lines.

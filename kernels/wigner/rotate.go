@@ -50,25 +50,22 @@ func (r *Rotation) Rotate(atoms Features) (Rotated, error) {
 
 // rotateStacked gathers an edge's rows, multiplies them and regroups the product.
 func (r *Rotation) rotateStacked(out Rotated, atoms Features) {
-	s, width := rowSize(r.lMax), len(r.columns)
+	s, rows, cells := rowSize(r.lMax), out.Rows, r.cells()
 	half := atoms.Rows * s
-	stack, product := make([]float64, 2*half), make([]float64, out.Rows*width)
+	stack := make([]float64, 2*half)
+	product := make([]float64, len(r.columns)*rows) // a column at a time
 	for e, edge := range r.edges {
 		copy(stack[:half], atoms.Data[edge.I*half:])
 		copy(stack[half:], atoms.Data[edge.J*half:])
 
-		weights := r.edgeWeights(e)
-		for row := 0; row < out.Rows; row += 2 {
-			x, y := stack[row*s:], stack[(row+1)*s:]
-			for k, c := range r.columns {
-				product[row*width+k], product[(row+1)*width+k] = c.dots(weights, x, y)
-			}
+		for k, c := range r.columns {
+			multiply(product[k*rows:], 1, stack[c.feature:half], stack[half+c.feature:], s, r.columnWeights(e, c))
 		}
 
 		for k, c := range r.columns {
-			if cells, kept := r.cellsOf(out, e, c); kept {
-				for row := range out.Rows {
-					cells[row*r.cells()] = product[row*width+k]
+			if dst, kept := r.cellsOf(out, e, c); kept {
+				for row, v := range product[k*rows:][:rows] {
+					dst[row*cells] = v
 				}
 			}
 		}
@@ -78,15 +75,29 @@ func (r *Rotation) rotateStacked(out Rotated, atoms Features) {
 // rotateFused reads the atoms' rows in place, and writes each product to its cell.
 func (r *Rotation) rotateFused(out Rotated, atoms Features) {
 	s := rowSize(r.lMax)
+	half := atoms.Rows * s
 	for e, edge := range r.edges {
-		weights := r.edgeWeights(e)
-		x, y := atoms.Data[edge.I*atoms.Rows*s:], atoms.Data[edge.J*atoms.Rows*s:]
+		x, y := atoms.Data[edge.I*half:][:half], atoms.Data[edge.J*half:][:half]
 		for _, c := range r.columns {
-			cells, _ := r.cellsOf(out, e, c)
-			for row := range atoms.Rows {
-				cells[row*r.cells()], cells[(atoms.Rows+row)*r.cells()] = c.dots(weights, x[row*s:], y[row*s:])
-			}
+			dst, _ := r.cellsOf(out, e, c)
+			multiply(dst, r.cells(), x[c.feature:], y[c.feature:], s, r.columnWeights(e, c))
 		}
+	}
+}
+
+// multiply writes the dot product of weights with the start of each row of x,
+// and then of y, to every step-th element of dst. Rows start s values apart.
+// Taking two together loads each weight once, and keeps two sums in flight.
+func multiply(dst []float64, step int, x, y []float64, s int, weights []float64) {
+	rows := (len(x) + s - 1) / s
+	for row := range rows {
+		var dotX, dotY float64
+		x, y := x[row*s:][:len(weights)], y[row*s:][:len(weights)]
+		for i, w := range weights {
+			dotX += x[i] * w
+			dotY += y[i] * w
+		}
+		dst[row*step], dst[(rows+row)*step] = dotX, dotY
 	}
 }
 
@@ -107,11 +118,11 @@ func (r *Rotation) Unrotate(in Rotated) (Features, error) {
 	out := Features{in.Rows, make([]float64, len(r.edges)*in.Rows*s)}
 	r.record(in.Rows)
 	for e := range r.edges {
-		weights, rows := r.edgeWeights(e), out.Data[e*in.Rows*s:]
 		for _, c := range r.columns {
-			if cells, kept := r.cellsOf(in, e, c); kept {
+			if src, kept := r.cellsOf(in, e, c); kept {
+				weights := r.columnWeights(e, c)
 				for row := range in.Rows {
-					c.addScaled(rows[row*s:], weights, cells[row*r.cells()])
+					addScaled(out.Data[(e*in.Rows+row)*s+c.feature:], src[row*r.cells()], weights)
 				}
 			}
 		}
@@ -119,24 +130,14 @@ func (r *Rotation) Unrotate(in Rotated) (Features, error) {
 	return out, nil
 }
 
-// dots returns the column's dot product with two feature rows. Taking them
-// together loads each weight once, and keeps two sums in flight.
-func (c column) dots(weights, x, y []float64) (dotX, dotY float64) {
-	x, y = x[c.feature:][:c.n], y[c.feature:][:c.n]
-	for i, w := range weights[c.weight:][:c.n] {
-		dotX += x[i] * w
-		dotY += y[i] * w
+func addScaled(dst []float64, scale float64, x []float64) {
+	dst = dst[:len(x)]
+	for i, v := range x {
+		dst[i] += scale * v
 	}
-	return dotX, dotY
 }
 
-// addScaled adds scale times the column to a feature row.
-func (c column) addScaled(row, weights []float64, scale float64) {
-	row = row[c.feature:][:c.n]
-	for i, w := range weights[c.weight:][:c.n] {
-		row[i] += scale * w
-	}
-}
+func (r *Rotation) columnWeights(e int, c column) []float64 { return r.edgeWeights(e)[c.weight:][:c.n] }
 
 // cells returns the length of one row of Cos or Sin.
 func (r *Rotation) cells() int { return (r.lMax + 1) * (r.mMax + 1) }

@@ -38,8 +38,8 @@ type column struct {
 	n               int
 }
 
-// newRotation returns a rotation that lacks only its weights, and the frames
-// to compute them from.
+// newRotation returns a rotation whose weights are zero, and the frames to
+// compute them from.
 func (m *Model) newRotation(g Graph, path Path) (*Rotation, []frame, error) {
 	r := &Rotation{path: path, lMax: m.lMax, mMax: m.mMax, atoms: len(g.Positions), edges: slices.Clone(g.Edges)}
 	s, limit := rowSize(m.lMax), m.mMax
@@ -67,7 +67,11 @@ func (m *Model) newRotation(g Graph, path Path) (*Rotation, []frame, error) {
 		return nil, nil, err
 	}
 	frames, err := g.frames()
-	return r, frames, err
+	if err != nil {
+		return nil, nil, err
+	}
+	r.weights = make([]float64, len(frames)*r.stride)
+	return r, frames, nil
 }
 
 func (r *Rotation) checkSize(perEdge int) error {
@@ -77,26 +81,32 @@ func (r *Rotation) checkSize(perEdge int) error {
 	return nil
 }
 
-// Each path has a build function of its own, so that profiles name it.
+func (r *Rotation) buildFull(frames []frame) {
+	blocks := make([]float64, blocksSize(r.lMax, r.lMax))
+	for e, f := range frames {
+		recurseFull(blocks, f, r.lMax)
+		assembleFull(r.edgeWeights(e), blocks, r.lMax)
+	}
+}
 
-func (r *Rotation) buildFull(frames []frame)  { r.buildMatrices(frames, r.lMax) }
-func (r *Rotation) buildSlice(frames []frame) { r.buildMatrices(frames, r.mMax) }
+func (r *Rotation) buildSlice(frames []frame) {
+	blocks := make([]float64, blocksSize(r.lMax, r.mMax))
+	for e, f := range frames {
+		recurse(blocks, f, r.lMax, r.mMax)
+		assemble(r.edgeWeights(e), blocks, r.lMax, r.mMax)
+	}
+}
 
 func (r *Rotation) buildAnalytic(frames []frame) {
-	r.weights = make([]float64, len(frames)*r.stride)
 	for e, f := range frames {
 		closedForms(r.edgeWeights(e), f, r.lMax, r.mMax)
 	}
 }
 
-// buildMatrices gives each edge a matrix of the orders up to limit.
-func (r *Rotation) buildMatrices(frames []frame, limit int) {
-	r.weights = make([]float64, len(frames)*r.stride)
-	blocks := make([]float64, blocksSize(r.lMax, limit))
-	for e, f := range frames {
-		recurse(blocks, f, r.lMax, limit)
-		assemble(r.edgeWeights(e), blocks, r.lMax, limit)
-	}
-}
+// The full block's stages have functions of their own, so that profiles and
+// path checks can tell them from the slice's.
+
+func recurseFull(blocks []float64, f frame, lMax int) { recurse(blocks, f, lMax, lMax) }
+func assembleFull(matrix, blocks []float64, lMax int) { assemble(matrix, blocks, lMax, lMax) }
 
 func (r *Rotation) edgeWeights(e int) []float64 { return r.weights[e*r.stride:][:r.stride] }
