@@ -124,7 +124,7 @@ func (s *section) checksTable() table {
 		if r.times < r.runs {
 			verdict.Detail = fmt.Sprintf("in %d of %d runs", r.times, r.runs)
 		}
-		t.add(verdict, s.pointCell(r.at), cell{Text: r.Check.Check, Code: true}, cell{Text: r.Message, Prose: true})
+		t.add(verdict, cell{Text: label(r.at, s.tests)}, cell{Text: r.Check.Check, Code: true}, cell{Text: r.Message, Prose: true})
 	}
 	return t
 }

@@ -47,6 +47,7 @@ type point struct {
 const (
 	functionKey = "benchmark"
 	caseKey     = "case"
+	sizeKey     = "n"
 	procsKey    = "gomaxprocs"
 	commitKey   = "commit"
 )
@@ -186,7 +187,7 @@ func (f *family) units() []string {
 			units.add(unit)
 		}
 	}
-	for _, fig := range episodeFigures {
+	for _, fig := range episodeTimes {
 		if all.has(fig.unit) {
 			units.add(fig.unit)
 		}

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/perfvet/perfvet/internal/report/chart"
 	"github.com/perfvet/perfvet/internal/results"
 )
@@ -67,8 +69,13 @@ func (s *section) varies(unit string) bool {
 	})
 }
 
-// A measure is a unit to draw, under the name that a legend gives it, if any.
-type measure = episodeFigure
+// measured returns what an axis that holds all of the measures is of.
+func measured(measures []measure) string {
+	if measures[0].name != "" { // only an episode's times have names
+		return quantity(results.Warm)
+	}
+	return quantity(measures[0].unit)
+}
 
 // addUnit draws a unit against each swept parameter, or else as a bar a point.
 func (s *section) addUnit(unit string) {
@@ -86,12 +93,12 @@ func (s *section) addUnit(unit string) {
 
 // addTimes draws the time of an operation, with cold beside warm beside steady where there are such.
 func (s *section) addTimes() {
-	times := slices.DeleteFunc(slices.Clone(episodeFigures), func(m measure) bool { return !slices.Contains(s.overall, m.unit) })
+	times := slices.DeleteFunc(slices.Clone(episodeTimes), func(m measure) bool { return !slices.Contains(s.overall, m.unit) })
 	var names []string
 	for _, m := range times {
 		names = append(names, m.name)
 	}
-	name, what := strings.Join(names, "-"), some(names)+" time"
+	name, what := strings.Join(names, "-"), english.WordSeries(names, "and")+" time"
 	switch {
 	case len(times) == 0:
 	case !s.episodic():
@@ -133,10 +140,7 @@ func (s *section) addLines(name, what string, sw sweep, measures ...measure) {
 	done := 0
 	for part := range slices.Chunk(first(lines, maxParts*perChart), perChart) {
 		sc, wide := extent(slices.Concat(part...), measures)
-		c := chart.XY{Title: title, X: sw.along.axis(), Y: chart.Axis{Label: axisLabel(quantity(measures[len(measures)-1].unit), sc, wide), Log: wide}}
-		if len(measures) > 1 {
-			c.Y.Label = axisLabel(quantity(results.Warm), sc, wide)
-		}
+		c := chart.XY{Title: title, X: sw.along.axis(), Y: chart.Axis{Label: axisLabel(measured(measures), sc, wide), Log: wide}}
 		var shown, thinned string
 		if len(part) < len(lines) {
 			shown = fmt.Sprintf("lines %d to %d of %s", done+1, done+len(part), whole(len(lines)))
@@ -173,18 +177,6 @@ func having(points []*point, measures []measure) []*point {
 	})
 }
 
-// thin returns n of items, evenly spaced from the first to the last.
-func thin[T any](items []T, n int) []T {
-	if len(items) <= n {
-		return items
-	}
-	kept := make([]T, n)
-	for i := range kept {
-		kept[i] = items[i*(len(items)-1)/(n-1)]
-	}
-	return kept
-}
-
 // subtitle says what a chart is of, so that it can stand alone.
 func (s *section) subtitle(notes ...string) string {
 	return joined(" · ", append([]string{s.Title, label(s.points[0], s.fixed)}, notes...)...)
@@ -203,10 +195,7 @@ func (s *section) addBars(name, title string, measures ...measure) {
 	all := having(s.points, measures)
 	points := first(all, maxBars/len(measures))
 	sc, _ := extent(points, measures)
-	c := chart.Bars{Title: title, Subtitle: s.subtitle(firstOf(len(points), len(all))), Label: axisLabel(quantity(measures[0].unit), sc, false)}
-	if measures[0].name != "" {
-		c.Label = axisLabel(quantity(results.Warm), sc, false)
-	}
+	c := chart.Bars{Title: title, Subtitle: s.subtitle(firstOf(len(points), len(all))), Label: axisLabel(measured(measures), sc, false)}
 	for _, m := range measures {
 		c.Series = append(c.Series, m.name)
 	}

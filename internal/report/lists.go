@@ -40,3 +40,15 @@ func groupBy[T any, K comparable](items []T, key func(T) K) [][]T {
 	}
 	return groups
 }
+
+// thin returns at most n of items, evenly spaced from the first to the last.
+func thin[T any](items []T, n int) []T {
+	if len(items) <= n {
+		return items
+	}
+	kept := make([]T, n)
+	for i := range kept {
+		kept[i] = items[i*(len(items)-1)/(n-1)]
+	}
+	return kept
+}

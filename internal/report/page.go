@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfvet/perfvet/internal/human"
 	"github.com/perfvet/perfvet/internal/report/dataset"
 )
 
@@ -31,12 +32,12 @@ const method = "Each figure is the median of a benchmark's runs. Error bars and 
 
 func newPage(title string, set *dataset.Set, families []*family, lostProfiles []string) *page {
 	p := &page{Title: printable(cmp.Or(title, defaultTitle(families))), Method: method}
-	p.Summary = count(set.Results, "result") + " of " + count(len(set.Benchmarks), "benchmark")
+	p.Summary = human.Plural(set.Results, "result") + " of " + human.Plural(len(set.Benchmarks), "benchmark")
 	if checks := tallyOf(families...).String(); checks != "" {
 		p.Summary += "; checks: " + checks
 	}
 	if n := set.Unreadable.Count; n > 0 {
-		p.Summary += "; " + count(n, "unreadable line")
+		p.Summary += "; " + human.Plural(n, "unreadable line")
 	}
 
 	var machines ordered[dataset.Machine]
@@ -54,13 +55,13 @@ func newPage(title string, set *dataset.Set, families []*family, lostProfiles []
 	undrawn := p.rationFigures()
 
 	if n := len(machines.values); n > 1 {
-		p.warn("the results come from %s, which are shown apart: %s", count(n, "machine"), some(describeMachines(machines.values)))
+		p.warn("the results come from %s, which are shown apart: %s", human.Plural(n, "machine"), some(describeMachines(machines.values)))
 	}
 	if keys := keptApart(families); len(keys) > 0 {
 		p.warn("runs of one benchmark differ in %s, and are shown apart", some(keys))
 	}
 	if len(lostProfiles) > 0 {
-		p.warn("%s could not be included: %s", count(len(lostProfiles), "profile"), some(lostProfiles))
+		p.warn("%s could not be included: %s", human.Plural(len(lostProfiles), "profile"), some(lostProfiles))
 	}
 	if len(families) > maxSections {
 		p.warn("the page has room for %d of %s sections; %s holds every figure", maxSections, whole(len(families)), allFigures)
@@ -218,7 +219,7 @@ func (p *page) contentsTable() table {
 }
 
 func problemTable(title, noun, caption string, problems dataset.Problems) table {
-	t := table{Title: title, Caption: joined(" ", count(problems.Count, noun)+".", caption), Folded: problems.Count > 10}
+	t := table{Title: title, Caption: joined(" ", human.Plural(problems.Count, noun)+".", caption), Folded: problems.Count > 10}
 	t.head(words("where", "why", "text")...)
 	for _, p := range problems.Named {
 		t.add(cell{Text: place(p.Short, p.Line)}, cell{Text: p.Reason, Prose: true}, cell{Text: p.Text, Code: true})

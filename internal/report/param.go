@@ -32,6 +32,10 @@ func (f *family) rank() {
 		}
 		par.column = column
 		par.setLevels(levels.values)
+		// The 1024 of BenchmarkSort/1024 is a size, and reads better on an axis as one.
+		if par.unnamed() && par.numbers != nil && !slices.Contains(keysOf(f.params), sizeKey) {
+			par.key = sizeKey
+		}
 		for rank, level := range par.levels {
 			levels.index[level] = rank
 		}
@@ -83,6 +87,11 @@ func (par *param) setLevels(values []string) {
 	}
 }
 
+// unnamed reports whether benchmarks' names give the parameter's values without a key.
+func (par *param) unnamed() bool {
+	return par.key == functionKey || strings.TrimRight(par.key, "0123456789") == caseKey
+}
+
 // number returns the value at p of a numeric parameter.
 func (par *param) number(p *point) float64 { return par.numbers[p.ranks[par.column]] }
 
@@ -116,7 +125,7 @@ func label(p *point, params []*param) string {
 	words := make([]string, len(params))
 	for i, par := range params {
 		words[i] = p.values[par.column]
-		if par.key != functionKey && strings.TrimRight(par.key, "0123456789") != caseKey {
+		if !par.unnamed() {
 			words[i] = par.key + "=" + words[i]
 		}
 	}

@@ -9,7 +9,7 @@ import (
 
 // unnamedPhases stands for the time of an episode that is in no phase, or in
 // one for which the chart has no colour left.
-const unnamedPhases = "other"
+const unnamedPhases = "(the rest)"
 
 // addPhases stacks the phases of each point's episode: cold and warm if the
 // points are few, and else warm alone.
@@ -18,9 +18,9 @@ func (s *section) addPhases() {
 		return !slices.ContainsFunc(p.phases(), func(phase results.Phase) bool { return !phase.Reference })
 	})
 	points := first(all, maxBars)
-	title, times := "time by phase", episodeFigures[:2]
+	title, times := "time by phase", episodeTimes[:2]
 	if len(points) > 4 {
-		title, times = "warm time by phase", episodeFigures[1:2]
+		title, times = "warm time by phase", episodeTimes[1:2]
 	}
 	sc, _ := extent(points, times)
 	c := chart.Bars{Title: title, Subtitle: s.subtitle(firstOf(len(points), len(all))), Label: axisLabel(quantity(results.Warm), sc, false)}
@@ -78,7 +78,7 @@ func (s *section) phasesTable() table {
 				continue
 			}
 			row := []cell{s.pointCell(p), {Text: phase.Name}, {Text: phase.Path}}
-			for _, fig := range episodeFigures {
+			for _, fig := range episodeTimes {
 				row = append(row, statCell(p, results.PhaseUnit(phase.Name, fig.unit)))
 			}
 			var share cell

@@ -32,7 +32,7 @@ func (s *section) forecasts() []forecast {
 				if len(pred.Points) == 1 {
 					f.line, f.size = s.lineAndPlace(p)
 				} else { // the note of a series' last size speaks for all of them
-					f.line = label(p, slices.DeleteFunc(slices.Clone(s.naming), func(par *param) bool { return par.key == "n" }))
+					f.line = label(p, s.tests)
 					f.size = fmt.Sprintf("n=%d", at.N)
 				}
 				all = append(all, f)

@@ -1,12 +1,12 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
 
-	"github.com/dustin/go-humanize"
-
+	"github.com/perfvet/perfvet/internal/human"
 	"github.com/perfvet/perfvet/internal/report/chart"
 	"github.com/perfvet/perfvet/internal/results"
 )
@@ -27,11 +27,6 @@ func (s *section) placings() []placing {
 	return all
 }
 
-func perSecond(x float64, unit string) string {
-	value, prefix := humanize.ComputeSI(x)
-	return digits(value) + " " + prefix + unit + "/s"
-}
-
 func (s *section) rooflinesTable() table {
 	t := table{Title: "Roofline"}
 	t.head(words("point", "phase", "limit")...)
@@ -41,8 +36,8 @@ func (s *section) rooflinesTable() table {
 		if r.Achieved > r.Ceiling() {
 			share.Verdict, share.Detail = results.Fail, "above the ceiling"
 		}
-		row := append([]cell{s.pointCell(r.at)}, words(r.Phase, r.Bound(), digits(r.Intensity), perSecond(r.Achieved, "FLOP"), perSecond(r.Ceiling(), "FLOP"))...)
-		t.add(append(append(row, share), words(perSecond(r.Peak, "FLOP"), perSecond(r.Bandwidth, "B"))...)...)
+		row := append([]cell{s.pointCell(r.at)}, words(r.Phase, r.Bound(), digits(r.Intensity), human.SI(r.Achieved, "FLOP/s"), human.SI(r.Ceiling(), "FLOP/s"))...)
+		t.add(append(append(row, share), words(human.SI(r.Peak, "FLOP/s"), human.SI(r.Bandwidth, "B/s"))...)...)
 	}
 	t.Folded = len(t.Rows) > 12
 	return t
@@ -59,13 +54,17 @@ func (s *section) addRoofline() {
 	type roof struct{ peak, bandwidth float64 }
 	var roofs ordered[roof]
 	var dots []dot
+	byPhase := slices.ContainsFunc(placings, func(r placing) bool { return r.Phase != "" })
 	lo, hi := math.Inf(1), 0.0
 	for _, r := range placings {
 		roofs.add(roof{r.Peak, r.Bandwidth})
 		ridge := r.Peak / r.Bandwidth
 		lo, hi = min(lo, r.Intensity/2, ridge/4), max(hi, r.Intensity*2, ridge*4)
-		line, place := s.lineAndPlace(r.at)
-		dots = append(dots, dot{joined(", ", printable(r.Phase), line), chart.Point{X: r.Intensity, Y: r.Achieved / giga, Label: place}})
+		series, place := s.lineAndPlace(r.at)
+		if byPhase {
+			series, place = cmp.Or(printable(r.Phase), "episode"), label(r.at, s.naming)
+		}
+		dots = append(dots, dot{series, chart.Point{X: r.Intensity, Y: r.Achieved / giga, Label: place}})
 	}
 
 	c := chart.XY{
@@ -75,7 +74,7 @@ func (s *section) addRoofline() {
 		Series: scatter(dots), Scatter: true,
 	}
 	for _, r := range thin(roofs.values, maxRoofs) {
-		name := fmt.Sprintf("ceiling: %s, %s", perSecond(r.peak, "FLOP"), perSecond(r.bandwidth, "B"))
+		name := fmt.Sprintf("ceiling: %s, %s", human.SI(r.peak, "FLOP/s"), human.SI(r.bandwidth, "B/s"))
 		if len(roofs.values) > 1 {
 			name = "ceilings, as given for each point"
 		}

@@ -40,7 +40,7 @@ func newSection(f *family, machine string, files namer) *section {
 	ofPhase := map[string]bool{}
 	for _, p := range f.points {
 		for _, phase := range p.phases() {
-			for _, fig := range episodeFigures {
+			for _, fig := range episodeTimes {
 				ofPhase[results.PhaseUnit(phase.Name, fig.unit)] = true
 			}
 		}
@@ -62,7 +62,7 @@ func statCell(p *point, unit string) cell {
 	if !ok {
 		return cell{}
 	}
-	return cell{Text: amount(stat.Median, unit), Detail: spread(stat)}
+	return cell{Text: amount(stat.Median, unit), Detail: spread(stat), Spread: stat.Low != stat.High}
 }
 
 // resultTables has a column for each unit, in as many tables as it takes to fit a screen.
@@ -138,11 +138,8 @@ func (s *section) fillResults(t *table, params []*param, units []string, withRun
 
 // heading returns the name of a unit's column, whose cells carry their own multiple.
 func (s *section) heading(unit string) string {
-	if i := slices.IndexFunc(episodeFigures, func(f episodeFigure) bool { return f.unit == unit }); i >= 0 && s.episodic() {
-		return episodeFigures[i].name
-	}
-	if reported(unit) {
-		return unit
+	if i := slices.IndexFunc(episodeTimes, func(f measure) bool { return f.unit == unit }); i >= 0 && s.episodic() {
+		return episodeTimes[i].name
 	}
 	return quantity(unit)
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/perfvet/perfvet/internal/human"
 	"github.com/perfvet/perfvet/internal/results"
 )
 
@@ -38,7 +39,7 @@ func (s *section) shapesTable() table {
 
 	t := table{Title: "Top shapes by FLOPs", Caption: "In one episode."}
 	if points > 1 {
-		t.Caption = fmt.Sprintf("Summed over one episode of each of %s.", count(points, "point"))
+		t.Caption = fmt.Sprintf("Summed over one episode of each of %s.", human.Plural(points, "point"))
 	}
 	if len(sums) > shown {
 		t.Caption += fmt.Sprintf(" All %s are in %s.", whole(len(sums)), allShapes)

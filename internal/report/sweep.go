@@ -3,6 +3,8 @@ package report
 import (
 	"cmp"
 	"slices"
+
+	"github.com/perfvet/perfvet/internal/report/dataset"
 )
 
 // A design is how a family's parameters were varied.
@@ -10,6 +12,7 @@ type design struct {
 	fixed   []*param // have one value
 	varying []*param // the rest
 	naming  []*param // those of varying that a reader needs to tell points apart
+	tests   []*param // those of naming that tell tests apart, unlike the sizes of a series or the arms of a comparison
 	sweeps  []sweep  // the longest first
 }
 
@@ -40,7 +43,23 @@ func (f *family) design() design {
 	if len(d.sweeps) > 0 {
 		d.naming = free
 	}
+	d.tests = without(d.naming, withinTests(f.points, d.naming)...)
 	return d
+}
+
+// withinTests returns those of params that vary among the points of one test,
+// which are known by their having the same command to rerun them.
+func withinTests(points []*point, params []*param) []*param {
+	type test struct {
+		*dataset.Env
+		commit, procs, rerun string
+	}
+	tests := groupBy(points, func(p *point) test { return test{p.Env, p.Commit, p.procs, p.note().Rerun} })
+	return slices.DeleteFunc(slices.Clone(params), func(par *param) bool {
+		return !slices.ContainsFunc(tests, func(same []*point) bool {
+			return same[0].note().Rerun != "" && slices.ContainsFunc(same, func(p *point) bool { return rising(par)(p, same[0]) != 0 })
+		})
+	})
 }
 
 // freeParams leaves out each parameter that follows from the others, as a

@@ -26,6 +26,7 @@ type cell struct {
 	Link    string          // a path or a #fragment that a namer made
 	Verdict results.Verdict // colours the text
 	Number  bool            // in a heading: the column is set to the right
+	Spread  bool            // Detail is an interval, for which every cell of the column leaves room
 	Code    bool
 	Prose   bool // may wrap
 }
@@ -83,7 +84,9 @@ func (t *table) finishColumn(column int) {
 	}
 	head := &t.Head[column]
 	head.Text = printable(head.Text)
+	head.Spread = slices.ContainsFunc(t.Rows, func(row []cell) bool { return row[column].Spread })
 	for _, row := range t.Rows {
-		row[column].Text, row[column].Number = printable(row[column].Text), head.Number
+		c := &row[column]
+		c.Text, c.Number, c.Spread = printable(c.Text), head.Number, head.Spread
 	}
 }

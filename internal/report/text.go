@@ -8,8 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/dustin/go-humanize"
-	"github.com/dustin/go-humanize/english"
+	"github.com/perfvet/perfvet/internal/human"
 )
 
 // printable spells out, as Go would, whatever in s is not visible text: line
@@ -32,19 +31,10 @@ func printable(s string) string {
 	return b.String()
 }
 
-func whole(n int) string { return humanize.Comma(int64(n)) }
-
-// count returns "1 run" or "1,200 runs".
-func count(n int, noun string) string { return whole(n) + " " + english.PluralWord(n, noun, "") }
+func whole(n int) string { return human.Number(float64(n)) }
 
 // some lists the first few of names.
-func some(names []string) string {
-	const most = 6
-	if len(names) > most {
-		return fmt.Sprintf("%s and %s more", strings.Join(names[:most], ", "), whole(len(names)-most))
-	}
-	return english.WordSeries(names, "and")
-}
+func some(names []string) string { return human.List(names, 6) }
 
 // joined joins the parts that are not empty.
 func joined(sep string, parts ...string) string {

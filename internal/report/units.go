@@ -7,16 +7,16 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/dustin/go-humanize"
-
+	"github.com/perfvet/perfvet/internal/human"
 	"github.com/perfvet/perfvet/internal/report/dataset"
 	"github.com/perfvet/perfvet/internal/results"
 )
 
-// An episodeFigure is one of the three times of a perftest episode.
-type episodeFigure struct{ name, unit string }
+// A measure is a unit, under the name that a heading or a legend gives it, if any.
+type measure struct{ name, unit string }
 
-var episodeFigures = []episodeFigure{{"cold", results.Cold}, {"warm", results.Warm}, {"steady", results.Steady}}
+// episodeTimes are the three times of a perftest episode.
+var episodeTimes = []measure{{"cold", results.Cold}, {"warm", results.Warm}, {"steady", results.Steady}}
 
 // reported tells a figure that a benchmark's author chose to report, such as
 // ttft_ms, from those that come with every result. These are shown first.
@@ -84,22 +84,15 @@ func axisLabel(what string, s scale, log bool) string {
 // amount returns x for a reader: 2.01 ms, 35.2 MiB, 11,204.
 func amount(x float64, unit string) string {
 	s := scaleFor(unit, x)
-	if s.size == 1 && x == math.Trunc(x) && math.Abs(x) < 1000 {
-		return joined(" ", dataset.Number(x), s.symbol)
-	}
 	return joined(" ", digits(x/s.size), s.symbol)
 }
 
-// digits returns x to at least three significant digits.
+// digits is human.Number, but for what would run to many digits.
 func digits(x float64) string {
-	switch size := math.Abs(x); {
-	case size >= 1e15 || size < 1e-4 || math.IsNaN(x):
+	if math.Abs(x) >= 1e15 {
 		return strconv.FormatFloat(x, 'g', 3, 64)
-	case size >= 99.95:
-		return humanize.Comma(int64(math.Round(x)))
-	default:
-		return strconv.FormatFloat(x, 'f', 2-int(math.Floor(math.Log10(size*1.0005))), 64)
 	}
+	return human.Number(x)
 }
 
 // ratio returns a/b as "137×", or "" if there is none.

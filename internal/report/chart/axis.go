@@ -37,7 +37,6 @@ func (s *span) add(x float64) { s.lo, s.hi = min(s.lo, x), max(s.hi, x) }
 
 // apply sets up to so that it shows data.
 func (a Axis) apply(to *plot.Axis, data span) {
-	to.Label.Text = fit(a.Label, labelStyle, width/2)
 	if data == noSpan {
 		data = span{1, 1}
 	}

@@ -48,7 +48,7 @@ func (ch Bars) PNG() ([]byte, error) {
 	var names []plot.Tick
 	depth := 0.0
 	for _, r := range ch.Rows {
-		names = append(names, plot.Tick{Value: -depth - r.height()/2, Label: fit(r.Name, labelStyle, width*0.42)})
+		names = append(names, plot.Tick{Value: -depth - r.height()/2, Label: fit(r.Name, labelStyle, width*0.42) + " "})
 		depth += r.height()
 		for _, b := range r.Bars {
 			for _, x := range append(b.ends(), b.interval()...) {
@@ -57,7 +57,7 @@ func (ch Bars) PNG() ([]byte, error) {
 		}
 	}
 	lengths.hi += (lengths.hi - lengths.lo) * 0.2 // for the texts
-	Axis{Label: ch.Label}.apply(&p.X, lengths)
+	Axis{}.apply(&p.X, lengths)
 	p.Y.Min, p.Y.Max = -max(depth, 1), 0
 	p.Y.Tick.Marker, p.Y.Tick.Length, p.Y.Tick.Label.Color = plot.ConstantTicks(names), 0, ink
 
@@ -67,8 +67,8 @@ func (ch Bars) PNG() ([]byte, error) {
 			keys = append(keys, key{name, patch{palette[i%MaxSeries]}})
 		}
 	}
-	const axisHeight = 36
-	return render(p, vg.Length(depth)+axisHeight, ch.Title, ch.Subtitle, keys)
+	const axisHeight = 20
+	return frame{title: ch.Title, subtitle: ch.Subtitle, keys: keys, xLabel: ch.Label}.render(p, vg.Length(depth)+axisHeight)
 }
 
 // ends returns where the bar starts, and where each segment ends.

@@ -42,7 +42,9 @@ var (
 		rgb(0x0072b2), rgb(0xd55e00), rgb(0x009e73), rgb(0xe69f00), rgb(0xcc79a7),
 		rgb(0x56b4e9), rgb(0x222222), rgb(0x7b52ab), rgb(0x8c6d31), rgb(0x8a939e),
 	}
-	ink, muted, faint, shade = rgb(0x1f2328), rgb(0x59636e), rgb(0xe4e8ec), rgb(0xe3f1ea)
+	ink, muted, faint = rgb(0x1f2328), rgb(0x59636e), rgb(0xe4e8ec)
+
+	shade = color.NRGBA{G: 0x80, B: 0x40, A: 0x1c} // translucent, so that the grid shows through
 
 	titleStyle = style(13, ink)
 	labelStyle = style(10, ink)
@@ -91,20 +93,27 @@ type key struct {
 func newPlot() *plot.Plot {
 	p := plot.New()
 	for _, a := range []*plot.Axis{&p.X, &p.Y} {
-		a.Label.TextStyle.Font, a.Label.TextStyle.Color = labelStyle.Font, ink
 		a.Tick.Label.Font, a.Tick.Label.Color = noteStyle.Font, muted
 		a.Color, a.Tick.Color = muted, muted
-		a.Tick.Length, a.Padding, a.Label.Padding = 4, 0, 5
+		a.Tick.Length, a.Padding = 4, 0
 	}
 	return p
 }
 
-// render draws p, of the given height, below a title and a legend. The legend
-// has rows of its own: inside the axes it would hide data.
-func render(p *plot.Plot, height vg.Length, title, subtitle string, keys []key) ([]byte, error) {
+// A frame is the text round a plot. The plot package's own is not used: its
+// legend hides data, and its label on a logarithmic axis squeezes the plot.
+type frame struct {
+	title, subtitle string
+	keys            []key
+	xLabel, yLabel  string
+}
+
+// render draws p at the given height inside the frame.
+func (f frame) render(p *plot.Plot, height vg.Length) ([]byte, error) {
+	keys := f.keys
 	const row, swatch, gap, room vg.Length = 15, 22, 14, width - 2*margin
 	top := margin + 20
-	if subtitle != "" {
+	if f.subtitle != "" {
 		top += row
 	}
 	places := make([]vg.Point, len(keys)) // from the top left corner
@@ -120,11 +129,11 @@ func render(p *plot.Plot, height vg.Length, title, subtitle string, keys []key) 
 	}
 	top += 8
 
-	total := top + height + margin
+	total := top + height + row + margin
 	img := vgimg.NewWith(vgimg.UseWH(width, total), vgimg.UseDPI(dpi))
 	c := draw.New(img)
-	c.FillText(aligned(titleStyle, text.XLeft, text.YTop), vg.Point{X: margin, Y: total - margin}, fit(title, titleStyle, room))
-	c.FillText(aligned(noteStyle, text.XLeft, text.YTop), vg.Point{X: margin, Y: total - margin - 18}, fit(subtitle, noteStyle, room))
+	c.FillText(aligned(titleStyle, text.XLeft, text.YTop), vg.Point{X: margin, Y: total - margin}, fit(f.title, titleStyle, room))
+	c.FillText(aligned(noteStyle, text.XLeft, text.YTop), vg.Point{X: margin, Y: total - margin - 18}, fit(f.subtitle, noteStyle, room))
 	for i, k := range keys {
 		at := vg.Point{X: places[i].X, Y: total - places[i].Y}
 		k.swatch.Thumbnail(&draw.Canvas{Canvas: img, Rectangle: vg.Rectangle{
@@ -132,7 +141,17 @@ func render(p *plot.Plot, height vg.Length, title, subtitle string, keys []key) 
 		}})
 		c.FillText(aligned(labelStyle, text.XLeft, text.YCenter), at.Add(vg.Point{X: swatch + 4, Y: 1}), k.name)
 	}
-	p.Draw(draw.Crop(c, margin, -margin-6, margin, -top))
+	left := margin
+	if f.yLabel != "" {
+		left += row + 2
+	}
+	inner := draw.Crop(c, left, -margin-6, margin+row+2, -top)
+	p.Draw(inner)
+	data := p.DataCanvas(inner)
+	upright := aligned(labelStyle, text.XCenter, text.YTop)
+	upright.Rotation = math.Pi / 2
+	c.FillText(upright, vg.Point{X: margin, Y: data.Center().Y}, fit(f.yLabel, upright, height))
+	c.FillText(aligned(labelStyle, text.XCenter, text.YBottom), vg.Point{X: data.Center().X, Y: margin}, fit(f.xLabel, labelStyle, width/2))
 	return encode(img.Image())
 }
 

@@ -1,7 +1,6 @@
 package chart
 
 import (
-	"image/color"
 	"math"
 	"slices"
 
@@ -19,8 +18,8 @@ type XY struct {
 	Series          []Series // at most MaxSeries
 	Scatter         bool     // points are not joined
 
-	// Guides are lines to judge the points by. Those after the first to have
-	// a name are in no legend.
+	// Guides are lines to judge the points by. They look alike, and only the
+	// first name among them is in the legend.
 	Guides []Series
 	// Band is the outline of an area behind the points.
 	Band Series
@@ -83,7 +82,7 @@ func (ch XY) PNG() ([]byte, error) {
 	}
 	ch.X.apply(&p.X, xs)
 	ch.Y.apply(&p.Y, ys)
-	return render(p, 230, ch.Title, ch.Subtitle, append(keys, guideKeys...))
+	return frame{ch.Title, ch.Subtitle, append(keys, guideKeys...), ch.X.Label, ch.Y.Label}.render(p, 215)
 }
 
 var gridLine = draw.LineStyle{Color: faint, Width: 0.6}
@@ -164,8 +163,7 @@ type band []Point
 
 func (b band) Plot(c draw.Canvas, p *plot.Plot) {
 	x, y := p.Transforms(&c)
-	// Translucent, so that the grid shows through; over white it is about shade.
-	c.FillPolygon(color.NRGBA{G: 0x80, B: 0x40, A: 0x1c}, place(b, x, y))
+	c.FillPolygon(shade, place(b, x, y))
 }
 
 // labels names each point on the first side where the name covers no marker and no other name.
@@ -183,6 +181,12 @@ func (l labels) Plot(c draw.Canvas, p *plot.Plot) {
 		taken = append(taken, vg.Rectangle{Min: at.Sub(vg.Point{X: 3, Y: 3}), Max: at.Add(vg.Point{X: 3, Y: 3})})
 	}
 	for i, pt := range l {
+		// In a crowd, a name could be any point's.
+		if slices.ContainsFunc(slices.Concat(places[:i], places[i+1:]), func(other vg.Point) bool {
+			return math.Hypot(float64(other.X-places[i].X), float64(other.Y-places[i].Y)) < 12
+		}) {
+			continue
+		}
 		name := fit(pt.Label, pointStyle, width/3)
 		w, h := pointStyle.Width(name), pointStyle.Font.Size
 		for _, offset := range []vg.Point{{X: 6, Y: -h * 0.8}, {X: -6 - w, Y: -h * 0.2}, {X: -w / 2, Y: -h - 5}, {X: -w / 2, Y: 5}} {

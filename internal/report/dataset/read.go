@@ -22,10 +22,10 @@ import (
 const maxLine = 1 << 20
 
 // Read reads each input: a file, a folder with all the text files below it,
-// or "-" for stdin. Below an input it passes over hidden names, and folders
-// for which skip is true. A file that is reached twice is read once, and the
-// order of the inputs does not matter.
-func Read(ctx context.Context, inputs []string, stdin io.Reader, skip func(dir string) bool) (*Set, error) {
+// or "-" for stdin. Below an input it passes over hidden names, and the
+// paths that skip returns for each folder. A file that is reached twice is read
+// once, and the order of the inputs does not matter.
+func Read(ctx context.Context, inputs []string, stdin io.Reader, skip func(dir string) []string) (*Set, error) {
 	r := &reader{
 		envs: map[string]*Env{}, benchmarks: map[benchmarkKey]*Benchmark{}, units: map[string]string{},
 		seen: map[string]bool{}, lines: bufio.NewReaderSize(nil, maxLine),
@@ -83,7 +83,7 @@ func (s *source) problem(reason string, line []byte) Problem {
 
 var errBinary = errors.New("not a text file")
 
-func (r *reader) readPath(ctx context.Context, input string, skip func(string) bool) error {
+func (r *reader) readPath(ctx context.Context, input string, skip func(string) []string) error {
 	info, err := os.Stat(input)
 	if err != nil {
 		return err
@@ -93,13 +93,20 @@ func (r *reader) readPath(ctx context.Context, input string, skip func(string) b
 	}
 	// The trailing separator makes the walk enter an input that is a link to a folder.
 	root := filepath.Clean(input) + string(filepath.Separator)
+	skipped := map[string]bool{}
 	return filepath.WalkDir(root, func(name string, d fs.DirEntry, err error) error {
-		if err != nil || name == root {
+		if err != nil {
 			return err
 		}
-		if hidden := strings.HasPrefix(d.Name(), "."); d.IsDir() && (hidden || skip(name)) {
+		switch hidden := name != root && strings.HasPrefix(d.Name(), "."); {
+		case hidden && d.IsDir():
 			return fs.SkipDir
-		} else if hidden {
+		case hidden || skipped[name]:
+			return nil
+		case d.IsDir():
+			for _, path := range skip(name) {
+				skipped[path] = true
+			}
 			return nil
 		}
 		if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() {

@@ -20,6 +20,7 @@ var (
 	configLine = regexp.MustCompile(`^(\p{Ll}[^\s\p{Lu}:]*):(?:[ \t]+(.*))?$`)
 	// resultLike finds a result that the format does not see, since its line does not start with Benchmark.
 	resultLike = regexp.MustCompile(`(?i:Benchmark)\S*\s+\d+\s+[\d.]+\s+\S`)
+	fullName   = regexp.MustCompile(`^Benchmark\S*$`)
 	prose      = regexp.MustCompile(`^Benchmark(s|ing|ed)?:?\s+\pL`)
 
 	// chatter is what go and the runtime print in the shape of a configuration line.
@@ -61,6 +62,8 @@ func (s *stream) line(line []byte) {
 	switch note, isNote, err := results.ParseNote(line); {
 	case err != nil:
 		s.unreadable(err.Error(), line)
+	case isNote && !fullName.MatchString(note.Name):
+		s.unreadable("perftest note names no benchmark", line)
 	case isNote:
 		s.note(note)
 	case bytes.Contains(line, []byte("--- FAIL: ")), bytes.HasPrefix(line, []byte("FAIL\t")):

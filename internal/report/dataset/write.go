@@ -20,13 +20,15 @@ func (s *Set) Write(to io.Writer) error {
 			last = b.Env
 		}
 		for _, r := range b.Runs {
+			// For a note that lost its line, the name alone keeps it from the result above.
+			fmt.Fprint(w, b.Name)
 			if len(r.Values) > 0 {
-				fmt.Fprintf(w, "%s\t%d", b.Name, r.Iterations)
-				for _, v := range r.Values {
-					fmt.Fprintf(w, "\t%s %s", Number(v.Value), v.Unit)
-				}
-				fmt.Fprintln(w)
+				fmt.Fprintf(w, "\t%d", r.Iterations)
 			}
+			for _, v := range r.Values {
+				fmt.Fprintf(w, "\t%s %s", Number(v.Value), v.Unit)
+			}
+			fmt.Fprintln(w)
 			if r.Note != nil {
 				fmt.Fprint(w, "# perftest ")
 				if err := json.NewEncoder(w).Encode(r.Note); err != nil {

@@ -28,6 +28,10 @@ func (f folder) readManifest() ([]entry, error) {
 	} else if err != nil {
 		return nil, err
 	}
+	return parseManifest(data)
+}
+
+func parseManifest(data []byte) ([]entry, error) {
 	first, rest, _ := strings.Cut(string(data), "\n")
 	if strings.TrimSpace(first) != header {
 		return nil, fmt.Errorf("will not overwrite %s, which this version of perfvet did not write", Manifest)

@@ -33,10 +33,18 @@ func Text(name string, data []byte) File {
 	}}
 }
 
-// Generated reports whether dir has been written by [Write].
-func Generated(dir string) bool {
-	_, err := os.Lstat(filepath.Join(dir, Manifest))
-	return err == nil
+// Generated returns the paths of the files that [Write] has put in dir, if any.
+func Generated(dir string) []string {
+	data, err := os.ReadFile(filepath.Join(dir, Manifest))
+	if err != nil {
+		return nil
+	}
+	entries, _ := parseManifest(data) // none, if it is not ours
+	paths := []string{filepath.Join(dir, Manifest)}
+	for _, e := range entries {
+		paths = append(paths, filepath.Join(dir, e.name))
+	}
+	return paths
 }
 
 // Write puts files in dir, which it creates if need be, and removes those that
