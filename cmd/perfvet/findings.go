@@ -1,11 +1,25 @@
 package main
 
 import (
+	"bytes"
+	"errors"
 	"flag"
+	"fmt"
+	"maps"
 	"os"
+	"path/filepath"
 	"slices"
+	"strconv"
+	"strings"
 
+	"github.com/dustin/go-humanize/english"
+
+	"github.com/perfvet/perfvet/analyzers"
+	"github.com/perfvet/perfvet/internal/atomicfile"
+	"github.com/perfvet/perfvet/internal/baseline"
 	"github.com/perfvet/perfvet/internal/finding"
+	"github.com/perfvet/perfvet/internal/ignore"
+	"github.com/perfvet/perfvet/internal/sarif"
 )
 
 // findingFlags are the flags that lint and audit share.
@@ -13,31 +27,129 @@ type findingFlags struct {
 	app  bool   // only main packages count as production
 	tags string // build tags, as go takes them
 
-	tool finding.Tool
-	json bool
+	tool     finding.Tool
+	json     bool
+	sarif    string
+	baseline string
+	update   bool
+	switches map[string]bool // of the checks that the command line names
 }
 
 func newFindingFlags(fs *flag.FlagSet, tool finding.Tool) *findingFlags {
-	f := &findingFlags{tool: tool}
+	f := &findingFlags{tool: tool, switches: map[string]bool{}}
 	fs.BoolVar(&f.app, "app", false, "the module is an application: only what its main packages reach is production code")
 	fs.StringVar(&f.tags, "tags", "", "a comma-separated `list` of build tags, as in go build")
 	fs.BoolVar(&f.json, "json", false, "print one JSON object a finding")
+	fs.StringVar(&f.sarif, "sarif", "", "also write the findings to `file`, as SARIF 2.1.0")
+	fs.StringVar(&f.baseline, "baseline", "", "report only the findings that `file` does not hold")
+	fs.BoolVar(&f.update, "update-baseline", false, "write the findings to the -baseline file instead of reporting them")
+	for _, check := range analyzers.All() {
+		fs.BoolFunc(check.Name, "run only the named checks; with =false, run all but those", func(value string) (err error) {
+			if f.switches[check.Name], err = strconv.ParseBool(value); err != nil {
+				return errors.New("want true or false")
+			}
+			return nil
+		})
+	}
 	return f
 }
 
-// enabled reports whether the command line leaves the named check on.
-func (f *findingFlags) enabled(string) bool { return true }
+// enabled reports whether the command line leaves the named check on. As in go
+// vet, switching any check on switches off those that are not named.
+func (f *findingFlags) enabled(check string) bool {
+	if on, named := f.switches[check]; named {
+		return on
+	}
+	return !slices.Contains(slices.Collect(maps.Values(f.switches)), true)
+}
 
 // A reporter takes a run's findings to the outputs that the flags ask for.
-type reporter struct{ *findingFlags }
+type reporter struct {
+	*findingFlags
+	accepted *baseline.Baseline // nil if there is none
+}
 
 // open checks the flags and reads the baseline. Call it before the long work.
-func (f *findingFlags) open() (*reporter, error) { return &reporter{f}, nil }
+func (f *findingFlags) open() (*reporter, error) {
+	r := &reporter{findingFlags: f}
+	switch {
+	case !slices.ContainsFunc(ignore.Names(analyzers.All()), f.enabled):
+		return nil, usagef("every check is switched off")
+	case f.update && f.baseline == "":
+		return nil, usagef("-update-baseline needs -baseline FILE")
+	case strings.HasSuffix(f.sarif, ".go") || f.sarif != "" && filepath.Clean(f.sarif) == filepath.Clean(f.baseline):
+		return nil, usagef("-sarif would overwrite %s; it takes the name of the file to write", f.sarif)
+	case f.baseline == "":
+		return r, nil
+	}
+	var err error
+	r.accepted, err = baseline.Read(f.baseline)
+	if errors.Is(err, baseline.ErrNone) {
+		if f.update {
+			return r, nil
+		}
+		return nil, fmt.Errorf("%w; add -update-baseline to write it", err)
+	}
+	return r, err
+}
+
+// sift returns the run without the findings that are switched off or ignored,
+// and apart from it the findings about directives, which no baseline excuses.
+func (r *reporter) sift(run finding.Run) (_ finding.Run, directives []finding.Finding, _ error) {
+	run.Findings = slices.DeleteFunc(slices.Clone(run.Findings), func(f finding.Finding) bool { return !r.enabled(f.Check) })
+	kept, err := ignore.Apply(run, ignore.Names(analyzers.All()), r.enabled)
+	run.Findings = nil
+	for _, f := range kept {
+		if f.Check == ignore.Check {
+			directives = append(directives, f)
+		} else {
+			run.Findings = append(run.Findings, f)
+		}
+	}
+	return run, directives, err
+}
 
 // report prints the findings that are not switched off, ignored or in the
 // baseline, and returns errFound if there are any.
 func (r *reporter) report(out streams, run finding.Run) error {
-	found := finding.Sort(slices.DeleteFunc(run.Findings, func(f finding.Finding) bool { return !r.enabled(f.Check) }))
+	run, found, err := r.sift(run)
+	if err != nil {
+		return err
+	}
+	fresh, err := r.applyBaseline(out, run)
+	if err != nil {
+		return err
+	}
+	found = finding.Sort(append(found, fresh...))
+	if err := r.print(out, found); err != nil {
+		return err
+	}
+	if len(found) > 0 {
+		return errFound
+	}
+	return nil
+}
+
+// applyBaseline returns the findings that are new.
+func (r *reporter) applyBaseline(out streams, run finding.Run) ([]finding.Finding, error) {
+	if r.update {
+		change, err := baseline.Update(r.baseline, run, r.enabled)
+		if err == nil {
+			fmt.Fprintf(out.stderr, "perfvet: %s holds %s: %d added, %d removed\n", r.baseline, english.Plural(change.Total, "finding", ""), change.Added, change.Removed)
+		}
+		return nil, err
+	}
+	if r.accepted == nil {
+		return run.Findings, nil
+	}
+	fresh, stale := r.accepted.Filter(run, r.enabled)
+	if stale > 0 {
+		fmt.Fprintf(out.stderr, "perfvet: %s holds %s no longer found; -update-baseline removes them\n", r.baseline, english.Plural(stale, "finding that is", "findings that are"))
+	}
+	return fresh, nil
+}
+
+func (r *reporter) print(out streams, found []finding.Finding) error {
 	dir, err := os.Getwd()
 	if err != nil {
 		return err
@@ -47,8 +159,16 @@ func (r *reporter) report(out streams, run finding.Run) error {
 	} else {
 		err = finding.WriteText(out.stdout, found, dir)
 	}
-	if err == nil && len(found) > 0 {
-		return errFound
+	if err != nil || r.sarif == "" {
+		return err
 	}
-	return err
+	log := sarif.Log{Tool: r.tool, Version: version(), Root: sarif.Root(dir), Findings: found}
+	for _, check := range withDirectiveCheck() {
+		log.Rules = append(log.Rules, sarif.Rule{Name: check.Name, Summary: summaryOf(check), Help: check.Doc})
+	}
+	var buf bytes.Buffer
+	if err := log.Write(&buf); err != nil {
+		return err
+	}
+	return atomicfile.Write(r.sarif, buf.Bytes())
 }

@@ -20,6 +20,8 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
+
+	"golang.org/x/tools/go/analysis/unitchecker"
 )
 
 const (
@@ -32,6 +34,9 @@ const (
 var errFound = errors.New("found")
 
 func main() {
+	if fromVet(os.Args[1:]) {
+		unitchecker.Main(withDirectiveCheck()...) // exits
+	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // a second interrupt does not wait for cleanup
 	os.Exit(run(ctx, streams{os.Stdout, os.Stderr}, os.Args[1:]))

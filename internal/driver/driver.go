@@ -18,9 +18,11 @@ import (
 	"golang.org/x/tools/go/packages"
 
 	"github.com/perfvet/perfvet/internal/finding"
+	"github.com/perfvet/perfvet/internal/ignore"
 	"github.com/perfvet/perfvet/internal/model"
 	"github.com/perfvet/perfvet/internal/program"
 	"github.com/perfvet/perfvet/internal/reach"
+	"github.com/perfvet/perfvet/internal/source"
 	"github.com/perfvet/perfvet/internal/summary"
 )
 
@@ -125,13 +127,16 @@ func (l *loader) lint(ctx context.Context, t *target, production *program.Produc
 		return nil, nil
 	}
 	for _, r := range runs {
-		r.Imported = summary.NewIndex(production.Index, tests...).Func
 		tests = append(tests, summary.Tests(r.Source, r.model))
 	}
 	prog := program.New(production, t.plain.PkgPath, tests...)
 	var findings []finding.Finding
+	var sources []source.Package // an external test sees the source of the package that it tests
 	for _, r := range runs {
-		r.results = map[*analysis.Analyzer]any{model.Analyzer: r.model, program.Analyzer: prog}
+		sources = append(sources, source.Package{Files: r.Files, Info: r.Info})
+		r.results = map[*analysis.Analyzer]any{
+			model.Analyzer: r.model, program.Analyzer: prog, source.Analyzer: source.New(sources...), ignore.ByDriver: true,
+		}
 		for _, a := range analyzers {
 			if err := r.run(a); err != nil {
 				return nil, err

@@ -1,6 +1,8 @@
 package ignore
 
 import (
+	"reflect"
+	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/analysis"
@@ -28,47 +30,73 @@ once it is unused.
 
 A directive with no reason, or with an unknown check, excuses nothing.`
 
-// Honour returns copies of the checks that obey directives by themselves, as
-// they must under go vet, followed by an analyzer that reports faulty
-// directives.
-//
-// The copy of a check reports its own unused directives, unless partial says
-// that it finds less in one package than it does in a whole module.
-func Honour(checks []*analysis.Analyzer, partial func(*analysis.Analyzer) bool) []*analysis.Analyzer {
-	var names []string
-	for _, check := range checks {
-		names = append(names, check.Name)
-	}
+// ByDriver says whether the driver applies directives itself, with [Apply].
+// Such a driver does not run it, and supplies true as its result.
+var ByDriver = &analysis.Analyzer{
+	Name:       "benchignore",
+	Doc:        "say whether the driver applies //perfvet:ignore directives",
+	ResultType: reflect.TypeFor[bool](),
+	Run:        func(*analysis.Pass) (any, error) { return false, nil },
+}
+
+// Honour returns copies of the checks that obey directives under any driver.
+// Each also reports its own unused directives, unless it is one of partial:
+// those that find less in one package than they do in a whole module.
+func Honour(checks, partial []*analysis.Analyzer) []*analysis.Analyzer {
+	names := Names(checks)
 	var honouring []*analysis.Analyzer
 	for _, check := range checks {
 		c := *check
-		c.Run = func(pass *analysis.Pass) (any, error) { return runHonouring(pass, check, names, !partial(check)) }
+		c.Requires = append(slices.Clip(c.Requires), ByDriver)
+		c.Run = func(pass *analysis.Pass) (any, error) {
+			if pass.ResultOf[ByDriver].(bool) {
+				return check.Run(pass)
+			}
+			return runHonouring(pass, check, names, !slices.Contains(partial, check))
+		}
 		honouring = append(honouring, &c)
 	}
-	return append(honouring, &analysis.Analyzer{
+	return honouring
+}
+
+// Faulty returns an analyzer that reports the directives that excuse nothing
+// because they lack a reason, or name none of checks.
+func Faulty(checks []*analysis.Analyzer) *analysis.Analyzer {
+	return &analysis.Analyzer{
 		Name: Check,
 		Doc:  Doc,
 		Run: func(pass *analysis.Pass) (any, error) {
-			for _, s := range sitesOf(pass, names) {
+			for _, s := range sitesOf(pass, Names(checks)) {
 				if s.problem != "" {
 					pass.Report(analysis.Diagnostic{Pos: s.pos, Message: s.problem})
 				}
 			}
 			return nil, nil
 		},
-	})
+	}
+}
+
+// Names returns the names by which directives know the checks.
+func Names(checks []*analysis.Analyzer) []string {
+	names := make([]string, len(checks))
+	for i, check := range checks {
+		names[i] = check.Name
+	}
+	return names
 }
 
 func runHonouring(pass *analysis.Pass, check *analysis.Analyzer, names []string, reportUnused bool) (any, error) {
 	sites := sitesOf(pass, names)
 	filtered := *pass
 	filtered.Report = func(d analysis.Diagnostic) {
-		f := finding.Finding{Check: check.Name, Benchmark: benchmarkOf(d), Position: finding.At(pass.Fset.Position(d.Pos))}
+		f := finding.Finding{Check: check.Name, Benchmark: benchmarkOf(d), Position: finding.At(pass.Fset.PositionFor(d.Pos, false))}
 		if !excuse(sites, finding.Lint, f) {
 			pass.Report(d)
 		}
 	}
 	result, err := check.Run(&filtered)
+	// An external test package is analysed without the code that it tests.
+	reportUnused = reportUnused && !strings.HasSuffix(pass.Pkg.Path(), "_test")
 	for _, s := range sites {
 		if err == nil && reportUnused && !s.used && !s.shared && s.excuses(finding.Lint, check.Name) {
 			pass.Report(analysis.Diagnostic{Pos: s.pos, Message: s.unused()})

@@ -108,7 +108,7 @@ func isWordRune(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) 
 
 // place works out what the directive covers.
 func (d *directive) place(fset *token.FileSet, file *ast.File) {
-	line := func(pos token.Pos) int { return fset.Position(pos).Line }
+	line := func(pos token.Pos) int { return fset.PositionFor(pos, false).Line }
 	d.first, d.last = line(d.pos), line(d.pos)
 	if d.pos < file.Package {
 		d.last = line(file.End())

@@ -19,7 +19,7 @@ type site struct {
 func sitesIn(fset *token.FileSet, file *ast.File, checks []string) []*site {
 	var sites []*site
 	for _, d := range directives(fset, file, checks) {
-		position := finding.At(fset.Position(d.pos))
+		position := finding.At(fset.PositionFor(d.pos, false))
 		sites = append(sites, &site{directive: d, position: position, shared: !strings.HasSuffix(position.File, "_test.go")})
 	}
 	return sites

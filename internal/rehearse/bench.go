@@ -17,7 +17,6 @@ type bench struct {
 	name    string
 	run     *ast.CallExpr
 	n, done int
-	repeat  bool
 	stopped bool // the timer
 	parent  bool
 }
@@ -32,7 +31,7 @@ func (m *machine) benchmark(name string, run *ast.CallExpr, fn *function) {
 		return
 	}
 	if n := longRun(m.trials[first:], min(longSteps, maxSteps/2-m.steps-(m.steps-start))); n > shortN {
-		m.bench = &bench{name: name, run: run, n: n, repeat: true}
+		m.bench = &bench{name: name, run: run, n: n}
 		m.invoke(fn, []value{new(value(m.bench))})
 	}
 }
@@ -43,7 +42,7 @@ func longRun(trials []*Trial, steps int) int {
 	cost, fallible := 1, false
 	for _, t := range trials {
 		for _, it := range t.Iterations {
-			cost = max(cost, it.Steps)
+			cost = max(1, it.Steps) // the first may be unlike the rest
 			for _, c := range it.Calls {
 				fallible = fallible || c.Outcome != Silent || c.Hit || c.Miss != nil
 			}

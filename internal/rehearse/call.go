@@ -144,7 +144,7 @@ func (m *machine) invoke(fn *function, args []value) (result value, exit token.P
 }
 
 func (f *frame) run(sig *types.Signature, body *ast.BlockStmt, args []value) (result value, exit token.Pos) {
-	f.sig, f.inTest = sig, f.model.InTest(body.Pos())
+	f.sig, f.body, f.inTest = sig, body, f.model.InTest(body.Pos())
 	for i, arg := range args {
 		f.vars[sig.Params().At(i)] = &arg
 	}

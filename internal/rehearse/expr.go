@@ -17,6 +17,7 @@ type frame struct {
 
 	results  []*value
 	sig      *types.Signature
+	body     *ast.BlockStmt
 	deferred []func()
 	label    string // of the break or continue that is under way
 	exit     ast.Stmt

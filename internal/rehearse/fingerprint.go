@@ -5,7 +5,7 @@ import (
 	"hash/maphash"
 )
 
-// A fingerprint sums up the memory that some values reach.
+// A fingerprint sums up the memory that a value reaches.
 type fingerprint struct {
 	ordered, unordered uint64
 	partial            bool // some of it is unknown
@@ -13,9 +13,9 @@ type fingerprint struct {
 
 func (p fingerprint) compare(after fingerprint) Change {
 	switch {
-	case p.partial || after.partial:
+	case p == after && p.partial:
 		return Unobserved
-	case p.ordered == after.ordered:
+	case p == after:
 		return Unchanged
 	case p.unordered == after.unordered:
 		return Reordered
@@ -25,7 +25,15 @@ func (p fingerprint) compare(after fingerprint) Change {
 
 var seed = maphash.MakeSeed()
 
-func (m *machine) fingerprint(values []value) fingerprint {
+func (m *machine) fingerprints(values []value) []fingerprint {
+	prints := make([]fingerprint, len(values))
+	for i, v := range values {
+		prints[i] = m.fingerprint(v)
+	}
+	return prints
+}
+
+func (m *machine) fingerprint(root value) fingerprint {
 	var p fingerprint
 	start := m.steps
 	seen := map[value]bool{}
@@ -72,7 +80,7 @@ func (m *machine) fingerprint(values []value) fingerprint {
 			p.ordered, p.unordered = p.ordered*31+h, p.unordered+h
 		}
 	}
-	visitAll(values)
+	visit(root)
 	if !m.bench.stopped {
 		m.untimed += m.steps - start
 	}

@@ -2,13 +2,17 @@ package rehearse
 
 import (
 	"go/ast"
+	"go/token"
 	"go/types"
 	"slices"
+
+	"golang.org/x/tools/go/types/typeutil"
 )
 
 const (
-	maxCalls = 64 // recorded for each iteration
-	watched  = 3  // iterations in which operands are compared before and after each call
+	maxCalls   = 64 // recorded for each iteration
+	guardSteps = 60 // the most that a call may take and have done next to nothing
+	watched    = 3  // iterations in which operands are compared before and after each call
 )
 
 // A recorder fills in the trials.
@@ -49,7 +53,7 @@ func (f *frame) enter(loop ast.Stmt) *Trial {
 	if !f.inTest || f.iteration != nil || f.bench == nil || !f.timedLoops[loop] {
 		return nil
 	}
-	t := &Trial{Name: f.bench.name, N: f.bench.n, Repeat: f.bench.repeat, loop: loop, run: f.bench.run}
+	t := &Trial{Name: f.bench.name, loop: loop, run: f.bench.run}
 	f.trials = append(f.trials, t)
 	return t
 }
@@ -77,27 +81,65 @@ func (f *frame) observe(p pending) value {
 	c := &Call{Expr: p.expr, Callee: p.fn.obj.Origin(), inputs: p.args}
 	recorded := f.iteration != nil && !f.bench.stopped && len(f.iteration.Calls) < maxCalls
 	operands := slices.Concat(p.fn.recv, p.args)
-	var before fingerprint
 	if recorded {
 		f.iteration.Calls = append(f.iteration.Calls, c)
 		if f.watching {
-			before = f.fingerprint(operands)
+			c.before = f.fingerprints(operands)
 		}
 	}
 	if !helper {
 		f.current = c
 	}
-	start := f.steps - f.untimed
+	c.started = f.steps - f.untimed
 	result, exit := f.invoke(p.fn, p.args)
 	f.current, c.inputs = nil, nil
 	if recorded {
-		c.Steps, c.Exit = f.steps-f.untimed-start, exit
-		c.judge(result)
+		c.Steps, c.Exit = f.steps-f.untimed-c.started, exit
+		if c.judge(result); c.Steps > guardSteps {
+			c.Guard = token.NoPos
+		}
 		if f.watching {
-			c.Change = before.compare(f.fingerprint(operands))
+			c.after = f.fingerprints(operands)
 		}
 	}
 	return result
+}
+
+// noteGuard records an if statement at the top level of a function with no
+// results, if the way it went skips all the calls that are left.
+func (f *frame) noteGuard(s *ast.IfStmt, taken bool) {
+	if f.current == nil || len(f.results) > 0 || s.Else != nil {
+		return
+	}
+	i := slices.Index(f.body.List, ast.Stmt(s))
+	if i < 0 || slices.ContainsFunc(f.body.List[:i], assignsOld) {
+		return
+	}
+	skipped := f.body.List[i+1:]
+	if !taken && len(skipped) == 0 {
+		skipped = s.Body.List
+	} else if !taken || len(s.Body.List) != 1 || !isReturn(s.Body.List[0]) {
+		return
+	}
+	for n := range ast.Preorder(&ast.BlockStmt{List: skipped}) {
+		if call, ok := n.(*ast.CallExpr); ok {
+			if _, isFunc := typeutil.Callee(f.info, call).(*types.Func); isFunc {
+				f.current.Guard = s.Pos()
+			}
+		}
+	}
+}
+
+// assignsOld reports whether s changes a variable, rather than declare one.
+func assignsOld(s ast.Stmt) bool {
+	assign, ok := s.(*ast.AssignStmt)
+	_, steps := s.(*ast.IncDecStmt)
+	return steps || ok && assign.Tok != token.DEFINE
+}
+
+func isReturn(s ast.Stmt) bool {
+	_, ok := s.(*ast.ReturnStmt)
+	return ok
 }
 
 // judge reads the call's last result.

@@ -14,6 +14,7 @@ import (
 	"go/token"
 	"go/types"
 	"reflect"
+	"slices"
 	"sync"
 
 	"golang.org/x/tools/go/analysis"
@@ -61,9 +62,7 @@ type Stage struct {
 // A Trial is one run of a timed loop. Like package testing, a rehearsal runs a
 // benchmark with a small b.N and then, if that can show more, with a larger.
 type Trial struct {
-	Name       string // of the benchmark, with the names that b.Run was really given
-	N          int
-	Repeat     bool        // the benchmark has run before
+	Name       string      // of the benchmark, with the names that b.Run was really given
 	Iterations []Iteration // those that finished, in order; at least two
 
 	loop ast.Stmt
@@ -86,11 +85,13 @@ type Call struct {
 	Outcome Outcome
 	Error   string    // the error's text, if it failed and that is known
 	Exit    token.Pos // the callee's return statement, if it has source and took one
+	Guard   token.Pos // an if statement that kept it from the rest of its work, if it had done next to none
 	Miss    *Miss     // set if it looked for an argument in a map, and found it nowhere
 	Hit     bool      // it found an argument in a map
-	Change  Change    // what it did to its operands; set in a trial's first iterations only
 
-	inputs []value
+	inputs        []value
+	before, after []fingerprint // of each operand; set in a trial's first iterations only
+	started       int           // steps
 }
 
 // An Outcome is what a call's last result says.
@@ -116,11 +117,36 @@ type Change int
 
 // The changes.
 const (
-	Unobserved Change = iota
-	Unchanged
-	Reordered // the same values in other places
+	Unchanged  Change = iota
+	Unobserved        // unknown values were in the way, or it was not one of a trial's first iterations
+	Reordered         // the same values in other places
 	Rewritten
 )
+
+// ChangeTo returns what c did to its operand i, where a receiver comes first.
+func (c *Call) ChangeTo(i int) Change {
+	if i >= len(c.after) {
+		return Unobserved
+	}
+	return c.before[i].compare(c.after[i])
+}
+
+// Change returns the most that c did to any operand.
+func (c *Call) Change() Change {
+	if c.after == nil {
+		return Unobserved
+	}
+	change := Unchanged
+	for i := range c.after {
+		change = max(change, c.ChangeTo(i))
+	}
+	return change
+}
+
+// Follows reports whether c got its operands as earlier left them, as far as that could be seen.
+func (c *Call) Follows(earlier *Call) bool {
+	return c.before != nil && slices.Equal(c.before, earlier.after)
+}
 
 // Trials returns the runs of l, which are none if the rehearsal did not get there.
 func (s *Stage) Trials(l *model.Loop) []*Trial {
@@ -141,18 +167,79 @@ func (s *Stage) Trials(l *model.Loop) []*Trial {
 	return trials
 }
 
-// Series returns the trial's calls grouped by their expression, in order of first appearance.
-func (t *Trial) Series() [][]*Call {
-	var series [][]*Call
-	place := map[*ast.CallExpr]int{}
-	for _, it := range t.Iterations {
-		for _, c := range it.Calls {
-			i, ok := place[c.Expr]
-			if !ok {
-				i, place[c.Expr], series = len(series), len(series), append(series, nil)
+// A Series is what one call expression of a loop did in one benchmark.
+type Series struct {
+	Benchmark   string  // as in [Trial.Name]
+	First, Last []*Call // in the first trial and in the last, which may be the same
+	Iterations  int     // of the last trial
+}
+
+// Series returns a series for each call of l, in each benchmark that runs it.
+func (s *Stage) Series(l *model.Loop) []*Series {
+	type key struct {
+		benchmark string
+		expr      *ast.CallExpr
+	}
+	var all []*Series
+	byKey := map[key]*Series{}
+	for _, t := range s.Trials(l) {
+		calls := map[key][]*Call{}
+		for _, it := range t.Iterations {
+			for _, c := range it.Calls {
+				k := key{t.Name, c.Expr}
+				if calls[k] = append(calls[k], c); byKey[k] == nil {
+					byKey[k] = &Series{Benchmark: t.Name}
+					all = append(all, byKey[k])
+				}
 			}
-			series[i] = append(series[i], c)
+		}
+		for k, calls := range calls {
+			series := byKey[k]
+			if series.Last, series.Iterations = calls, len(t.Iterations); series.First == nil {
+				series.First = calls
+			}
 		}
 	}
-	return series
+	return all
+}
+
+// Fruitless reports whether c failed, was refused or missed.
+func (c *Call) Fruitless() bool { return c.Outcome == Failed || c.Outcome == Refused || c.Miss != nil }
+
+// Mostly returns the last call for which holds is true, if that is so of three
+// in four of the last trial's calls.
+func (s *Series) Mostly(holds func(*Call) bool) *Call {
+	var last *Call
+	count := 0
+	for _, c := range s.Last {
+		if holds(c) {
+			last, count = c, count+1
+		}
+	}
+	if 4*count < 3*len(s.Last) {
+		return nil
+	}
+	return last
+}
+
+// Repeats reports whether the first calls had the same operands, as far as
+// those could be seen, and left them as they were. Later calls will do likewise.
+func (s *Series) Repeats() bool {
+	for i, c := range s.First[1:] {
+		if c.before != nil && !(c.Follows(s.First[i]) && c.Follows(c)) {
+			return false
+		}
+	}
+	return len(s.First) > 1 && s.First[1].after != nil
+}
+
+// UsedUp reports whether the first call bore fruit and changed its operands,
+// and then the calls stopped bearing fruit for good.
+func (s *Series) UsedUp() bool {
+	first := s.First[0]
+	if first.Fruitless() || first.Change() == Unchanged || s.Mostly((*Call).Fruitless) == nil {
+		return false
+	}
+	spent := slices.IndexFunc(s.Last, (*Call).Fruitless)
+	return !slices.ContainsFunc(s.Last[spent:], func(c *Call) bool { return !c.Fruitless() })
 }

@@ -59,7 +59,9 @@ func (f *frame) exec(s ast.Stmt, label string) flow {
 	case *ast.BranchStmt:
 		return f.branch(s)
 	case *ast.IfStmt:
-		if f.exec(s.Init, ""); f.eval(s.Cond).(bool) {
+		f.exec(s.Init, "")
+		taken := f.eval(s.Cond).(bool)
+		if f.noteGuard(s, taken); taken {
 			return f.block(s.Body.List)
 		}
 		return f.exec(s.Else, "")

@@ -135,3 +135,16 @@ func Operands(info *types.Info, call *ast.CallExpr) []ast.Expr {
 	}
 	return call.Args
 }
+
+// TypeName returns the import path and name of t, or of what t points to, as in
+// "math/rand.Rand". It returns "" for a type with no name.
+func TypeName(t types.Type) string {
+	if ptr, ok := types.Unalias(t).(*types.Pointer); ok {
+		t = ptr.Elem()
+	}
+	named, ok := types.Unalias(t).(*types.Named)
+	if !ok || named.Obj().Pkg() == nil {
+		return ""
+	}
+	return named.Obj().Pkg().Path() + "." + named.Obj().Name()
+}

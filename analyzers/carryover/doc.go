@@ -1,0 +1,33 @@
+// Package carryover defines an Analyzer that finds benchmarks in which one
+// iteration changes the input of the next.
+//
+// # Analyzer carryover
+//
+// carryover: report iterations that drain, sort or grow what the next one gets
+//
+// The mean of a million iterations describes all but the first. If the first
+// sorts the slice or drains the reader, the rest time something else:
+//
+//	r := strings.NewReader(document)
+//	for b.Loop() {
+//		Parse(r) // at EOF from the second iteration on
+//	}
+//
+// Give each iteration the same start:
+//
+//	for b.Loop() {
+//		r.Reset(document)
+//		Parse(r)
+//	}
+//
+// The check reports
+//
+//   - a finite reader that is never rewound or refilled;
+//   - a queue, iterator or map that runs dry while the result goes unchecked;
+//   - a slice that is sorted or rewritten in place, so later passes do less;
+//   - an output buffer that is never reset, and a list that each iteration both
+//     lengthens and goes through.
+//
+// Input that the operation leaves as it is, such as a slice that was sorted
+// beforehand, is no fault. Nor is a cache that fills: see warmonly.
+package carryover

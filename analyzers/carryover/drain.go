@@ -1,0 +1,169 @@
+package carryover
+
+import (
+	"go/ast"
+	"go/constant"
+	"go/types"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/perfvet/perfvet/internal/check"
+	"github.com/perfvet/perfvet/internal/model"
+	"github.com/perfvet/perfvet/internal/rehearse"
+	"github.com/perfvet/perfvet/internal/source"
+)
+
+// finite holds the readers that end.
+var finite = []string{"bytes.Buffer", "bytes.Reader", "strings.Reader"}
+
+// spent holds the words by which a name says that there is to be nothing left.
+var spent = []string{"empty", "eof", "drained", "exhausted", "miss", "missing", "absent", "dup", "duplicate", "existing", "full", "again", "twice", "closed"}
+
+// drained matches a read from a finite reader that the loop never rewinds.
+func drained(p *check.Pass, u use) *check.Fault {
+	if !reads(p, u.Call, u.index) || model.Says(u.loop.Benchmark.Name, spent...) {
+		return nil
+	}
+	// A checked read of a little at a time would have failed if the input ran out.
+	if u.isReceiver(p) && p.Tested(u.Call) {
+		return nil
+	}
+	chain := sourceOf(p, u.operand, u.Frame)
+	if chain == nil || !hasContents(p, u.loop.Benchmark, chain[len(chain)-1], u.loop) {
+		return nil
+	}
+	harmless := func(c *model.Call, i int) bool { return reads(p, c, i) || isOneOf(c, "Len", "Err", "Text", "Bytes") }
+	if restored(p, u.loop, holders(p, u.loop, chain...), harmless) || fedElsewhere(p, u.loop) {
+		return nil
+	}
+	last := chain[len(chain)-1]
+	return check.Faultf(u.Expr, "%s reads %s, which is never rewound, so once that is drained the iterations time an empty input; reset it or make a new one in the loop", p.Callee(u.Call), u.name()).
+		Because(last.Pos(), "%s is made once, outside the loop", last.Name())
+}
+
+func isOneOf(c *model.Call, names ...string) bool {
+	return c.Callee != nil && slices.Contains(names, c.Callee.Name())
+}
+
+// reads reports whether c consumes its operand i, should that be a reader.
+func reads(p *check.Pass, c *model.Call, i int) bool {
+	if c.Callee == nil {
+		return false
+	}
+	name := c.Callee.Name()
+	if i == 0 && len(p.Operands(c)) > len(c.Expr.Args) {
+		return strings.HasPrefix(name, "Read") && name != "ReadAt" && name != "ReadFrom" || isOneOf(c, "Decode", "Scan", "WriteTo", "Token", "Next")
+	}
+	// A constructor may only keep the reader, and nothing reads it unless the result is used.
+	if model.Says(name, "new", "reset", "set", "init", "with") && !resultCalled(p, c) {
+		return false
+	}
+	t := p.InputType(c, i)
+	if t == nil {
+		return false
+	}
+	if types.IsInterface(t) {
+		return check.HasMethod(t, "Read", "ReadByte", "ReadRune") && !check.HasMethod(t, "Seek", "ReadAt", "Write")
+	}
+	return slices.Contains([]string{"bufio.Reader", "bufio.Scanner", "encoding/json.Decoder"}, source.TypeName(t))
+}
+
+func resultCalled(p *check.Pass, c *model.Call) bool {
+	results := p.Results(c)
+	return slices.ContainsFunc(c.Loop.Calls, func(other *model.Call) bool {
+		return check.IsWork(other) && slices.ContainsFunc(p.Operands(other), func(e ast.Expr) bool {
+			return e == c.Expr || slices.Contains(results, p.Root(e))
+		})
+	})
+}
+
+// sourceOf follows a reader through the wrappers that it was made with. It
+// returns the variables on the way if they end in a finite reader, or else nil.
+func sourceOf(p *check.Pass, e ast.Expr, f *model.Frame) []*types.Var {
+	const maxWrappers = 8
+	var chain []*types.Var
+	for range maxWrappers {
+		if v := p.Object(e, f); v != nil {
+			chain = append(chain, v)
+		}
+		if slices.Contains(finite, source.TypeName(p.TypesInfo.TypeOf(e))) {
+			return chain
+		}
+		def, frame := p.Resolve(e, f)
+		if def != ast.Unparen(e) {
+			e, f = def, frame
+			continue
+		}
+		call, ok := def.(*ast.CallExpr)
+		if !ok || !isConstructor(typeutil.StaticCallee(p.TypesInfo, call)) {
+			return nil
+		}
+		i := slices.IndexFunc(call.Args, func(arg ast.Expr) bool { return check.HasMethod(p.TypesInfo.TypeOf(arg), "Read") })
+		if i < 0 {
+			return nil
+		}
+		e = call.Args[i]
+	}
+	return nil
+}
+
+// isConstructor reports whether fn returns a reader that ends when its argument does.
+func isConstructor(fn *types.Func) bool {
+	return fn != nil && slices.Contains([]string{"NewReader", "NewReaderSize", "NewScanner", "NewDecoder", "NewParser", "NewLexer", "NewTokenizer", "NopCloser"}, fn.Name())
+}
+
+// hasContents reports whether the reader v may start with something in it.
+func hasContents(p *check.Pass, b *model.Benchmark, v *types.Var, l *model.Loop) bool {
+	if def, _, ok := p.Step(v, l.Frame); ok {
+		if call, ok := def.(*ast.CallExpr); ok && len(call.Args) > 0 && !p.TypesInfo.Types[call.Args[0]].IsType() {
+			arg := p.TypesInfo.Types[call.Args[0]]
+			return !arg.IsNil() && (arg.Value == nil || arg.Value.Kind() != constant.String || constant.StringVal(arg.Value) != "")
+		}
+	}
+	for ; b != nil; b = b.Parent {
+		for _, c := range b.Calls {
+			if c.Loop != l && slices.ContainsFunc(p.Operands(c), func(e ast.Expr) bool { return p.Object(e, c.Frame) == v }) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// fedElsewhere reports whether the input may last: it is sized by b.N, or another goroutine runs.
+func fedElsewhere(p *check.Pass, l *model.Loop) bool {
+	for n := range check.Whole(l.Benchmark) {
+		if _, concurrent := n.(*ast.GoStmt); concurrent || p.IsN(n) && n.Pos() < l.Stmt.Pos() {
+			return true
+		}
+	}
+	return false
+}
+
+// usedUp matches a call that, in rehearsal, works at first and then never again.
+func usedUp(p *check.Pass, u use) *check.Fault {
+	if !check.Refers(p.TypesInfo.TypeOf(u.operand)) && !u.isReceiver(p) || p.Tested(u.Call) {
+		return nil
+	}
+	for _, s := range u.series() {
+		if !s.UsedUp() || model.Says(s.Benchmark, spent...) {
+			continue
+		}
+		last := s.Last[len(s.Last)-1]
+		f := check.Faultf(u.Expr, "%s uses up %s, so later iterations time a call that %s; restore it in each iteration, and check the result", p.Callee(u.Call), u.name(), outcome(last))
+		if last.Miss != nil {
+			return f.Because(last.Miss.Lookup, "the key is no longer here")
+		}
+		return f.Because(last.Exit, "later calls return here")
+	}
+	return nil
+}
+
+func outcome(c *rehearse.Call) string {
+	if c.Outcome == rehearse.Failed {
+		return "fails"
+	}
+	return "has nothing to do"
+}

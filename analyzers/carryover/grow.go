@@ -1,0 +1,113 @@
+package carryover
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/perfvet/perfvet/internal/check"
+	"github.com/perfvet/perfvet/internal/effect"
+	"github.com/perfvet/perfvet/internal/model"
+	"github.com/perfvet/perfvet/internal/source"
+)
+
+// growing holds the words by which a name says that growth is the subject.
+var growing = []string{"grow", "growth", "growing", "no reset", "amortized", "amortised"}
+
+// unreset matches output to a buffer that the loop never empties, directly or
+// through an encoder.
+func unreset(p *check.Pass, u use) *check.Fault {
+	buffer := u.object
+	if u.isReceiver(p) {
+		if name := u.Callee.Name(); !strings.HasPrefix(name, "Encode") && !strings.HasPrefix(name, "Write") {
+			return nil
+		}
+		def, f := p.Resolve(u.operand, u.Frame)
+		call, ok := def.(*ast.CallExpr)
+		if !ok || len(call.Args) == 0 || !isBuffer(p.TypesInfo.TypeOf(call.Args[0])) {
+			return nil
+		}
+		buffer = p.Object(call.Args[0], f)
+	} else if t := p.InputType(u.Call, u.index); !isBuffer(p.TypesInfo.TypeOf(u.operand)) || !isWriter(t) || model.Says(u.Callee.Name(), "new", "reset", "set", "init") {
+		return nil
+	}
+	writes := func(c *model.Call, i int) bool {
+		return c == u.Call || isWriter(p.InputType(c, i)) && p.Object(p.Operands(c)[i], c.Frame) == buffer
+	}
+	if buffer == nil || model.Says(u.loop.Benchmark.Name, growing...) || restored(p, u.loop, holders(p, u.loop, buffer, u.object), writes) || fedElsewhere(p, u.loop) {
+		return nil
+	}
+	return check.Faultf(u.Expr, "%s adds to %s, which is never reset, so it grows with b.N and the time includes copying it; reset it in each iteration, or write to io.Discard", p.Callee(u.Call), buffer.Name()).
+		Because(buffer.Pos(), "%s is made once, outside the loop", buffer.Name())
+}
+
+func isBuffer(t types.Type) bool {
+	name := source.TypeName(t)
+	return name == "bytes.Buffer" || name == "strings.Builder"
+}
+
+func isWriter(t types.Type) bool {
+	return t != nil && types.IsInterface(t) && check.HasMethod(t, "Write") && !check.HasMethod(t, "Read", "Reset")
+}
+
+// extended matches a list that the loop's own code lengthens: buf = f(buf, x)
+// where f appends, and list = append(list, x) where f goes through list.
+func extended(p *check.Pass, u use) *check.Fault {
+	id, ok := ast.Unparen(u.operand).(*ast.Ident)
+	if !ok || p.Root(id) != u.object || model.Says(u.loop.Benchmark.Name, growing...) {
+		return nil
+	}
+	var writes []*ast.AssignStmt
+	for n := range check.Iteration(u.loop) {
+		if assign, ok := n.(*ast.AssignStmt); ok && slices.ContainsFunc(assign.Lhs, func(e ast.Expr) bool { return p.Root(e) == u.object }) {
+			writes = append(writes, assign)
+		}
+	}
+	if len(writes) != 1 || !slices.Contains(u.loop.Body.List, ast.Stmt(writes[0])) {
+		return nil
+	}
+	write := writes[0]
+	if write.Rhs[0] == u.Expr && types.Identical(p.TypesInfo.TypeOf(write.Lhs[0]), u.object.Type()) && effect.Extends(p.Source, u.Callee, u.index) {
+		return check.Faultf(u.Expr, "%s appends to %s, which is never cut back, so it grows with b.N and the time includes copying it; pass %[2]s[:0]", p.Callee(u.Call), id.Name)
+	}
+	call, _ := write.Rhs[0].(*ast.CallExpr)
+	appends := call != nil && typeutil.Callee(p.TypesInfo, call) == types.Universe.Lookup("append") && types.ExprString(call.Args[0]) == id.Name
+	if degree, pos := effect.Size(p.Source, u.Callee, u.index); degree > effect.Constant && (appends || write.Tok == token.ADD_ASSIGN) {
+		return check.Faultf(u.Expr, "%s is longer on each iteration, so %s has more to do each time; start each iteration from the same input", id.Name, p.Callee(u.Call)).
+			Because(write.Pos(), "it grows here").
+			Because(pos, "this work grows with it")
+	}
+	return nil
+}
+
+// lengthened matches an object with a list that each iteration adds to, and goes through.
+func lengthened(p *check.Pass, u use) *check.Fault {
+	growth, ok := effect.Grows(p.Source, u.Callee, u.index)
+	if !ok || model.Says(u.loop.Benchmark.Name, growing...) || assigned(p, u.loop, u.object) {
+		return nil
+	}
+	// A guard may turn duplicates away, so the entries must be new.
+	isCounter := func(e ast.Expr) bool { return u.loop.Index != nil && types.ExprString(e) == u.loop.Index.Name() }
+	if growth.Guarded && !slices.ContainsFunc(u.Expr.Args, isCounter) {
+		return nil
+	}
+	shortens := func(c *model.Call) bool {
+		return c.Into == nil && c.Callee == nil || effect.Shortens(p.Source, c.Callee, growth.List)
+	}
+	if slices.ContainsFunc(u.loop.Calls, shortens) {
+		return nil
+	}
+	for _, c := range u.loop.Calls {
+		if scan, ok := effect.Scans(p.Source, c.Callee, growth.List); ok && c.Timed && !c.Conditional {
+			return check.Faultf(u.Expr, "%s lengthens %s on each iteration, and %s goes through all of it, so each iteration costs more than the last; start each from the same state",
+				p.Callee(u.Call), u.name(), p.Callee(c)).
+				Because(growth.Pos, "%s grows here", growth.List.Name()).
+				Because(scan, "and is read here")
+		}
+	}
+	return nil
+}

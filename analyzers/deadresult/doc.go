@@ -1,0 +1,30 @@
+// Package deadresult defines an Analyzer that finds benchmarks of work that the
+// compiler removes.
+//
+// # Analyzer deadresult
+//
+// deadresult: report benchmarks that time work the compiler removes or folds
+//
+// The compiler inlines a small function, drops whatever has no effect, and works
+// out at compile time whatever has constant operands. What is left of
+//
+//	for i := range b.N {
+//		Mix(uint64(i))
+//	}
+//
+// is an empty loop, which takes a third of a nanosecond however Mix changes.
+// The same goes for a sum that nothing reads (_ = sum is no read), a store to a
+// local buffer, and an allocation that never leaves the stack. Assigning the
+// result to a package-level variable does not help if the input is constant.
+//
+// Use b.Loop, which keeps the results of the calls written in its body, and
+// take inputs from variables:
+//
+//	for i := 0; b.Loop(); i++ {
+//		Mix(uint64(i))
+//	}
+//
+// The check predicts inlining from the source, and says nothing if any of the
+// callee's work may remain. It reads only the package under test, and knows the
+// small functions of math and math/bits.
+package deadresult

@@ -1,0 +1,227 @@
+package timer
+
+import (
+	_ "embed"
+	"go/ast"
+	"go/types"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/analysis"
+
+	"github.com/perfvet/perfvet/internal/check"
+	"github.com/perfvet/perfvet/internal/effect"
+	"github.com/perfvet/perfvet/internal/model"
+	"github.com/perfvet/perfvet/internal/program"
+	"github.com/perfvet/perfvet/internal/rehearse"
+)
+
+//go:embed doc.go
+var doc string
+
+// Analyzer reports benchmarks whose timer does not cover the work, or covers more.
+var Analyzer = &analysis.Analyzer{
+	Name:     "timer",
+	Doc:      check.Doc(doc, "timer"),
+	Requires: check.Requires(rehearse.Analyzer, program.Analyzer),
+	Run:      run,
+}
+
+func run(pass *analysis.Pass) (any, error) {
+	p := check.New(pass)
+	for b := range p.All() {
+		// A benchmark with metrics of its own may have no use for the timer.
+		if b.Frame == nil || b.Opaque || check.Calls(b, "ReportMetric") {
+			continue
+		}
+		check.Flag(p, b, b, borrowed, inWorker, neverTimed, heavySetup, timedInputs, unawaited)
+		for _, l := range b.Loops {
+			if l.Timed {
+				check.Flag(p, b, l, resetInLoop, neverRestarted, neverStopped, subjectUntimed, toggled, rebuilt, unflushed)
+			}
+		}
+	}
+	return nil, nil
+}
+
+func isTimer(c *model.Call) bool { return strings.HasSuffix(c.Testing(), "Timer") }
+
+// calls returns those that are of the named method of testing.B, and not deferred.
+func calls(all []*model.Call, method string) []*model.Call {
+	return slices.DeleteFunc(slices.Clone(all), func(c *model.Call) bool { return c.Testing() != method || c.Deferred })
+}
+
+// always returns the first call of the named method that each iteration makes, or nil.
+func always(l *model.Loop, method string) *model.Call {
+	for _, c := range calls(l.Calls, method) {
+		if !c.Conditional && c.Loop == l {
+			return c
+		}
+	}
+	return nil
+}
+
+// borrowed matches outer.ResetTimer() in a sub-benchmark.
+func borrowed(p *check.Pass, b *model.Benchmark) *check.Fault {
+	var f *check.Fault
+	for _, c := range b.Calls {
+		sel, ok := c.Expr.Fun.(*ast.SelectorExpr)
+		if !ok || !isTimer(c) {
+			continue
+		}
+		if owner := p.Owner(sel.X, c.Frame); owner == nil || owner == b {
+			continue
+		}
+		if f != nil {
+			f.SuggestedFixes = nil // mending one of a pair would be worse than none
+			break
+		}
+		f = check.Faultf(c.Expr, "%s works the timer of the enclosing benchmark, which does nothing to the sub-benchmark's; use the sub-benchmark's own *testing.B", types.ExprString(sel))
+		if own := p.Param(b, sel.Pos()); own != "" && c.Testing() == "ResetTimer" && c.Loop == nil {
+			f.Fix("Call "+own+".ResetTimer", sel.X.Pos(), sel.X.End(), own)
+		}
+	}
+	return f
+}
+
+func inWorker(_ *check.Pass, b *model.Benchmark) *check.Fault {
+	for _, c := range b.Calls {
+		for f := c.Frame; f != nil && isTimer(c); f = f.Caller {
+			if slices.ContainsFunc(b.Loops, func(l *model.Loop) bool { return l.Worker == f }) {
+				return check.Faultf(c.Expr, "the RunParallel workers share one timer, so %s in one of them races with the rest and upsets their time too; call it outside RunParallel", c.Testing())
+			}
+		}
+	}
+	return nil
+}
+
+// neverTimed matches a benchmark whose loop the timer misses altogether.
+func neverTimed(p *check.Pass, b *model.Benchmark) *check.Fault {
+	if len(b.Loops) == 0 || slices.ContainsFunc(b.Loops, func(l *model.Loop) bool { return l.Timed }) {
+		return nil
+	}
+	l := b.Loops[len(b.Loops)-1]
+	timers := slices.DeleteFunc(slices.Clone(b.Calls), func(c *model.Call) bool { return !isTimer(c) || c.Deferred })
+	if len(timers) == 0 || slices.ContainsFunc(timers, func(c *model.Call) bool { return c.Conditional }) {
+		return nil
+	}
+	if stops := calls(timers, "StopTimer"); !l.Running && len(stops) > 0 {
+		// The loop may only check what b.N operations of another shape have done.
+		for n := range check.Whole(b) {
+			if p.IsN(n) && n.Pos() < stops[len(stops)-1].Expr.Pos() && len(b.Loops) == 1 && !check.Within(n.Pos(), l.Stmt) && !check.Calls(b, "ResetTimer") {
+				return nil
+			}
+		}
+		if starts := calls(timers, "StartTimer"); len(starts) > 0 && slices.Index(b.Calls, starts[len(starts)-1]) > firstOf(b, l) {
+			return nil
+		}
+		f := check.Faultf(l.Stmt, "the timer is stopped when the loop runs, so none of it is measured; call StartTimer before it").
+			Because(stops[len(stops)-1].Expr.Pos(), "it is stopped here")
+		if last := timers[len(timers)-1]; last.Testing() == "ResetTimer" {
+			f.Because(last.Expr.Pos(), "ResetTimer does not start it")
+		}
+		return f
+	}
+	last := timers[len(timers)-1]
+	if body := last.Frame.Body.List; last.Testing() == "ResetTimer" && isCall(body[len(body)-1], last) && last.Frame == b.Frame {
+		return check.Faultf(last.Expr, "ResetTimer after the loop throws the whole measurement away; call it before the loop")
+	}
+	return nil
+}
+
+// firstOf returns the index among b's calls at which l begins, as near as that is known.
+func firstOf(b *model.Benchmark, l *model.Loop) int {
+	if len(l.Calls) == 0 {
+		return -1
+	}
+	return slices.Index(b.Calls, l.Calls[0])
+}
+
+func isCall(stmt ast.Stmt, c *model.Call) bool {
+	expr, ok := stmt.(*ast.ExprStmt)
+	return ok && c != nil && expr.X == c.Expr
+}
+
+func resetInLoop(_ *check.Pass, l *model.Loop) *check.Fault {
+	if reset := always(l, "ResetTimer"); reset != nil && l.Worker == nil {
+		return check.Faultf(reset.Expr, "ResetTimer in the loop throws away all but the last iteration, yet the time is divided by b.N; use StopTimer and StartTimer")
+	}
+	return nil
+}
+
+func neverRestarted(_ *check.Pass, l *model.Loop) *check.Fault {
+	if stop := always(l, "StopTimer"); stop != nil && !slices.ContainsFunc(l.Calls, func(c *model.Call) bool { return c.Testing() == "StartTimer" }) {
+		return check.Faultf(stop.Expr, "the loop stops the timer and never starts it again, so later iterations are not measured; call StartTimer before the work")
+	}
+	return nil
+}
+
+func neverStopped(_ *check.Pass, l *model.Loop) *check.Fault {
+	start := always(l, "StartTimer")
+	if start == nil || slices.ContainsFunc(l.Calls, func(c *model.Call) bool { return c.Testing() == "StopTimer" }) {
+		return nil
+	}
+	if isCall(l.Body.List[0], start) || slices.ContainsFunc(l.Calls, func(c *model.Call) bool { return c.Callee == nil && c.Into == nil }) {
+		return nil // nothing comes before it, or something unknown may stop the timer
+	}
+	return check.Faultf(start.Expr, "the loop starts the timer but never stops it, so the setup before this call is timed too; call StopTimer before the setup")
+}
+
+// timedPart returns the statements of a loop that toggles the timer at its top
+// level, which run with it on.
+func timedPart(l *model.Loop) (timed []ast.Stmt, ok bool) {
+	stop, start := always(l, "StopTimer"), always(l, "StartTimer")
+	i := slices.IndexFunc(l.Body.List, func(s ast.Stmt) bool { return isCall(s, stop) })
+	j := slices.IndexFunc(l.Body.List, func(s ast.Stmt) bool { return isCall(s, start) })
+	switch {
+	case i < 0 || j < 0 || len(calls(l.Calls, "StopTimer"))+len(calls(l.Calls, "StartTimer")) > 2:
+		return nil, false
+	case j < i:
+		return l.Body.List[j+1 : i], true
+	}
+	return slices.Concat(l.Body.List[:i], l.Body.List[j+1:]), true
+}
+
+// subjectUntimed matches StopTimer and StartTimer the wrong way round.
+func subjectUntimed(p *check.Pass, l *model.Loop) *check.Fault {
+	timed, ok := timedPart(l)
+	if !ok {
+		return nil
+	}
+	stop := always(l, "StopTimer")
+	if len(timed) == 0 {
+		return check.Faultf(stop.Expr, "the whole iteration runs with the timer stopped; start it before the work")
+	}
+	var subject *model.Call
+	for _, c := range l.Calls {
+		isTimed := slices.ContainsFunc(timed, func(s ast.Stmt) bool { return check.Within(origin(l, c).Pos(), s) })
+		if isTimed && check.NamedFor(l.Benchmark, c.Callee) {
+			return nil
+		}
+		if !isTimed && p.Production(c.Callee) && l.Benchmark.Name == "Benchmark"+c.Callee.Name() {
+			subject = c
+		}
+	}
+	if subject == nil {
+		return nil
+	}
+	return check.Faultf(subject.Expr, "%s, which the benchmark is named for, runs only with the timer stopped; swap StopTimer and StartTimer", p.Callee(subject)).
+		Because(stop.Expr.Pos(), "it is stopped here")
+}
+
+// origin returns the call in the loop's own code that leads to c.
+func origin(l *model.Loop, c *model.Call) *ast.CallExpr {
+	call := c.Expr
+	for f := c.Frame; f != nil && f != l.Frame; f = f.Caller {
+		call = f.Call
+	}
+	return call
+}
+
+func toggled(p *check.Pass, l *model.Loop) *check.Fault {
+	timed, ok := timedPart(l)
+	if !ok || !effect.Tiny(p.Source, p.TypesInfo, &ast.BlockStmt{List: timed}) {
+		return nil
+	}
+	return check.Faultf(always(l, "StopTimer").Expr, "the timer is stopped and started round a few nanoseconds of work, and each pair adds far more than that to the result; prepare a batch of inputs at once, or time the setup too")
+}

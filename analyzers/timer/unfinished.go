@@ -1,0 +1,123 @@
+package timer
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/types/typeutil"
+
+	"github.com/perfvet/perfvet/internal/check"
+	"github.com/perfvet/perfvet/internal/effect"
+	"github.com/perfvet/perfvet/internal/model"
+)
+
+// unawaited matches a loop that starts goroutines in a benchmark that waits for nothing.
+func unawaited(p *check.Pass, b *model.Benchmark) *check.Fault {
+	var started *ast.GoStmt
+	for _, l := range b.Loops {
+		for _, stmt := range l.Body.List {
+			if stmt, ok := stmt.(*ast.GoStmt); ok && l.Timed {
+				started = stmt
+			}
+		}
+	}
+	if started == nil || model.Says(b.Name, "go", "goroutine", "goroutines", "spawn") {
+		return nil
+	}
+	for n := range check.Whole(b) {
+		if effect.Synchronises(p.TypesInfo, n) {
+			return nil
+		}
+	}
+	// Any call from here on may be what waits.
+	if slices.ContainsFunc(b.Calls, func(c *model.Call) bool {
+		return check.IsWork(c) && !check.Within(c.Expr.Pos(), started) && (c.Loop != nil || c.Expr.Pos() > started.Pos() || c.Deferred)
+	}) {
+		return nil
+	}
+	return check.Faultf(started, "nothing waits for these goroutines, so only starting them is timed; wait for them, or use RunParallel")
+}
+
+// buffering holds the standard writers that keep their last work for Close or Flush.
+var buffering = []string{
+	"archive/zip.NewWriter", "bufio.NewWriter", "bufio.NewWriterSize", "compress/flate.NewWriter", "compress/gzip.NewWriter",
+	"compress/gzip.NewWriterLevel", "compress/lzw.NewWriter", "compress/zlib.NewWriter", "compress/zlib.NewWriterLevel",
+	"encoding/csv.NewWriter", "text/tabwriter.NewWriter",
+}
+
+// unflushed matches a writer that each iteration makes, writes to and drops,
+// although closing it is part of the work.
+func unflushed(p *check.Pass, l *model.Loop) *check.Fault {
+	for _, create := range l.Calls {
+		results := p.Results(create)
+		if !create.Timed || create.Callee == nil || len(results) == 0 || !check.Fresh(l, results[0]) || !onlyWritten(p, l, results[0]) {
+			continue
+		}
+		if pos, ok := finishes(p, create.Callee); ok {
+			return check.Faultf(create.Expr, "%s is never closed or flushed, so the work that it puts off until then is not timed; finish it in each iteration", results[0].Name()).
+				Because(pos, "the rest of the work is done here")
+		}
+	}
+	return nil
+}
+
+// onlyWritten reports whether the loop writes to w, and does nothing else with it.
+func onlyWritten(p *check.Pass, l *model.Loop, w *types.Var) bool {
+	writes := map[ast.Node]bool{}
+	for _, c := range l.Calls {
+		for i, operand := range p.Operands(c) {
+			t := p.InputType(c, i)
+			writes[operand] = t == nil && c.Callee != nil && strings.HasPrefix(c.Callee.Name(), "Write") ||
+				t != nil && types.IsInterface(t) && check.HasMethod(t, "Write") && !check.HasMethod(t, "Close", "Flush")
+		}
+	}
+	written := false
+	for n := range check.Iteration(l) {
+		if id, ok := n.(*ast.Ident); ok && p.TypesInfo.Uses[id] == w {
+			if written = true; !writes[id] {
+				return false
+			}
+		}
+	}
+	return written
+}
+
+// finishes reports whether what constructor returns has a Close or Flush method that writes.
+func finishes(p *check.Pass, constructor *types.Func) (token.Pos, bool) {
+	src := p.Source.Func(constructor)
+	if src == nil {
+		return token.NoPos, slices.Contains(buffering, constructor.FullName())
+	}
+	for n := range ast.Preorder(src.Decl.Body) {
+		ret, ok := n.(*ast.ReturnStmt)
+		if !ok || len(ret.Results) == 0 {
+			continue
+		}
+		for _, name := range []string{"Close", "Flush"} {
+			obj, _, _ := types.LookupFieldOrMethod(src.Info.TypeOf(ret.Results[0]), true, nil, name)
+			method, _ := obj.(*types.Func)
+			if pos := writeIn(p, method); pos.IsValid() {
+				return pos, true
+			}
+		}
+	}
+	return token.NoPos, false
+}
+
+func writeIn(p *check.Pass, fn *types.Func) token.Pos {
+	src := p.Source.Func(fn)
+	if src == nil {
+		return token.NoPos
+	}
+	for n := range ast.Preorder(src.Decl.Body) {
+		if call, ok := n.(*ast.CallExpr); ok {
+			if callee := typeutil.Callee(src.Info, call); callee != nil && model.Says(callee.Name(), "write", "flush", "fprintf") {
+				return call.Pos()
+			}
+		}
+	}
+	return token.NoPos
+}

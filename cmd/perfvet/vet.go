@@ -1,0 +1,24 @@
+package main
+
+import (
+	"slices"
+	"strings"
+
+	"golang.org/x/tools/go/analysis"
+
+	"github.com/perfvet/perfvet/analyzers"
+	"github.com/perfvet/perfvet/internal/ignore"
+)
+
+// fromVet reports whether args are one of the three requests that go vet makes
+// of a -vettool: its version, its flags, or the analysis of one package.
+func fromVet(args []string) bool {
+	return slices.Equal(args, []string{"-V=full"}) || slices.Equal(args, []string{"-flags"}) ||
+		len(args) > 0 && strings.HasSuffix(args[len(args)-1], "vet.cfg")
+}
+
+// withDirectiveCheck returns the checks, and the one that reports faulty directives.
+func withDirectiveCheck() []*analysis.Analyzer {
+	checks := analyzers.All()
+	return append(checks, ignore.Faulty(checks))
+}
