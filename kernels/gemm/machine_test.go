@@ -28,16 +28,3 @@ func TestCeilingsAreFinite(t *testing.T) {
 		assert.Less(t, rate, 1e15)
 	}
 }
-
-func BenchmarkMachine(b *testing.B) {
-	var flops, cache, memory float64
-	for b.Loop() {
-		flops = max(flops, PeakFLOPS(1))
-		cache = max(cache, Bandwidth(4<<20, 1))
-		memory = max(memory, Bandwidth(512<<20, 1))
-	}
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(flops/1e9, "GFLOP/s")
-	b.ReportMetric(cache/1e9, "4MiB-GB/s")
-	b.ReportMetric(memory/1e9, "512MiB-GB/s")
-}

@@ -42,4 +42,3 @@ func ours(s shape, c, a, b []float32) {
 	}
 	mul(gemm.Matrix{Rows: s.m, Cols: s.n, Data: c}, gemm.Matrix{Rows: s.m, Cols: s.k, Data: a}, bm, 1)
 }
-

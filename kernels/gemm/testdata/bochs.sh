@@ -43,4 +43,5 @@ printf 'continue\nquit\n' >commands
 TERM=dumb timeout 30m bochs -q -f bochsrc -rc commands </dev/null >screen 2>&1 || true
 
 cat console || cat screen
-grep -q -e '--- PASS: TestRaggedSizes/avx512' console && grep -q '^PASS' console
+# The panic can cut the last lines short, but it gives the exit status.
+grep -q -e '--- PASS: TestRaggedSizes/avx512' console && grep -q 'exitcode=0x00000000' console
