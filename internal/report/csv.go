@@ -86,7 +86,7 @@ func pointsFile(name string, families []*family, columns []string, rows func(*po
 }
 
 func figureRows(p *point, write rowWriter) {
-	for _, s := range p.Stats {
+	for s := range p.Stats() {
 		var low, high string
 		if s.Interval != dataset.None {
 			low, high = dataset.Number(s.Low), dataset.Number(s.High)
@@ -176,9 +176,9 @@ func (s *section) writeSummary(write rowWriter) {
 	}
 	write(append(s.header(columns), "runs")...)
 	for _, p := range s.points {
-		medians := make([]results.Value, len(p.Stats))
-		for i, stat := range p.Stats {
-			medians[i] = results.Value{Value: stat.Median, Unit: stat.Unit}
+		var medians []results.Value
+		for stat := range p.Stats() {
+			medians = append(medians, results.Value{Value: stat.Median, Unit: stat.Unit})
 		}
 		write(append(p.row(p.Note, columns, medians), strconv.Itoa(len(p.Runs)))...)
 	}

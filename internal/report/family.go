@@ -177,7 +177,7 @@ var noNote results.Note
 func (f *family) units() []string {
 	var all ordered[string]
 	for _, p := range f.points {
-		for _, s := range p.Stats {
+		for s := range p.Stats() {
 			all.add(s.Unit)
 		}
 	}
@@ -205,7 +205,7 @@ func (p *point) phases() []results.Phase {
 		return p.Note.Phases
 	}
 	var phases []results.Phase
-	for _, s := range p.Stats {
+	for s := range p.Stats() {
 		if name, ok := strings.CutSuffix(s.Unit, "-"+results.Cold); ok {
 			phases = append(phases, results.Phase{Name: name})
 		}

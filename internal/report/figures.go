@@ -17,7 +17,7 @@ const (
 	maxChartUnits = 16  // that get charts
 	maxSweeps     = 4   // parameters that get charts
 	maxParts      = 3   // charts among which the lines of one sweep are shared
-	maxLinePoints = 200 // on one line
+	maxLinePoints = 100 // on one line
 	maxBars       = 36  // in one chart
 )
 

@@ -95,14 +95,17 @@ type trace struct {
 	marker draw.GlyphStyle // of no shape, for none
 }
 
+// dense is the number of points beyond which markers and dashes would merge into a smear.
+const dense = 40
+
 func newTrace(i int, points []Point, joined bool) *trace {
 	shapes := []marker{{corners: 24, radius: 3.8}, {corners: 4, radius: 3.4}, {corners: 3, radius: 4}, {corners: 4, radius: 3.8, turn: math.Pi / 4}}
 	dashes := [][]vg.Length{nil, {5, 3}, {1.5, 2}}
 	t := &trace{points: points, marker: draw.GlyphStyle{Color: palette[i%MaxSeries], Radius: 1, Shape: shapes[i%len(shapes)]}}
 	if joined {
 		t.line = draw.LineStyle{Color: t.marker.Color, Width: 1.5, Dashes: dashes[i%len(dashes)]}
-		if len(points) > 60 { // markers would merge into a smear
-			t.marker.Radius = 0.4
+		if len(points) > dense {
+			t.marker.Radius, t.line.Width, t.line.Dashes = 0.4, 1, nil
 		}
 	}
 	return t
@@ -111,8 +114,9 @@ func newTrace(i int, points []Point, joined bool) *trace {
 func (t *trace) Plot(c draw.Canvas, p *plot.Plot) {
 	x, y := p.Transforms(&c)
 	path := place(t.points, x, y)
-	if t.line.Width > 0 && len(path) > 1 {
-		c.StrokeLines(t.line, path)
+	// Segment by segment: the rasteriser's time is quadratic in a path's zigzags.
+	for i := 1; i < len(path) && t.line.Width > 0; i++ {
+		c.StrokeLines(t.line, path[i-1:i+1])
 	}
 	for i, pt := range t.points {
 		if at := path[i].X; pt.Low != pt.High {

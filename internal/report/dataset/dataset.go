@@ -39,12 +39,13 @@ type Benchmark struct {
 	Name   string // in full: BenchmarkRules/n=8-2
 	Commit string // as perftest noted it
 	Runs   []Run  // in the order read
-	Stats  []Stat // in the order in which their units first appear
 
 	// Note is that of the latest run that has one, or else nil.
 	// Dir is the folder of its file, to which its profiles are relative.
 	Note *results.Note
 	Dir  string
+
+	stats []Stat // nil for a single run: with very many benchmarks, they would double the memory
 }
 
 // A Run is one result line.
@@ -54,14 +55,6 @@ type Run struct {
 	// Note may be nil. Unless it is also the benchmark's, it keeps only its
 	// name, start, commit and checks.
 	Note *results.Note
-}
-
-// Stat returns the benchmark's figure in a unit.
-func (b *Benchmark) Stat(unit string) (Stat, bool) {
-	if i := slices.IndexFunc(b.Stats, func(s Stat) bool { return s.Unit == unit }); i >= 0 {
-		return b.Stats[i], true
-	}
-	return Stat{}, false
 }
 
 // add appends a run that was read from a file in dir.

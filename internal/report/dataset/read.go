@@ -42,7 +42,9 @@ func Read(ctx context.Context, inputs []string, stdin io.Reader, skip func(dir s
 		}
 	}
 	for _, b := range r.Benchmarks {
-		b.Stats = summarise(b.Runs)
+		if len(b.Runs) > 1 {
+			b.stats = summarise(b.Runs)
+		}
 	}
 	slices.SortFunc(r.Benchmarks, compareBenchmarks)
 	set := r.Set // a copy, so that the reader's indexes can be freed

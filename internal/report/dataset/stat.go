@@ -1,6 +1,10 @@
 package dataset
 
-import "golang.org/x/perf/benchmath"
+import (
+	"iter"
+
+	"golang.org/x/perf/benchmath"
+)
 
 // A Stat sums up a benchmark's runs in one unit.
 type Stat struct {
@@ -20,6 +24,38 @@ const (
 	Range      Interval = "range" // of the runs, when they are too few for better
 	Confidence Interval = "95%"   // of the median
 )
+
+// Stats returns the benchmark's figures, in the order in which their units first appear.
+func (b *Benchmark) Stats() iter.Seq[Stat] {
+	return func(yield func(Stat) bool) {
+		for _, s := range b.stats {
+			if !yield(s) {
+				return
+			}
+		}
+		if len(b.Runs) == 1 {
+			for _, v := range b.Runs[0].Values {
+				if !yield(single(v.Unit, v.Value)) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Stat returns the benchmark's figure in a unit.
+func (b *Benchmark) Stat(unit string) (Stat, bool) {
+	for s := range b.Stats() {
+		if s.Unit == unit {
+			return s, true
+		}
+	}
+	return Stat{}, false
+}
+
+func single(unit string, x float64) Stat {
+	return Stat{Unit: unit, Runs: 1, Median: x, Low: x, High: x}
+}
 
 func summarise(runs []Run) []Stat {
 	var units []string
@@ -42,7 +78,7 @@ func summarise(runs []Run) []Stat {
 func newStat(unit string, values []float64) Stat {
 	n := len(values)
 	if n == 1 {
-		return Stat{Unit: unit, Runs: 1, Median: values[0], Low: values[0], High: values[0]}
+		return single(unit, values[0])
 	}
 	sample := benchmath.NewSample(values, &benchmath.DefaultThresholds)
 	sorted := sample.Values
