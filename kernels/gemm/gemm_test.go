@@ -140,7 +140,7 @@ var large = map[string]product{
 	"deep":   {m: 25, n: 67, k: 10*maxDepth + 3},
 	"wide":   {m: 13, n: 2*maxBlockSize/maxDepth + 900, k: maxDepth},
 	"tall":   {m: 1001, n: 37, k: 131},
-	"vector": {m: 1, n: 1031, k: 781},
+	"vector": {m: 1, n: 4111, k: 781},
 }
 
 func TestLargeProducts(t *testing.T) {

@@ -2,7 +2,9 @@ package gemm
 
 import (
 	"fmt"
+	"math"
 	"runtime"
+	"slices"
 	"time"
 )
 
@@ -12,38 +14,44 @@ import (
 func PeakFLOPS(threads int) float64 {
 	checkThreads(threads)
 	const rounds = 100_000
-	shortest := fastest(threads, func(int) { runtime.KeepAlive(best.spin(rounds, 1)) })
-	return float64(threads*rounds*spinChains*best.lanes*2) / shortest.Seconds()
+	shortest := fastest(1, threads, func(int, int) { runtime.KeepAlive(best.spin(rounds, 1)) })
+	return float64(threads) * float64(rounds*spinChains*best.lanes*2) / shortest.Seconds()
 }
 
 // Bandwidth measures the most bytes a second that the given number of threads
-// can read from a working set of size bytes, which it allocates. Caches serve
-// as much of the set as they can hold, so pass the size of the data that the
-// code to be judged reads again and again. It takes 0.2 s, or five passes over
-// the set if that is longer, and panics if the set is under 4 KiB a thread.
+// can read from a working set of about size bytes, which it allocates. Caches
+// serve as much of the set as they can hold, so pass the size of the data that
+// the code to be judged reads again and again. It takes 0.2 s, or five passes
+// over the set if that is longer, and panics if the set is under 4 KiB a thread.
 func Bandwidth(size, threads int) float64 {
 	checkThreads(threads)
 	if size/threads < 4<<10 {
 		panic(fmt.Sprintf("gemm: %d bytes are too few to measure on %d threads, want 4 KiB for each", size, threads))
 	}
-	share := size / threads / wordSize / (streams * lineWords) * (streams * lineWords)
-	words := make([]uint64, threads*share)
+	// In a step each thread reads this much: one piece of a large set, or all
+	// its share of a small one many times.
+	const stepBytes = 8 << 20
+	steps := ceilDiv(size/threads, stepBytes)
+	// An odd number of lines to a stream keeps the streams in different cache sets.
+	piece := ((size/threads/steps/wordSize/lineWords/streams - 1) | 1) * lineWords * streams
+	repeats := max(1, stepBytes/wordSize/piece)
+
+	words := make([]uint64, steps*threads*piece)
 	for i := range words {
 		words[i] = uint64(i) // pages that were never written share one frame
 	}
-	passes := ceilDiv(16<<20, share*wordSize) // enough for the clock to resolve
-	shortest := fastest(threads, func(thread int) {
-		for range passes {
-			runtime.KeepAlive(touch(words[thread*share:][:share]))
+	shortest := fastest(steps, threads, func(step, thread int) {
+		for range repeats {
+			runtime.KeepAlive(touch(words[(step*threads+thread)*piece:][:piece]))
 		}
 	})
-	return float64(passes*len(words)*wordSize) / shortest.Seconds()
+	return float64(repeats) * float64(len(words)*wordSize) / shortest.Seconds()
 }
 
 const (
 	wordSize  = 8
 	lineWords = 8
-	streams   = 4
+	streams   = 8
 )
 
 // touch returns the sum of the first word of each cache line. That moves the
@@ -51,24 +59,40 @@ const (
 // keeps more misses in flight than one would.
 func touch(words []uint64) (sum uint64) {
 	n := len(words) / streams
-	a, b, c, d := words[:n], words[n:][:n], words[2*n:][:n], words[3*n:][:n]
 	for i := 0; i < n; i += lineWords {
-		sum += a[i] + b[i] + c[i] + d[i]
+		sum += words[i] + words[i+n] + words[i+2*n] + words[i+3*n] +
+			words[i+4*n] + words[i+5*n] + words[i+6*n] + words[i+7*n]
 	}
 	return sum
 }
 
-// fastest returns the shortest time in which all the threads ran f. Other work
-// on the machine can only lengthen a trial, so the shortest is the truest.
-func fastest(threads int, f func(thread int)) time.Duration {
-	const budget, minTrials = 200 * time.Millisecond, 5
-	var shortest time.Duration
-	for trial, begin := 0, time.Now(); trial < minTrials || shortest == 0 || time.Since(begin) < budget; trial++ {
-		start := time.Now()
-		split(threads, 1, threads, func(thread, _ int) { f(thread) })
-		if d := time.Since(start); d > 0 && (shortest == 0 || d < shortest) {
-			shortest = d
+// fastest returns how long the threads need to run the steps in order. Other
+// work on the machine can only lengthen a step, so each counts at its shortest.
+func fastest(steps, threads int, f func(step, thread int)) (total time.Duration) {
+	const budget, minPasses = 200 * time.Millisecond, 5
+	shortest := slices.Repeat([]time.Duration{math.MaxInt64}, steps)
+	for pass, begin := 0, time.Now(); pass < minPasses || time.Since(begin) < budget; pass++ {
+		for step := range steps {
+			shortest[step] = min(shortest[step], timed(threads, func(thread int) { f(step, thread) }))
 		}
 	}
-	return shortest
+	for _, d := range shortest {
+		total += d
+	}
+	return total
+}
+
+// timed returns the time in which all the threads run f.
+func timed(threads int, f func(thread int)) time.Duration {
+	start := time.Now()
+	for runs := time.Duration(1); ; runs++ {
+		if threads == 1 {
+			f(0) // here, since another goroutine might wake on a core with cold caches
+		} else {
+			split(threads, 1, threads, func(thread, _ int) { f(thread) })
+		}
+		if d := time.Since(start); d > 0 { // some clocks tick more slowly than f runs
+			return d / runs
+		}
+	}
 }

@@ -24,7 +24,8 @@ func (kn *kernel) mulVecParallel(y []float32, a Matrix, x []float32, threads int
 
 func (kn *kernel) mulVecSerial(y []float32, a Matrix, x []float32) {
 	// Assembly cannot be preempted, so a long call would hold up the collector.
-	const rowsPerCall = 256
+	const valuesPerCall = 1 << 20
+	rowsPerCall := 4 * ceilDiv(valuesPerCall/4, max(len(x), 1))
 	whole := len(x) - len(x)%kn.lanes
 	for i := 0; i < len(y); i += rowsPerCall {
 		kn.dots(y[i:min(i+rowsPerCall, len(y))], a.Data[i*a.Stride:], a.Stride, x[:whole])

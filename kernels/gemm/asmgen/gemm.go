@@ -81,39 +81,37 @@ func strip(s isa) {
 	leave()
 }
 
-// dots emits the matrix-vector micro-kernel. It takes rows in fours and then
-// singly, and sums a row in the same order either way.
+// dots emits the matrix-vector micro-kernel. It takes a row from each quarter of
+// the matrix at once, since memory serves four long streams faster than it does
+// four neighbouring rows. The rows left over go singly, summed in the same order.
 func dots(s isa) {
-	const longRow = 1024
 	function("dots"+s.name, "func(y, a []float32, lda int, x []float32)")
 	y, rows, a, lda, x, k := base("y"), length("y"), base("a"), stride("lda"), base("x"), length("x")
-	cell := fourRows(lda)
 	even, odd, xs := s.regs[0:4], s.regs[4:8], s.regs[8:10]
+
+	build.Comment("The sizes of a quarter of a and of y.")
+	aQuarter, yQuarter := clone(rows), clone(rows)
+	build.SHRQ(operand.U8(2), aQuarter)
+	build.IMULQ(lda, aQuarter)
+	build.ANDQ(operand.I8(-4), yQuarter)
+	cell, result := fourRows(aQuarter), fourRows(yQuarter)
 
 	group := func(n int) {
 		s.zero(even[:n])
 		s.zero(odd[:n])
 		ap, xp, left := clone(a), clone(x), clone(k)
-		build.LEAQ(at(a, 0).Idx(lda, uint8(n)), a)
-		// Short rows end before the hardware prefetcher has learnt them, so fetch
-		// the next group. Long ones would crowd this group out of level 1.
-		ahead := build.GP64()
-		build.LEAQ(at(ap, 8*lineSize), ahead)
-		build.CMPQ(k, operand.U32(longRow))
-		build.CMOVQLT(a, ahead)
 		countdown(fmt.Sprint("pairs", n), left, 2*s.lanes, func() {
 			build.VMOVUPS(at(xp, 0), xs[0])
 			build.VMOVUPS(at(xp, s.size()), xs[1])
 			for i := range n {
 				for line := 0; line < 2*s.size(); line += lineSize {
-					build.PREFETCHT0(cell(ahead, i, line))
+					build.PREFETCHT0(cell(ap, i, 8*lineSize+line))
 				}
 				build.VFMADD231PS(cell(ap, i, 0), xs[0], even[i])
 				build.VFMADD231PS(cell(ap, i, s.size()), xs[1], odd[i])
 			}
 			advance(ap, 2*s.size())
 			advance(xp, 2*s.size())
-			advance(ahead, 2*s.size())
 		})
 		countdown(fmt.Sprint("last", n), left, s.lanes, func() {
 			build.VMOVUPS(at(xp, 0), xs[0])
@@ -136,14 +134,15 @@ func dots(s isa) {
 		build.VHADDPS(other.AsY(), sums.AsY(), sums.AsY())
 		build.VEXTRACTF128(operand.U8(1), sums.AsY(), other.AsX())
 		build.VADDPS(other.AsX(), sums.AsX(), sums.AsX())
-		if n == 4 {
-			build.VMOVUPS(sums.AsX(), at(y, 0))
-		} else {
-			build.VMOVSS(sums.AsX(), at(y, 0))
+		for i := range n {
+			build.VEXTRACTPS(operand.U8(i), sums.AsX(), result(y, i, 0))
 		}
-		advance(y, n*floatSize)
+		build.ADDQ(lda, a)
+		advance(y, floatSize)
 	}
 	countdown("rows4", rows, 4, func() { group(4) })
+	build.LEAQ(cell(a, 3, 0), a)
+	build.LEAQ(result(y, 3, 0), y)
 	countdown("rows1", rows, 1, func() { group(1) })
 	leave()
 }
