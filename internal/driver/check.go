@@ -31,7 +31,6 @@ type loader struct {
 
 	types     sync.Map // *packages.Package to func() (*types.Package, error)
 	summaries sync.Map // *packages.Package to *summary.Package
-	funcs     sync.Map // summary.ID to *summary.Func
 }
 
 // A unit is a package with its syntax and full type information.
@@ -65,7 +64,7 @@ func (l *loader) typesOf(ctx context.Context, p *packages.Package) (*types.Packa
 		err := l.withImports(ctx, p, nil, func(imports scope) error {
 			u, err := l.check(p, imports, l.production[p])
 			if err == nil && l.production[p] {
-				l.summaries.Store(p, l.index(summary.Production(u.Source)))
+				l.summaries.Store(p, summary.Production(u.Source))
 			}
 			pkg = u.Source.Types
 			return err
@@ -73,19 +72,6 @@ func (l *loader) typesOf(ctx context.Context, p *packages.Package) (*types.Packa
 		return pkg, err
 	}))
 	return load.(func() (*types.Package, error))()
-}
-
-func (l *loader) index(p *summary.Package) *summary.Package {
-	for _, f := range p.Funcs {
-		l.funcs.Store(f.ID, f)
-	}
-	return p
-}
-
-func (l *loader) imported(id summary.ID) *summary.Func {
-	f, _ := l.funcs.Load(id)
-	found, _ := f.(*summary.Func)
-	return found
 }
 
 // withImports loads the imports of p, then calls work with a CPU to itself.
@@ -137,7 +123,7 @@ func (l *loader) variant(ctx context.Context, p *packages.Package, variants scop
 }
 
 func (l *loader) check(p *packages.Package, imports scope, bodies bool) (unit, error) {
-	u := unit{p, summary.Source{Fset: l.fset, Standard: p.Module == nil && p.PkgPath != "command-line-arguments", Imported: l.imported}}
+	u := unit{p, summary.Source{Fset: l.fset, Standard: p.Module == nil && p.PkgPath != "command-line-arguments"}}
 	mode := parser.SkipObjectResolution
 	if bodies {
 		mode |= parser.ParseComments

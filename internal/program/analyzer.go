@@ -58,8 +58,7 @@ func run(pass *analysis.Pass) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	imported := summary.NewIndex(nil, slices.Concat(production, tests)...)
-	src := summary.Source{Fset: pass.Fset, Files: pass.Files, Types: pass.Pkg, Info: pass.TypesInfo, Mentions: mentions, Imported: imported.Func}
+	src := summary.Source{Fset: pass.Fset, Files: pass.Files, Types: pass.Pkg, Info: pass.TypesInfo, Mentions: mentions}
 	own := &summaries{summary.Production(src), summary.Tests(src, m)}
 	if inMainModule {
 		pass.ExportPackageFact(own)

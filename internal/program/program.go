@@ -8,7 +8,6 @@ package program
 
 import (
 	"go/token"
-	"slices"
 	"sync"
 
 	"golang.org/x/tools/go/analysis"
@@ -63,14 +62,4 @@ func Pos(pass *analysis.Pass, f *summary.Func, at summary.Pos) token.Pos {
 	file := pass.Fset.AddFile(want.Filename, -1, 1)
 	file.AddLineColumnInfo(0, want.Filename, want.Line, want.Column)
 	return file.Pos(0)
-}
-
-// Witness returns a related position, for a place in f.
-func Witness(pass *analysis.Pass, f *summary.Func, at summary.Pos, message string) analysis.RelatedInformation {
-	return analysis.RelatedInformation{Pos: Pos(pass, f, at), Message: message}
-}
-
-// IsScenario reports whether the test function id runs a perftest scenario.
-func (p *Program) IsScenario(id summary.ID) bool {
-	return slices.ContainsFunc(p.Packages, func(t *summary.Package) bool { return slices.Contains(t.Scenarios, id) })
 }

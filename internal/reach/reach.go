@@ -54,6 +54,9 @@ func Importable(p *summary.Package) bool {
 // Live reports whether production can run the function id.
 func (g *Graph) Live(id summary.ID) bool { return g.live[id] }
 
+// Empty reports whether there is no production: no main package and no public one.
+func (g *Graph) Empty() bool { return len(g.packages) == 0 }
+
 // Linked reports whether production links the package.
 func (g *Graph) Linked(path string) bool { return g.packages[path] }
 

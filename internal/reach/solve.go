@@ -9,7 +9,6 @@ import (
 // A solver grows a Graph until nothing changes.
 type solver struct {
 	*Graph
-	byPath  map[string]*summary.Package
 	funcs   map[*summary.Func]*function
 	queue   []*function
 	cells   map[summary.ID]*cell // fields and package-level variables
@@ -56,12 +55,11 @@ func newSolver(index *summary.Index) *solver {
 			public: map[summary.ID]bool{}, entries: map[summary.ID]bool{}, arms: map[*summary.Node]outcomes{},
 			callers: map[summary.ID][]Site{}, invokers: map[string][]Site{},
 		},
-		byPath: map[string]*summary.Package{}, funcs: map[*summary.Func]*function{}, cells: map[summary.ID]*cell{},
+		funcs: map[*summary.Func]*function{}, cells: map[summary.ID]*cell{},
 		types: map[summary.ID]usage{}, dotted: map[string]bool{}, seen: map[*summary.Node]bool{},
 		waiting: map[string][]summary.ID{},
 	}
 	for _, p := range index.Packages {
-		s.byPath[p.Path] = p
 		for _, name := range p.Mentions {
 			if name[0] == '.' {
 				s.dotted[name[1:]] = true
@@ -81,7 +79,7 @@ func newSolver(index *summary.Index) *solver {
 
 // mentioned reports whether a file of another build may use the declaration id.
 func (s *solver) mentioned(id summary.ID) bool {
-	p := s.byPath[id.Package()]
+	p := s.index.Package(id.Package())
 	return p != nil && p.Mentioned(id.Name()) || id.Exported() && s.dotted[id.Name()]
 }
 
@@ -148,7 +146,7 @@ func (s *solver) solve() {
 }
 
 func (s *solver) link(path string) {
-	p := s.byPath[path]
+	p := s.index.Package(path)
 	if p == nil || s.packages[path] {
 		return
 	}

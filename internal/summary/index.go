@@ -14,7 +14,7 @@ type Index struct {
 	types    map[ID]*Type
 	assigned map[ID]bool
 	methods  map[ID][]ID // by package and name, the types that declare one
-	standard map[string]bool
+	byPath   map[string]*Package
 }
 
 // NewIndex returns the index of pkgs, lying over under, which may be nil.
@@ -22,14 +22,14 @@ func NewIndex(under *Index, pkgs ...*Package) *Index {
 	x := &Index{
 		Packages: pkgs, under: under,
 		funcs: map[ID]*Func{}, inits: map[ID]*Func{}, types: map[ID]*Type{}, assigned: map[ID]bool{},
-		methods: map[ID][]ID{}, standard: map[string]bool{},
+		methods: map[ID][]ID{}, byPath: map[string]*Package{},
 	}
 	for _, p := range pkgs {
-		x.standard[p.Path] = p.Standard
+		x.byPath[p.Path] = p
 		for _, f := range p.Funcs {
 			x.funcs[f.ID] = f
 			if f.Recv != "" && !f.Test {
-				name := qualify(p.Path, f.ID.Name())
+				name := Qualify(p.Path, f.ID.Name())
 				x.methods[name] = append(x.methods[name], f.Recv)
 			}
 		}
@@ -81,7 +81,7 @@ func (x *Index) Method(t ID, name string) (Method, bool) {
 // the interface's method id, or "".
 func (x *Index) SoleImplementation(id ID) ID {
 	return find(x, func(x *Index) ID {
-		if owners := x.methods[qualify(id.Package(), id.Name())]; len(owners) == 1 {
+		if owners := x.methods[Qualify(id.Package(), id.Name())]; len(owners) == 1 {
 			return owners[0]
 		}
 		return ""
@@ -89,7 +89,10 @@ func (x *Index) SoleImplementation(id ID) ID {
 }
 
 // Standard reports whether the package at path is in the index and in the standard library.
-func (x *Index) Standard(path string) bool { return x.standard[path] }
+func (x *Index) Standard(path string) bool { return x.byPath[path] != nil && x.byPath[path].Standard }
+
+// Package returns the index's own package at path, or nil.
+func (x *Index) Package(path string) *Package { return x.byPath[path] }
 
 func find[T comparable](x *Index, get func(*Index) T) T {
 	var found, nothing T

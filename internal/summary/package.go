@@ -21,10 +21,10 @@ func Tests(src Source, m *model.Model) *Package {
 		b.timed[l.Stmt] = true
 	}
 	for _, bench := range m.Benchmarks {
-		b.pkg.Benchmarks = append(b.pkg.Benchmarks, qualify(b.pkg.Path, bench.Name))
+		b.pkg.Benchmarks = append(b.pkg.Benchmarks, Qualify(b.pkg.Path, bench.Name))
 	}
 	for _, bench := range m.Scenarios {
-		b.pkg.Scenarios = append(b.pkg.Scenarios, qualify(b.pkg.Path, bench.Name))
+		b.pkg.Scenarios = append(b.pkg.Scenarios, Qualify(b.pkg.Path, bench.Name))
 	}
 	return b.build()
 }
@@ -99,7 +99,7 @@ func (b *builder) directives(file *ast.File) {
 				for _, name := range words[1:] {
 					id := ID(pointerReceiver.Replace(name))
 					if !strings.Contains(name, ".") {
-						id = qualify(b.pkg.Path, name)
+						id = Qualify(b.pkg.Path, name)
 					}
 					b.pkg.Linked = append(b.pkg.Linked, id)
 				}
@@ -154,7 +154,7 @@ func (b *builder) function(decl *ast.FuncDecl) {
 		l.local(p)
 	}
 	fn.Params = len(fn.Locals)
-	fn.Signature = tupleString(sig.Params()) + tupleString(sig.Results())
+	fn.Signature = signatureOf(sig)
 	if decl.Body != nil {
 		fn.Body = l.body(sig, decl.Body)
 	}
@@ -165,14 +165,6 @@ func (b *builder) function(decl *ast.FuncDecl) {
 	}
 }
 
-func tupleString(t *types.Tuple) string {
-	var parts []string
-	for v := range t.Variables() {
-		parts = append(parts, types.TypeString(v.Type(), (*types.Package).Name))
-	}
-	return "(" + strings.Join(parts, ", ") + ")"
-}
-
 func (b *builder) variables(decl *ast.GenDecl) {
 	if decl.Tok != token.VAR {
 		return
@@ -180,7 +172,7 @@ func (b *builder) variables(decl *ast.GenDecl) {
 	for _, spec := range decl.Specs {
 		spec := spec.(*ast.ValueSpec)
 		if len(spec.Values) > 0 && len(spec.Values) != len(spec.Names) {
-			l := b.newFunc(qualify(b.pkg.Path, "init"), spec.Pos())
+			l := b.newFunc(Qualify(b.pkg.Path, "init"), spec.Pos())
 			l.fn.Body = l.declare(spec, spec.Names, spec.Values)
 			b.pkg.Inits = append(b.pkg.Inits, l.fn)
 			continue
@@ -190,8 +182,8 @@ func (b *builder) variables(decl *ast.GenDecl) {
 			if name.Name == "_" && spec.Type != nil {
 				continue // var _ I = T{} asserts a type and uses nothing
 			}
-			l := b.newFunc(qualify(b.pkg.Path, "init"), name.Pos())
-			l.fn.Var = qualify(b.pkg.Path, name.Name)
+			l := b.newFunc(Qualify(b.pkg.Path, "init"), name.Pos())
+			l.fn.Var = Qualify(b.pkg.Path, name.Name)
 			l.fn.Body = l.declare(spec, []*ast.Ident{name}, values)
 			b.pkg.Inits = append(b.pkg.Inits, l.fn)
 			if len(values) == 0 && (hasEmbed(decl.Doc) || hasEmbed(spec.Doc)) {

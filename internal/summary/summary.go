@@ -45,11 +45,36 @@ type Func struct {
 	Pos     Pos
 	Test    bool // declared in a test file
 
-	Signature string   // parameter and result types, without the receiver
+	Signature Signature
 	Params    int      // they are the first locals, the receiver leading
 	Locals    []string // by slot; function literals share the slots of their function
 	TypeArgs  []ID     // the named types that it hands to generic code, which may call their methods
 	Body      *Node    // nil if it is not written in Go
+}
+
+// A Signature spells the parameter and result types of a function, without its
+// receiver. It is one string so that it can be compared.
+type Signature string
+
+func signatureOf(sig *types.Signature) Signature {
+	var text strings.Builder
+	for _, tuple := range []*types.Tuple{sig.Params(), sig.Results()} {
+		for v := range tuple.Variables() {
+			text.WriteString(types.TypeString(v.Type(), (*types.Package).Name) + "\t")
+		}
+		text.WriteString("\n")
+	}
+	return Signature(text.String())
+}
+
+// Params returns the types of the parameters.
+func (s Signature) Params() []string { return s.line(0) }
+
+// Results returns the types of the results.
+func (s Signature) Results() []string { return s.line(1) }
+
+func (s Signature) line(i int) []string {
+	return strings.FieldsFunc(strings.Split(string(s)+"\n", "\n")[i], func(r rune) bool { return r == '\t' })
 }
 
 // A Type is a package-level named type.
@@ -113,18 +138,18 @@ func (id ID) split() (pkg, short string) {
 	return dir + name, short
 }
 
-// qualify returns the ID of a name in a package. As in the linker's symbols,
+// Qualify returns the ID of a name in a package. As in the linker's symbols,
 // dots in the last element of the path are escaped.
-func qualify(pkg, name string) ID {
+func Qualify(pkg, name string) ID {
 	dir, base := path.Split(pkg)
 	return ID(dir + strings.ReplaceAll(base, ".", "%2e") + "." + name)
 }
 
 func objectID(obj types.Object) ID {
 	if obj.Pkg() == nil {
-		return qualify("", obj.Name())
+		return Qualify("", obj.Name())
 	}
-	return qualify(obj.Pkg().Path(), obj.Name())
+	return Qualify(obj.Pkg().Path(), obj.Name())
 }
 
 // FuncID returns the ID of a function or method.
@@ -150,7 +175,7 @@ func memberID(t types.Type, name string) ID {
 	if owner := typeID(t); owner != "" {
 		return owner + "." + ID(name)
 	}
-	return qualify("", name)
+	return Qualify("", name)
 }
 
 func deref(t types.Type) types.Type {
@@ -170,8 +195,6 @@ type Source struct {
 	Standard bool // it is in the standard library
 	// Mentions are the identifiers of the package's other files, from [Mentions].
 	Mentions []string
-	// Imported returns a function that is already summarised, or nil.
-	Imported func(ID) *Func
 }
 
 // Mentioned reports whether a file that this build leaves out holds the name.

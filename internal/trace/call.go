@@ -70,7 +70,7 @@ func (t *tracer) named(id summary.ID, args []*Value, n *summary.Node, dynamic bo
 		t.scope.Region.Calls = append(t.scope.Region.Calls, c)
 	}
 	cost, fuel := t.cost, t.fuel
-	refuels := t.frame.fn.Test && t.scope.Stack() == nil || t.frame.fn == t.Root || slices.Contains(t.focus, id)
+	refuels := t.frame.fn.Test && !t.scope.InProduction() || t.frame.fn == t.Root || slices.Contains(t.focus, id)
 	if refuels {
 		if t.fuel = setupFuel; c.Timed || slices.Contains(t.focus, id) {
 			t.fuel = timedFuel
@@ -160,12 +160,12 @@ func (t *tracer) dispatch(id summary.ID, args []*Value) (summary.ID, []*Value) {
 func (t *tracer) skip(args []*Value, n *summary.Node) []*Value {
 	v := t.unknown(n.Kind, t.withContents(args...)...)
 	v.origin = volatile
-	for _, arg := range args {
+	for i, arg := range args {
 		if arg.ref != nil {
 			t.store(arg.ref, t.unknown(arg.ref.value.kind, v), n)
 		}
 		if arg.obj != nil {
-			arg.obj.leaked = true
+			arg.obj.leaked = arg.obj.leaked || i > 0 || !isMethod(n.ID) // a method seldom keeps its receiver
 			t.change(&Value{obj: arg.obj}, t.derive(summary.KindOther, v), n)
 		}
 	}

@@ -147,8 +147,8 @@ func (t *tracer) global(n *summary.Node) *cell {
 		return c
 	}
 	saved := *t
-	t.Trace, t.scope, t.tests, t.fuel = &Trace{Root: t.Root}, t.outside, nil, setupFuel
-	t.frame = &frame{environment: newEnvironment(init), scope: t.outside, depth: maxDepth / 2}
+	t.Trace, t.scope, t.tests, t.fuel = &Trace{Root: t.Root, Whole: t.Whole}, t.Whole, nil, setupFuel
+	t.frame = &frame{environment: newEnvironment(init), scope: t.Whole, depth: maxDepth / 2}
 	c.value = t.expr(value)
 	c.value.at = globalsBorn
 	c.value.obj.age(globalsBorn)

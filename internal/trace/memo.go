@@ -77,7 +77,7 @@ func (m *Memo) Evicts() bool {
 // cycling is true, a key that cycles through a short table counts as fixed.
 func (m *Memo) MayMiss(loop *Scope, cycling bool) bool {
 	o := m.Owner()
-	if o.BornIn(loop) || o.touchedIn(loop) || m.owner != nil && m.owner.Varies(loop) {
+	if o.BornIn(loop) || o.touchedIn(loop) || m.owner != nil && !m.owner.known && m.owner.Varies(loop) {
 		return true
 	}
 	if k := m.key; k != nil && (k.isNewPointer(loop) || newSearch(loop, cycling).varies(k, false)) {

@@ -67,8 +67,7 @@ func (t *tracer) branch(n *summary.Node) flow {
 		t.Branches = append(t.Branches, &Branch{Site{t.frame.fn, n}, outcome, cond, t.scope})
 	}
 	if cond.known && !cond.soft {
-		t.noteStub(cond, n.Arm(!outcome))
-		return t.stmt(n.Arm(outcome))
+		return t.decided(n, cond, outcome)
 	}
 	// The run follows success, since a benchmark is meant to.
 	for _, arm := range []bool{true, false} {
@@ -99,6 +98,23 @@ func (t *tracer) branch(n *summary.Node) flow {
 	if out.exits != nil {
 		t.frame.control = append(t.frame.control, cond)
 		t.pushArm(n, cond) // until the enclosing scope ends
+	}
+	return out
+}
+
+// decided runs the one arm that the If n can take. That may still be a miss,
+// on an object that is new.
+func (t *tracer) decided(n *summary.Node, cond *Value, outcome bool) flow {
+	skipped := n.Arm(!outcome)
+	t.noteStub(cond, skipped)
+	outer, until := t.scope, t.push(n)
+	if skipped.Leaves() {
+		until = t.frame.exit(skipped)
+	}
+	t.openTests(n, cond, outcome, until)
+	out := t.stmt(n.Arm(outcome))
+	if t.popTo(outer); out.exits != nil {
+		t.pushArm(n, out.exits)
 	}
 	return out
 }

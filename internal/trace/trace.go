@@ -28,6 +28,7 @@ type Trace struct {
 	// Period is the loop that stands for repeated calls of a production Root.
 	// It is nil for a benchmark, and for a function that runs once a process.
 	Period *Scope
+	Whole  *Scope // the whole run
 }
 
 // A Site is a node of a function.
@@ -42,6 +43,7 @@ type Region struct {
 	Name     string // the benchmark's, with * for what is not constant
 	Label    string // Name, with whatever text went into the rest, and the phase
 	Scenario bool
+	Trace    *Trace
 	Calls    []*Call // the timed calls that lie in no inner Region
 }
 
@@ -105,6 +107,11 @@ func (s *Scope) Stack() []*Call {
 		return append(c.Scope.Stack(), c)
 	}
 	return nil
+}
+
+// InProduction reports whether s lies in a call of production code.
+func (s *Scope) InProduction() bool {
+	return s.Call != nil && (!s.Call.Callee.Test || s.Call.Scope.InProduction())
 }
 
 // Contains reports whether s lies within the call.

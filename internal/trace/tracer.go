@@ -22,7 +22,6 @@ type tracer struct {
 	prog    *program.Program
 	focus   []summary.ID
 	globals *Object
-	outside *Scope // the whole run
 
 	scope *Scope
 	frame *frame
@@ -62,8 +61,8 @@ type environment struct {
 
 func newTracer(p *program.Program, root *summary.Func) *tracer {
 	t := &tracer{Trace: &Trace{Root: root}, prog: p, timing: true, reassigned: map[*summary.Func][]bool{}}
-	t.outside = &Scope{end: open}
-	t.scope = t.outside
+	t.Whole = &Scope{end: open}
+	t.scope = t.Whole
 	t.globals = t.newObject()
 	t.globals.leaked = true
 	t.frame = &frame{environment: &environment{fn: root}}
@@ -84,7 +83,7 @@ func (t *tracer) run(f *summary.Func, args []*Value) {
 			t.callBack(&Value{fn: c}, nil)
 		}
 	}
-	t.popTo(t.outside)
+	t.popTo(t.Whole)
 }
 
 func newEnvironment(f *summary.Func) *environment {
@@ -182,7 +181,7 @@ func (t *tracer) popTo(s *Scope) {
 
 // region makes the current scope a Region.
 func (t *tracer) region(phase string) {
-	t.scope.Region = &Region{Scope: t.scope, Name: t.name, Label: t.label + " " + phase, Scenario: t.scenario}
+	t.scope.Region = &Region{Scope: t.scope, Name: t.name, Label: t.label + " " + phase, Scenario: t.scenario, Trace: t.Trace}
 	t.Regions = append(t.Regions, t.scope.Region)
 }
 

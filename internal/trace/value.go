@@ -89,9 +89,6 @@ type closure struct {
 // Object returns what v is or refers to, or nil.
 func (v *Value) Object() *Object { return v.obj }
 
-// Maker returns the last call that returned v, or nil.
-func (v *Value) Maker() *Call { return v.maker }
-
 // Source returns the test code that chose the constant v, or the constant length of v.
 func (v *Value) Source() *Site {
 	if !v.known && v.length != nil {
@@ -100,8 +97,11 @@ func (v *Value) Source() *Site {
 	return v.source
 }
 
-// Constant reports whether v is known exactly.
-func (v *Value) Constant() bool { return v.known }
+// IsData reports whether v is a number, string or struct that is neither
+// constant nor rounded, as opposed to a type or an object.
+func (v *Value) IsData() bool {
+	return !v.known && v.origin != coarse && (v.kind.Scalar() || v.kind == summary.KindStruct || v.kind == summary.KindArray)
+}
 
 func (v *Value) isZero() bool { return v.known && v.num == 0 && v.text == "" }
 
@@ -162,7 +162,7 @@ func (v *Value) inherit(from ...*Value) {
 // constantPart returns what is constant about a value of another run.
 func (t *tracer) constantPart(other *Value) *Value {
 	v := t.unknown(other.kind)
-	v.known, v.num, v.text = other.known, other.num, other.text
+	v.known, v.num, v.text, v.source = other.known, other.num, other.text, other.source
 	if other.length != nil {
 		v.length = t.constantPart(other.length)
 	}

@@ -43,6 +43,14 @@ func (s *search) carried(v *Value) []*write {
 	})
 }
 
+// isDisturbed reports whether the loaded value v is a constant that the loop goes
+// on to replace in a way that carried leaves out.
+func (s *search) isDisturbed(v *Value) bool {
+	c := v.loaded.cell
+	written := slices.ContainsFunc(c.writes, func(w *write) bool { return s.loop.holds(w.at) && w.kind == assigns })
+	return v.known && v.soft && !s.loop.holds(c.born) && (written || c.owner.touchedIn(s.loop))
+}
+
 // Varies reports whether v may differ from one iteration of loop to the next.
 func (v *Value) Varies(loop *Scope) bool { return newSearch(loop, false).varies(v, false) }
 
@@ -51,7 +59,7 @@ func (s *search) varies(v *Value, shape bool) bool {
 	case s.skips(v, shape):
 		return false
 	case v.loaded != nil:
-		return len(s.carried(v)) > 0 || s.varies(v.loaded.stored, shape) || s.varies(v.loaded.base, false)
+		return len(s.carried(v)) > 0 || s.isDisturbed(v) || s.varies(v.loaded.stored, shape) || s.varies(v.loaded.base, false)
 	case v.step == s.loop, v.origin >= volatile:
 		return true
 	case shape && v.length != nil:

@@ -1,0 +1,162 @@
+package stalepath
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/perfvet/perfvet/internal/model"
+	"github.com/perfvet/perfvet/internal/program"
+	"github.com/perfvet/perfvet/internal/summary"
+	"github.com/perfvet/perfvet/internal/trace"
+)
+
+// deadSubject finds a function that r is about and production cannot reach.
+func deadSubject(p *program.Program, r *trace.Region) *trace.Suspicion {
+	var dead, live []*trace.Call
+	for _, c := range r.Subjects() {
+		if isDead(p, c.Callee) {
+			dead = append(dead, c)
+		} else {
+			live = append(live, c)
+		}
+	}
+	slices.SortStableFunc(dead, func(a, b *trace.Call) int { return cmp.Compare(b.Cost, a.Cost) })
+	for _, c := range dead {
+		if len(live) == 0 || outweighs(p, r, c, live) {
+			return unreached(p, r, c)
+		}
+	}
+	return nil
+}
+
+// outweighs tells a dead call that r is about from a probe or a reset that
+// serves the live calls beside it.
+func outweighs(p *program.Program, r *trace.Region, dead *trace.Call, live []*trace.Call) bool {
+	if slices.ContainsFunc(live, func(c *trace.Call) bool { return isNamedFor(r, c.ID) && c.Cost >= dead.Cost }) || isConstructor(dead) {
+		return false
+	}
+	if isNamedFor(r, dead.ID) || dead.Cost > 0 && !slices.ContainsFunc(live, func(c *trace.Call) bool { return !isConstructor(c) }) {
+		return true
+	}
+	_, gated := p.Reach().Gate(dead.ID)
+	isStage := slices.ContainsFunc(live, func(c *trace.Call) bool { return feeds(c, dead) && !isConstructor(c) || feeds(dead, c) })
+	return dead.Cost >= summary.CostLoop && (gated || isStage && !slices.ContainsFunc(live, func(c *trace.Call) bool { return isNamedFor(r, c.ID) }))
+}
+
+func isConstructor(c *trace.Call) bool { return model.Words(c.ID.Name() + "_x")[0] == "new" }
+
+// feeds reports whether a result of one call goes into another.
+func feeds(from, to *trace.Call) bool {
+	return slices.ContainsFunc(to.Args, func(arg *trace.Value) bool { return arg.From(from) })
+}
+
+// deadImplementation finds live code that r has made call, through an interface
+// or a function value, something that production never gives it.
+func deadImplementation(p *program.Program, r *trace.Region) *trace.Suspicion {
+	for _, c := range r.Calls {
+		if !c.Dynamic || !c.Production() || c.Scope.Unlikely || !p.Reach().Live(c.Func.ID) || c.Func.Test {
+			continue
+		}
+		// A stand-in for a store or a peer is a fixture; one that does most of the work is the subject.
+		entry := r.Entry(c.Scope)
+		if entry != nil && c.Cost >= summary.CostLoop && 2*c.Cost >= entry.Cost && isDead(p, c.Callee) {
+			return unreached(p, r, c)
+		}
+	}
+	return nil
+}
+
+var supportWords = []string{"test", "tests", "testing", "bench", "benchmark", "mock", "mocks", "fake", "stub", "dummy", "noop", "nop"}
+
+// isDead reports whether f is production's own code and production has no use for it.
+func isDead(p *program.Program, f *summary.Func) bool {
+	if p.Reach().Live(f.ID) || f.Body == nil || model.Says(f.ID.Short(), supportWords...) || model.Says(filepath.Base(f.File), supportWords...) {
+		return false
+	}
+	if inner := p.Func(forwardsTo(f)); inner != nil && inner != f && p.Reach().Live(inner.ID) {
+		return false
+	}
+	pkg := p.Production.Package(f.Package)
+	isSupport := slices.Contains(pkg.Imports, "testing") && !p.Reach().Linked(pkg.Path) ||
+		slices.ContainsFunc(strings.Split(pkg.Path, "/")[1:], func(elem string) bool {
+			return strings.HasSuffix(elem, "test") || strings.HasPrefix(elem, "test") && elem != "testdata" || strings.Contains(elem, "bench") || strings.HasPrefix(elem, "mock")
+		})
+	return !isSupport
+}
+
+// forwardsTo returns the function whose call is all that f does, or "".
+func forwardsTo(f *summary.Func) summary.ID {
+	if len(f.Body.Kids) == 0 || slices.ContainsFunc(f.Body.Kids[:len(f.Body.Kids)-1], func(n *summary.Node) bool { return n.Op != summary.Assign || n.Kids[len(n.Kids)-1].Op != summary.Zero }) {
+		return ""
+	}
+	n := f.Body.Kids[len(f.Body.Kids)-1]
+	if n.Op == summary.Return && len(n.Kids) == 1 {
+		n = n.Kids[0].Bare()
+	}
+	if n.Op != summary.Call || slices.ContainsFunc(n.Kids, func(arg *summary.Node) bool { return arg.Bare().IsCall() }) {
+		return ""
+	}
+	return n.ID
+}
+
+// unreached returns the suspicion that c calls a dead function, or nil if that is a twin.
+func unreached(p *program.Program, r *trace.Region, c *trace.Call) *trace.Suspicion {
+	f, g, name := c.Callee, p.Reach(), c.ID.Short()
+	if isTwin(p, f) {
+		return nil
+	}
+	s := &trace.Suspicion{Call: c}
+	gate, gated := g.Gate(f.ID)
+	switch {
+	case gated:
+		outcome, _ := g.Always(gate.Node)
+		s.Message = fmt.Sprintf("%s is timed, but production never runs it: in %s, %s; time %s as production calls it",
+			name, gate.Func.ID.Short(), always(trace.Site(gate), outcome), gate.Func.ID.Short())
+		s.Witnesses = []trace.Witness{trace.Site(gate).Witness("production always goes the other way here")}
+	case !g.Linked(f.Package):
+		// With tests and no importer, a package is more likely on its way in than out.
+		if anyTest(p, func(uses []*summary.Func) bool {
+			return slices.ContainsFunc(uses, func(u *summary.Func) bool { return !u.Test && u.Package == f.Package })
+		}) {
+			return nil
+		}
+		s.Message = fmt.Sprintf("%s is timed, but production does not import %s; time the code that replaced it, or delete both", name, f.Package)
+	default:
+		s.Message = fmt.Sprintf("%s is timed, but production never calls it; time the code that replaced it, or delete both", name)
+	}
+	s.Witnesses = append(s.Witnesses, trace.Declaration(f, "only tests reach %s", name))
+	s.ExcusedBy = func(other *trace.Region) bool {
+		return slices.ContainsFunc(other.Subjects(), func(twin *trace.Call) bool {
+			if !g.Live(twin.ID) || other.Times(f.ID) || isConstructor(twin) {
+				return false
+			}
+			sibling := other.Trace.Root == r.Trace.Root && !r.Scenario
+			alike := twin.Callee.Signature == f.Signature && (sharesWord(other.Name, r.Name) || sharesWord(twin.ID.Name(), f.ID.Name()))
+			return sibling && (alike || isAlternative(other, r)) || alike || gated && other.Times(gate.Func.ID) || twin.ID == c.Func.ID
+		})
+	}
+	return s
+}
+
+// isAlternative reports whether two sub-benchmarks differ in one part of their names.
+func isAlternative(a, b *trace.Region) bool {
+	as, bs := strings.Split(a.Name, "/"), strings.Split(b.Name, "/")
+	if len(as) != len(bs) {
+		return false
+	}
+	differ := 0
+	for i := range as {
+		if as[i] != bs[i] {
+			differ++
+		}
+	}
+	return differ <= 1
+}
+
+// always says that the condition of an If always has the given outcome.
+func always(at trace.Site, outcome bool) string {
+	return fmt.Sprintf("%s is always %t", at.Func.Format(at.Node.Kids[0]), outcome)
+}

@@ -1,0 +1,47 @@
+// Package stalepath defines an Analyzer that reports benchmarks of code, or of a
+// mode of it, that production does not run.
+//
+// # Analyzer stalepath
+//
+// stalepath: report benchmarks of code that production does not run
+//
+// Production moves on, and a benchmark that still compiles stays behind:
+//
+//	func (m *Model) Rotate(x []float64) []float64 {
+//		if m.MMax < m.LMax { // true of every Model that production makes
+//			return rotateKept(m, x)
+//		}
+//		return matVec(assemble(m), x)
+//	}
+//
+//	for b.Loop() {
+//		matVec(assemble(m), x)
+//	}
+//
+// Time the function that production calls, as production calls it:
+//
+//	for b.Loop() {
+//		m.Rotate(x)
+//	}
+//
+// Production is whatever main, init and the exported API of importable packages
+// reach; with -app, only main packages count. The check reports a timed loop, or
+// a phase of a perftest scenario, that
+//
+//   - times a function or an implementation that production cannot reach;
+//   - passes a flag, option or size that picks an arm production never takes;
+//   - calls a function directly with a size that production's callers keep from it;
+//   - uses a stub whose constant result keeps a cache from filling;
+//   - chains stages by hand that production has replaced with one function; or
+//   - times a copy, in a test file, of a production function.
+//
+// It stays quiet about a reference twin: code whose live counterpart another
+// benchmark times, or that a test compares with it, or that is named as a
+// reference or baseline. It also spares code that a file of another build
+// mentions, thin wrappers round live code, and packages that support tests.
+//
+// It takes any function that is used as a value, or is a method of a value that
+// becomes an interface, to be reached. It knows production's flags and sizes only
+// where they are constants in the module. Under go vet, the whole exported API of
+// a package counts as reached.
+package stalepath
