@@ -20,6 +20,7 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/perfvet/perfvet/internal/finding"
+	"github.com/perfvet/perfvet/internal/human"
 	"github.com/perfvet/perfvet/internal/instrument"
 	"github.com/perfvet/perfvet/internal/shard"
 )
@@ -263,7 +264,7 @@ func merge(results []Result) []finding.Finding {
 		}
 	}
 	for i, n := range others {
-		findings[i].Message += "\nlikewise " + plural(n, "other sub-benchmark")
+		findings[i].Message += "\nlikewise " + human.Plural(n, "other sub-benchmark")
 	}
 	return finding.Sort(findings)
 }

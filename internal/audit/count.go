@@ -5,6 +5,7 @@ import (
 	"math"
 
 	"github.com/perfvet/perfvet/internal/audit/probe"
+	"github.com/perfvet/perfvet/internal/human"
 )
 
 // This file holds the rules about how work depends on the count.
@@ -37,7 +38,7 @@ func (t *trace) ignoredCount() (fault, bool) {
 		f.check, f.message = timer, "runs its iterations with the timer stopped"
 	}
 	f.message += fmt.Sprintf("\n%s timed at b.N = %d, and %s at b.N = %s",
-		plural(few.Timed, "statement"), few.N, number(float64(many.Timed)), number(float64(many.N)))
+		human.Plural(few.Timed, "statement"), few.N, number(many.Timed), number(many.N))
 	return f, true
 }
 
@@ -69,7 +70,7 @@ func (t *trace) sizedByCount() (fault, bool) {
 	}
 	return fault{check: loopcount, at: t.loopSite(), message: fmt.Sprintf(
 		"the cost of an operation grows with b.N\n%s statements each at b.N = %d, and %s%s at b.N = %s",
-		number(small), b.N, least, number(large), number(float64(c.N)))}, true
+		number(small), b.N, least, number(large), number(c.N))}, true
 }
 
 // A measure is one kind of cost of a window.

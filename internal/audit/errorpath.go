@@ -18,7 +18,7 @@ var failureWords = strings.Fields(`err errs error errors errorf fail fails faile
 	cancel canceled cancelled timeout expired closed full denied forbidden unauthorized duplicate conflict eof`)
 
 // errorPath finds a benchmark that spends its iterations in a call that always
-// returns an error, which nothing looks at.
+// returns an error or misses, which nothing looks at.
 func (t *trace) errorPath() (fault, bool) {
 	if t.cold == nil || len(t.long.Windows) < 2 || model.Says(t.name, failureWords...) {
 		return fault{}, false
@@ -32,42 +32,57 @@ func (t *trace) errorPath() (fault, bool) {
 	}
 	for _, e := range t.Errors {
 		f, b := t.runner.binary.Block(e.Block)
-		entry, caller, callee := f.Base+b.Parent, t.locate(e.Caller), instrument.Dotted(b.Func)
+		failures, calls := counts[e.Block], counts[f.Base+b.Parent]
+		caller, callee := t.locate(e.Caller), shortName(instrument.Dotted(b.Func))
+		what := fmt.Sprintf("an error from %s: %q", callee, clip(e.Text))
+		if e.Miss {
+			// A store that is too small for b.N keys still has the last few.
+			if what = "a miss in " + callee; !model.Says(lastName(callee), lookupWords...) {
+				continue
+			}
+			failures += failures / 20
+		}
 		switch {
-		case counts[e.Block] < n || counts[e.Block] < counts[entry]:
+		case failures < n || failures < calls:
 			continue // some iteration does not fail, or some call succeeds
-		case e.Text == "EOF" && t.failedFirst(e) || caller.file == nil || t.benchmark.careful[line{caller.file.Path, caller.Line}]:
+		case e.Text == "EOF" && failed(t.cold, e), makesErrors(f, b.Parent, callee) && !e.Miss:
+			continue // it is no failure
+		case caller.file == nil || t.benchmark.careful[line{caller.file.Path, caller.Line}] || t.namesError(e) || !t.spentIn(e.Caller):
 			continue
-		case makesErrors(f, b.Parent, callee) || t.namesError(e) || !t.spentIn(e.Caller):
-			continue
 		}
-		found := fault{
-			check: errorpath, at: caller.position(),
-			message: fmt.Sprintf("every iteration ends in an error from %s: %q\nno call succeeded; %s", shortName(callee), clip(e.Text), t.contrast()),
-			related: []finding.Related{{Position: finding.Position{File: f.Path, Line: b.Line}, Message: "the function that fails"}},
+		found := fault{check: errorpath, at: caller.position(), related: []finding.Related{{
+			Position: finding.Position{File: f.Path, Line: b.Line}, Message: "the function that fails",
+		}}}
+		switch {
+		case failed(t.cold, e):
+			found.message = "every iteration ends in " + what
+		case failed(t.long, e):
+			found.check, found.message = loopcount, "once b.N is large, the iterations end in "+what
+		default:
+			found.check, found.message = carryover, "the first iteration succeeds, and later ones end in "+what
 		}
-		if !t.failedFirst(e) {
-			found.check = carryover
-			found.message = fmt.Sprintf("%s succeeds in the first iteration, and later ones end in an error: %q\n%s",
-				shortName(callee), clip(e.Text), t.contrast())
-		}
+		found.message += fmt.Sprintf("\n%s of %s later calls failed; %s", number(counts[e.Block]), number(calls), t.contrast())
 		return found, true
 	}
 	return fault{}, false
 }
 
-// failedFirst reports whether the very first iteration had the error too.
-func (t *trace) failedFirst(e probe.Error) bool {
-	return slices.ContainsFunc(t.cold.Windows[0].Counts, func(c probe.Count) bool { return c.Block == e.Block })
+// lookupWords are those by which a function's name says that a false ok is a miss.
+var lookupWords = []string{"get", "load", "lookup", "find", "fetch", "search", "peek", "pop", "take", "dequeue", "next"}
+
+func lastName(name string) string { return name[strings.LastIndex(name, ".")+1:] }
+
+// failed reports whether the first iteration of l had the failure.
+func failed(l *probe.Loop, e probe.Error) bool {
+	return slices.ContainsFunc(l.Windows[0].Counts, func(c probe.Count) bool { return c.Block == e.Block })
 }
 
 // makesErrors reports whether an error is the product of the function that
 // starts with the given block, rather than its failure.
 func makesErrors(f *instrument.File, entry int, name string) bool {
-	short := shortName(name)
 	straight := f.Blocks[entry+1].Kind == instrument.Failure
-	return model.Says(short, "err", "error", "errors", "errorf", "wrap", "wrapf", "unwrap", "cause") ||
-		straight && model.Says(short, "new", "with", "join", "as", "to", "from")
+	return model.Says(name, "err", "error", "errors", "errorf", "wrap", "wrapf", "unwrap", "cause") ||
+		straight && model.Says(name, "new", "with", "join", "as", "to", "from")
 }
 
 // namesError reports whether the name of a sub-benchmark quotes the error.

@@ -27,7 +27,6 @@ func (l *library) Func(ctx context.Context, path string, id summary.ID) *summary
 		p := pkgs[0]
 		return summary.NewIndex(nil, summary.Production(summary.Source{
 			Fset: p.Fset, Files: p.Syntax, Types: p.Types, Info: p.TypesInfo,
-			Imported: func(summary.ID) *summary.Func { return nil },
 		}))
 	}))
 	return index.(func() *summary.Index)().Func(id)

@@ -8,7 +8,7 @@ import (
 	"text/tabwriter"
 	"unicode"
 
-	"github.com/dustin/go-humanize"
+	"github.com/perfvet/perfvet/internal/human"
 )
 
 var statusNames = [...]string{Sound: "sound", Faulty: "faulty", Scenario: "perftest", Skipped: "skipped", Failed: "FAILED"}
@@ -69,7 +69,7 @@ func (r *Report) WriteSummary(w io.Writer) error {
 	if n := r.Count(Scenario); n > 0 {
 		parts = append(parts, fmt.Sprintf("%d left to perftest", n))
 	}
-	fmt.Fprintf(&b, "%s: %s\n", plural(len(r.Results), "benchmark"), strings.Join(parts, ", "))
+	fmt.Fprintf(&b, "%s: %s\n", human.Plural(len(r.Results), "benchmark"), strings.Join(parts, ", "))
 	_, err := io.WriteString(w, b.String())
 	return err
 }
@@ -79,7 +79,7 @@ func (c *Coverage) Write(w io.Writer) error {
 	var b strings.Builder
 	fmt.Fprintf(&b, "the audited benchmarks cover %s of production time (%s of the time in this module's code)\n",
 		percent(c.Covered, c.Samples), percent(c.Covered, c.Own))
-	fmt.Fprintf(&b, "\t%s in %s\n", plural(c.Samples, "sample"), strings.Join(c.Files, ", "))
+	fmt.Fprintf(&b, "\t%s in %s\n", human.Plural(c.Samples, "sample"), strings.Join(c.Files, ", "))
 	if len(c.Missed) > 0 {
 		b.WriteString("hot in production, and timed by no audited benchmark:\n")
 	}
@@ -90,22 +90,10 @@ func (c *Coverage) Write(w io.Writer) error {
 	return err
 }
 
-func number(x float64) string { return humanize.Comma(int64(math.Round(x))) }
+// number formats a count, or a mean of counts.
+func number[T int | float64](x T) string { return human.Number(math.Round(float64(x))) }
 
-func plural(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return number(float64(n)) + " " + noun
-}
-
-func percent(part, whole int) string {
-	x := 100 * float64(part) / float64(whole)
-	if x >= 10 || x == 0 {
-		return fmt.Sprintf("%.0f%%", x)
-	}
-	return fmt.Sprintf("%.2g%%", x)
-}
+func percent(part, whole int) string { return human.Percent(float64(part) / float64(whole)) }
 
 // clip makes a benchmark's own text fit on one line of a terminal.
 func clip(text string) string {

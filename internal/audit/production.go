@@ -13,6 +13,7 @@ import (
 
 	pprof "github.com/google/pprof/profile"
 
+	"github.com/perfvet/perfvet/internal/human"
 	"github.com/perfvet/perfvet/internal/instrument"
 	"github.com/perfvet/perfvet/internal/profile"
 	"github.com/perfvet/perfvet/internal/summary"
@@ -117,7 +118,7 @@ func (p *production) read(file string, mains []*summary.Package) error {
 	case len(prof.Function) == 0:
 		return fmt.Errorf("%s has no function names: symbolize it with go tool pprof -proto BINARY PROFILE", file)
 	case ours == 0:
-		return fmt.Errorf("%s is from another program: none of its %s is in this module's code", file, plural(all, "sample"))
+		return fmt.Errorf("%s is from another program: none of its %s is in this module's code", file, human.Plural(all, "sample"))
 	}
 	p.files, p.samples = append(p.files, file), p.samples+all
 	return nil

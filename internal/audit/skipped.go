@@ -18,8 +18,8 @@ import (
 // The first iteration must do skipFactor times the work of a typical later one,
 // and skipFloor statements more, for what later ones skip to be a fault.
 const (
-	skipFactor = 5
-	skipFloor  = 50
+	skipFactor = 3
+	skipFloor  = 30
 )
 
 // The words by which a name says what state a benchmark means to time.
@@ -57,7 +57,7 @@ func (t *trace) skippedWork(ctx context.Context) (fault, bool) {
 
 	partings, shared := t.partings(ctx)
 	var cached, consumed []parting
-	var witnesses []guard.Witness
+	var witnesses []finding.Related
 	cachedWork, consumedWork := later, shared
 	for _, p := range partings {
 		if p.Kind == guard.Input {
@@ -81,13 +81,20 @@ func (t *trace) partings(ctx context.Context) (partings []parting, shared float6
 	steady := t.steady()
 	each := float64(t.cold.Windows[0].Work) / float64(max(1, len(t.cold.Samples)))
 	for _, sample := range t.cold.Samples {
+		// The frames outside the loop did not run in any iteration. If that is all
+		// of them, this is a goroutine of the setup's, starting late.
 		stack := t.stack(sample)
+		loop := slices.IndexFunc(stack, func(p place) bool { return p.file != nil && steady[p.id()] })
+		if loop < 0 {
+			continue
+		}
+		stack = stack[loop:]
 		i := slices.IndexFunc(stack, func(p place) bool { return p.file != nil && !steady[p.id()] || isOneTime(p) })
 		if i < 0 {
 			shared += each
 			continue
 		}
-		block := -1 - stack[max(i-1, 0)].Line // for a frame without counters
+		block := -1 - stack[i-1].Line // for a frame without counters
 		if stack[i].file != nil {
 			block = outermostSkipped(stack[i], steady).id()
 		}
@@ -170,9 +177,9 @@ func (t *trace) lookup(ctx context.Context, pkg string, id summary.ID) *summary.
 }
 
 // witness returns the evidence that production pays for what p skips.
-func (t *trace) witness(p parting) (guard.Witness, bool) {
+func (t *trace) witness(p parting) (finding.Related, bool) {
 	if p.Kind < guard.Lazy {
-		return guard.Witness{}, false
+		return finding.Related{}, false
 	}
 	// called is the production function that the benchmark calls, and via the
 	// function by which the stack last leaves the module.
@@ -193,20 +200,23 @@ func (t *trace) witness(p parting) (guard.Witness, bool) {
 	var library summary.ID
 	if via.file != nil {
 		if via.file.Std && p.Kind == guard.Keyed {
-			return guard.Witness{}, false // the standard library caches what programs have few of
+			return finding.Related{}, false // the standard library caches what programs have few of
 		}
 		library = idOf(via)
 	}
 	if w, ok := p.Witness(t.runner.suite.program.Production, library); ok {
 		return w, true
 	}
+	if model.Says(t.name, coldWords...) {
+		return finding.Related{Position: t.benchmark.position, Message: "the benchmark's name promises a cold start"}, true
+	}
 	if p.Kind == guard.Lazy && called.file != nil && idOf(called) == p.Func.ID && p.Func.Params == 1 {
-		return guard.Witness{
-			Position: p.Func.Position(p.Func.Pos),
+		return finding.Related{
+			Position: finding.At(p.Func.Position(p.Func.Pos)),
 			Message:  p.Func.ID.Short() + " has no arguments, so a later call only returns what the first computed",
 		}, true
 	}
-	return guard.Witness{}, false
+	return finding.Related{}, false
 }
 
 // hasColdTwin reports whether another top-level benchmark has this one's name,
@@ -218,11 +228,11 @@ func (t *trace) hasColdTwin() bool {
 	})
 }
 
-func (t *trace) warmOnly(p parting, w guard.Witness) fault {
+func (t *trace) warmOnly(p parting, w finding.Related) fault {
 	return fault{
 		check: warmonly, at: t.callSite(p.stack), skipped: p.block,
 		message: fmt.Sprintf("only the first iteration pays for what %s keeps in %s\n%s", name(p.Func), p.Text(), t.contrast()),
-		related: []finding.Related{part(p.Guard), {Position: finding.At(w.Position), Message: w.Message}},
+		related: []finding.Related{part(p.Guard), w},
 	}
 }
 

@@ -57,7 +57,7 @@ func (p *production) stale(t *trace) (fault, bool) {
 		"times %s, in which production spends no time although its package is hot\n"+
 			"%s of an iteration is under functions with no samples; the package has %s of %s\n"+
 			"%s evidence: they take under %s of the package's time in this profile (95%% confidence)",
-		name(fn), percent(stale, all), number(float64(n)), number(float64(p.samples)), strength(n), percent(3, n))}
+		name(fn), percent(stale, all), number(n), number(p.samples), strength(n), percent(3, n))}
 	if hot := p.hottestBeside(fn); hot != nil {
 		f.related = []finding.Related{{
 			Position: finding.At(hot.Position(hot.Pos)),

@@ -33,7 +33,7 @@ type benchmark struct {
 	scenario bool // it calls perftest
 
 	loops   map[line]loop // the timed ones
-	careful map[line]bool // the timed calls whose error is looked at
+	careful map[line]bool // the timed calls whose error or ok is looked at
 
 	// ownCount says that b.N goes where the counters may not follow it, or that
 	// the benchmark reports figures of its own.
@@ -128,14 +128,14 @@ func describeLoop(info *types.Info, l *model.Loop) loop {
 	return d
 }
 
-// heeds reports whether call returns an error that its caller makes use of. A
-// benchmark that does so, and passes, knows that the call fails.
+// heeds reports whether call returns an error or an ok that its caller makes use
+// of. A benchmark that does so, and passes, knows that the call fails.
 func heeds(info *types.Info, call *model.Call) bool {
 	result := info.TypeOf(call.Expr)
 	if tuple, ok := result.(*types.Tuple); ok && tuple.Len() > 0 {
 		result = tuple.At(tuple.Len() - 1).Type()
 	}
-	if result == nil || !types.Identical(result, types.Universe.Lookup("error").Type()) {
+	if !types.Identical(result, types.Universe.Lookup("error").Type()) && !types.Identical(result, types.Typ[types.Bool]) {
 		return false
 	}
 	for n := range ast.Preorder(call.Frame.Body) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/perfvet/perfvet/internal/audit/probe"
 	"github.com/perfvet/perfvet/internal/finding"
+	"github.com/perfvet/perfvet/internal/human"
 	"github.com/perfvet/perfvet/internal/instrument"
 )
 
@@ -204,14 +205,14 @@ func (t *trace) faults(ctx context.Context) []fault {
 func (t *trace) counts() string {
 	call := t.Calls[0]
 	if t.cold == nil {
-		return fmt.Sprintf("no loop seen; %s timed at b.N = %d", plural(call.Timed, "statement"), call.N)
+		return fmt.Sprintf("no loop seen; %s timed at b.N = %d", human.Plural(call.Timed, "statement"), call.N)
 	}
 	setup := call.Untimed + call.Timed - total(t.cold.Windows) - t.cold.Partial
 	later := t.cold.Windows[len(t.cold.Windows)-1].Work
 	if !call.CutShort {
 		setup -= later // the last iteration is in no window
 	}
-	return fmt.Sprintf("setup %s, %s", number(float64(max(setup, 0))), t.contrast())
+	return fmt.Sprintf("setup %s, %s", number(max(setup, 0)), t.contrast())
 }
 
 // contrast gives the work of the first iteration and of later ones.
@@ -219,9 +220,9 @@ func (t *trace) contrast() string {
 	later, _ := typical(tail(t.long))
 	text := number(later)
 	if len(t.long.Windows) == 1 {
-		text = "at least " + number(float64(t.long.Partial))
+		text = "at least " + number(t.long.Partial)
 	}
-	return fmt.Sprintf("first iteration %s, later ones %s", plural(t.cold.Windows[0].Work, "statement"), text)
+	return fmt.Sprintf("first iteration %s, later ones %s", human.Plural(t.cold.Windows[0].Work, "statement"), text)
 }
 
 // A place is a frame of a stack, with the block that it is in.

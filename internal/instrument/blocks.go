@@ -42,7 +42,7 @@ const (
 	Branch                    // an arm of its guard
 	LoopBody                  // the body of its guard
 	After                     // what follows its guard
-	Failure                   // no statements: counts the non-nil errors that its parent's function returns
+	Failure                   // no statements: counts the times that its parent's function returns an error, or a false ok
 )
 
 // A splitter divides the functions of one file into blocks.
@@ -72,7 +72,7 @@ func (s *source) split() ([]Block, []insertion) {
 		sp.function = symbol(s.pkg.ImportPath, recv, pointer, fn.Name.Name)
 		entry := len(sp.blocks)
 		sp.body(fn.Body, Block{Kind: Entry})
-		sp.watchError(fn, entry)
+		sp.watchFailure(fn, entry)
 	}
 	return sp.blocks, sp.edits
 }
@@ -227,15 +227,16 @@ func (sp *splitter) literals(nodes ...ast.Node) {
 	}
 }
 
-// watchError adds a Failure block to fn if its last result is an error. The
-// result is given a name if it has none, and a deferred call looks at it.
-func (sp *splitter) watchError(fn *ast.FuncDecl, entry int) {
+// watchFailure adds a Failure block to fn if its last result is an error, or a
+// bool that follows a value. The result is given a name if it has none, and a
+// deferred call looks at it.
+func (sp *splitter) watchFailure(fn *ast.FuncDecl, entry int) {
 	results := fn.Type.Results
 	if results.NumFields() == 0 || sp.isTest() {
 		return
 	}
 	last := results.List[len(results.List)-1]
-	if id, ok := last.Type.(*ast.Ident); !ok || id.Name != "error" {
+	if id, ok := last.Type.(*ast.Ident); !ok || id.Name != "error" && (id.Name != "bool" || results.NumFields() == 1) {
 		return
 	}
 	insert := func(pos token.Pos, text string) { sp.edits = append(sp.edits, insertion{pos, text}) }

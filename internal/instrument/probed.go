@@ -25,7 +25,7 @@ type Probe struct {
 	//	type ID
 	//	func Register(key string, base *ID) bool // called once a file, whose counters start at *base
 	//	func Tick(block ID, statements int)
-	//	func Returned[E any](failure ID, err *E) // deferred by a function whose last result is *err
+	//	func Returned[T any](failure ID, last *T) // deferred by a function that has a Failure block
 	Source fs.FS
 	// Testing is a file to add to package testing.
 	Testing []byte

@@ -327,13 +327,17 @@ func (r reader) keyed(test, state, key *summary.Node) Guard {
 // only so many of those.
 func (r reader) isType(key *summary.Node) bool {
 	typeWords := []string{"type", "typ", "rtype", "descriptor"}
-	signature, _, _ := strings.Cut(r.fn.Signature, ")")
+	params := r.fn.Signature.Params()
 	return r.mentions(key, func(n *summary.Node) bool {
 		switch n.Op {
 		case summary.Call, summary.Invoke:
 			return n.ID.Package() == "reflect" || model.Says(n.ID.Name(), typeWords...)
 		case summary.Local:
-			return n.Int < int64(r.fn.Params) && !n.Kind.Scalar() && model.Says(signature, typeWords...)
+			i := int(n.Int) - (r.fn.Params - len(params)) // the signature leaves out the receiver
+			if i < 0 {
+				return model.Says(r.fn.Recv.Name(), typeWords...)
+			}
+			return i < len(params) && !n.Kind.Scalar() && model.Says(params[i], typeWords...)
 		}
 		return false
 	})

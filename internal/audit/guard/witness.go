@@ -6,26 +6,20 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfvet/perfvet/internal/finding"
 	"github.com/perfvet/perfvet/internal/model"
 	"github.com/perfvet/perfvet/internal/program"
 	"github.com/perfvet/perfvet/internal/reach"
 	"github.com/perfvet/perfvet/internal/summary"
 )
 
-// A Witness is production code that pays again and again for what a benchmark
-// pays for once.
-type Witness struct {
-	Position token.Position
-	Message  string
-}
-
 // Witness returns production's evidence that it does not skip what g guards.
 // If g is in a dependency, via is the dependency's function that was called.
-func (g Guard) Witness(p *program.Production, via summary.ID) (Witness, bool) {
+func (g Guard) Witness(p *program.Production, via summary.ID) (finding.Related, bool) {
 	s := &search{Production: p, graph: p.Reach(), seen: map[visit]bool{}}
 	b, own := body{g.Func}, p.Func(g.Func.ID) != nil
 	if g.Kind < Lazy {
-		return Witness{}, false
+		return finding.Related{}, false
 	}
 	if owner := b.root(g.state); b.isParam(owner) {
 		id, slot := g.Func.ID, int(owner.Int)
@@ -35,6 +29,9 @@ func (g Guard) Witness(p *program.Production, via summary.ID) (Witness, bool) {
 		if w, ok := s.rebuilt(id, slot, b.indirect(g.state)); ok {
 			return w, true
 		}
+	}
+	if s.oneShot.Message != "" && !s.reused {
+		return s.oneShot, true
 	}
 	if w, ok := s.cleared(g); ok || g.Kind == Lazy {
 		return w, ok
@@ -48,7 +45,7 @@ func (g Guard) Witness(p *program.Production, via summary.ID) (Witness, bool) {
 			return w, true
 		}
 	}
-	return Witness{}, false
+	return finding.Related{}, false
 }
 
 // withoutLengths returns n, less each call of len in it.
@@ -69,12 +66,35 @@ type search struct {
 	*program.Production
 	graph *reach.Graph
 	seen  map[visit]bool
+
+	// A program that uses an object once pays for it on every use, unless the
+	// object is used again elsewhere.
+	oneShot finding.Related
+	reused  bool
 }
 
 type visit struct {
 	question string
 	id       summary.ID
 	slot     int
+}
+
+// callers returns the calls of id that production can make.
+func (s *search) callers(id summary.ID) (sites []reach.Site) {
+	if s.Func(id) != nil {
+		return slices.Clone(s.graph.Callers(id))
+	}
+	// The graph has no edges into dependencies.
+	for _, p := range s.Packages {
+		for _, fn := range p.Funcs {
+			for n := range fn.Body.All() {
+				if n.Op == summary.Call && n.ID == id && s.graph.Live(fn.ID) {
+					sites = append(sites, reach.Site{Func: fn, Node: n})
+				}
+			}
+		}
+	}
+	return sites
 }
 
 // arguments returns each production call of id that has an argument for slot,
@@ -85,11 +105,11 @@ func (s *search) arguments(question string, id summary.ID, slot int) []reach.Sit
 		return nil
 	}
 	s.seen[v] = true
-	return slices.DeleteFunc(slices.Clone(s.graph.Callers(id)), func(site reach.Site) bool { return slot >= len(site.Node.Kids) })
+	return slices.DeleteFunc(s.callers(id), func(site reach.Site) bool { return slot >= len(site.Node.Kids) })
 }
 
-func witness(site reach.Site, format string, args ...any) (Witness, bool) {
-	return Witness{site.Func.Position(site.Node.Pos), fmt.Sprintf(format, args...)}, true
+func witness(site reach.Site, format string, args ...any) (finding.Related, bool) {
+	return finding.Related{Position: finding.At(site.Func.Position(site.Node.Pos)), Message: fmt.Sprintf(format, args...)}, true
 }
 
 // runsOnce reports whether fn runs once in a process.
@@ -115,7 +135,7 @@ func shared(n *summary.Node) bool {
 
 // rebuilt looks for a function that makes the object that id gets in slot,
 // uses it once and drops it.
-func (s *search) rebuilt(id summary.ID, slot int, indirect bool) (Witness, bool) {
+func (s *search) rebuilt(id summary.ID, slot int, indirect bool) (finding.Related, bool) {
 	for _, site := range s.arguments("rebuilt", id, slot) {
 		b := body{site.Func}
 		arg := b.resolve(site.Node.Kids[slot])
@@ -123,6 +143,7 @@ func (s *search) rebuilt(id summary.ID, slot int, indirect bool) (Witness, bool)
 		loop := b.repeater(site.Node)
 		if b.isParam(owner) {
 			if loop != nil {
+				s.reused = true
 				continue
 			}
 			if w, ok := s.rebuilt(site.Func.ID, int(owner.Int), indirect); ok {
@@ -134,15 +155,21 @@ func (s *search) rebuilt(id summary.ID, slot int, indirect bool) (Witness, bool)
 		if owner.Op == summary.Local {
 			values := b.values(owner)
 			if len(values) != 1 || !b.confined(owner, loop) {
+				s.reused = true
 				continue
 			}
 			made = values[0]
 		}
-		if s.fresh(b, made, indirect, maxDepth) && (loop != nil || !runsOnce(site.Func)) {
-			return witness(site, "%s makes a new %s for each call of %s", site.Func.ID.Short(), site.Func.Format(strip(owner)), id.Short())
+		switch {
+		case !s.fresh(b, made, indirect, maxDepth):
+			s.reused = true
+		case loop == nil && runsOnce(site.Func):
+			s.oneShot, _ = witness(site, "%s makes an object for its one call of %s", site.Func.ID.Short(), id.Short())
+		default:
+			return witness(site, "%s makes a new object for each call of %s", site.Func.ID.Short(), id.Short())
 		}
 	}
-	return Witness{}, false
+	return finding.Related{}, false
 }
 
 // confined reports whether every use of a local variable is directly in loop,
@@ -203,9 +230,9 @@ func (s *search) fresh(b body, e *summary.Node, deep bool, depth int) bool {
 
 // cleared looks for a function that empties what g remembers each time that it
 // uses it.
-func (s *search) cleared(g Guard) (Witness, bool) {
+func (s *search) cleared(g Guard) (finding.Related, bool) {
 	if !isState(g.state) {
-		return Witness{}, false
+		return finding.Related{}, false
 	}
 	users := s.above(g.Func.ID)
 	for _, p := range s.Packages {
@@ -225,7 +252,7 @@ func (s *search) cleared(g Guard) (Witness, bool) {
 			}
 		}
 	}
-	return Witness{}, false
+	return finding.Related{}, false
 }
 
 // above returns the calls that lead to id within a few steps, each step but the
@@ -235,7 +262,7 @@ func (s *search) above(id summary.ID) (sites []reach.Site) {
 	for range 3 {
 		var next []summary.ID
 		for _, id := range level {
-			for _, site := range s.graph.Callers(id) {
+			for _, site := range s.callers(id) {
 				sites = append(sites, site)
 				if (body{site.Func}).repeater(site.Node) == nil && !slices.Contains(next, site.Func.ID) {
 					next = append(next, site.Func.ID)
@@ -272,30 +299,31 @@ func empties(fn *summary.Func, state *summary.Node) bool {
 
 // varies looks for a caller that gives fn a new value in slot from call to
 // call, or a value of a new length if byLength is set.
-func (s *search) varies(fn *summary.Func, slot int, byLength bool) (Witness, bool) {
+func (s *search) varies(fn *summary.Func, slot int, byLength bool) (finding.Related, bool) {
+	start := reach.Site{Func: fn, Node: fn.Body}
 	if slot >= fn.Params {
-		return Witness{fn.Position(fn.Pos), "the key is an argument of a function that " + fn.ID.Short() + " makes"}, true
+		return witness(start, "the key is an argument of a function that %s makes", fn.ID.Short())
 	}
 	if w, ok := s.variesAtCalls(fn.ID, slot, byLength); ok {
 		return w, true
 	}
 	if s.graph.Public(fn.ID) {
-		return Witness{fn.Position(fn.Pos), fmt.Sprintf("the callers of %s choose the key, by %s", fn.ID.Short(), fn.Locals[slot])}, true
+		return witness(start, "the callers of %s choose the key, by %s", fn.ID.Short(), fn.Locals[slot])
 	}
-	return Witness{}, false
+	return finding.Related{}, false
 }
 
 // variesAny is like varies for any argument of a method or function of a dependency.
-func (s *search) variesAny(id summary.ID) (Witness, bool) {
+func (s *search) variesAny(id summary.ID) (finding.Related, bool) {
 	for slot := strings.Count(id.Short(), "."); slot < maxDepth; slot++ {
 		if w, ok := s.variesAtCalls(id, slot, false); ok {
 			return w, true
 		}
 	}
-	return Witness{}, false
+	return finding.Related{}, false
 }
 
-func (s *search) variesAtCalls(id summary.ID, slot int, byLength bool) (Witness, bool) {
+func (s *search) variesAtCalls(id summary.ID, slot int, byLength bool) (finding.Related, bool) {
 	for _, site := range s.arguments("varies", id, slot) {
 		b, arg := body{site.Func}, site.Node.Kids[slot]
 		loop := b.repeater(site.Node)
@@ -316,7 +344,7 @@ func (s *search) variesAtCalls(id summary.ID, slot int, byLength bool) (Witness,
 		}
 		return witness(site, "%s calls %s with a changing %s", site.Func.ID.Short(), id.Short(), site.Func.Format(arg))
 	}
-	return Witness{}, false
+	return finding.Related{}, false
 }
 
 // constant reports whether e takes only values, or lengths, that the source fixes.
@@ -326,7 +354,7 @@ func (s *search) constant(b body, e *summary.Node, byLength bool) bool {
 		case e.Op == summary.Slice:
 			low, high := e.Kids[1], e.Kids[2]
 			window := high.Token() == token.ADD && slices.ContainsFunc(high.Kids, func(k *summary.Node) bool { return same(k, low) })
-			return window || high.Op == summary.Const || e.Kids[0].Kind == summary.KindArray && high.Op == summary.None
+			return window || high.Op == summary.Const
 		case e.Op == summary.Range && e.Kids[0].ID == "slices.Chunk":
 			return true
 		case e.Op == summary.Local && !b.isParam(e):

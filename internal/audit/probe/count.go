@@ -43,18 +43,27 @@ func Tick(block ID, statements int) {
 	}
 }
 
-// Returned is deferred by each function whose last result is an error. The
-// type is a parameter because a package may declare an error of its own.
+// Returned is deferred by each function whose last result is an error, or a
+// bool that follows a value.
 //
 //go:noinline
-func Returned[E any](failure ID, result *E) {
+func Returned[T any](failure ID, last *T) {
 	s := current
 	if s == nil || !s.timing {
 		return
 	}
-	err, _ := any(*result).(error)
-	if err == nil {
-		return
+	var err error
+	switch last := any(last).(type) {
+	case *error:
+		if err = *last; err == nil {
+			return
+		}
+	case *bool:
+		if *last {
+			return
+		}
+	default:
+		return // the package has a type of its own with that name
 	}
 	c := &s.counters[failure]
 	if c.n++; c.n == 1 {
@@ -100,10 +109,10 @@ func (s *Session) take() []Count {
 type returned struct {
 	block  ID
 	caller Frame
-	err    error
+	err    error // nil for a false ok
 }
 
-// noteError keeps err if it is the first that its function gave to a test file.
+// noteError keeps a failure if it is the first that its function gave to a test file.
 func (s *Session) noteError(failure ID, err error) {
 	caller := callerFrame(3) // above Returned and the function that failed
 	const suffix = "_test.go"
@@ -121,6 +130,9 @@ func (s *Session) noteError(failure ID, err error) {
 }
 
 func (r returned) text() (text string) {
+	if r.err == nil {
+		return ""
+	}
 	defer func() { _ = recover() }() // a nil pointer in an error has no text
 	return r.err.Error()
 }

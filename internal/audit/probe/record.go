@@ -89,9 +89,10 @@ type Frame struct {
 	Line       int
 }
 
-// An Error is the first that a function returned to a test file.
+// An Error is the first failure that a function returned to a test file.
 type Error struct {
 	Block  int // the function's failure counter
 	Caller Frame
 	Text   string
+	Miss   bool // a false ok, rather than an error
 }

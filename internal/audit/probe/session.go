@@ -165,7 +165,7 @@ func (s *Session) end(outcome Outcome) {
 	}
 	s.done = true
 	for _, r := range s.errors {
-		s.record.Errors = append(s.record.Errors, Error{r.block, r.caller, r.text()})
+		s.record.Errors = append(s.record.Errors, Error{r.block, r.caller, r.text(), r.err == nil})
 	}
 	s.save(s.record.encode())
 }

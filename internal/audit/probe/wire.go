@@ -82,7 +82,7 @@ func (w *wire) record(r *Record) {
 	w.ints((*int)(&r.Outcome))
 	list(w, &r.Subs, w.string)
 	list(w, &r.Calls, w.call)
-	list(w, &r.Errors, func(e *Error) { w.ints(&e.Block); w.frame(&e.Caller); w.string(&e.Text) })
+	list(w, &r.Errors, w.error)
 }
 
 func (w *wire) call(c *Call) {
@@ -101,6 +101,13 @@ func (w *wire) loop(l *Loop) {
 		list(w, &v.Counts, w.count)
 	})
 	list(w, &l.Samples, func(s *Sample) { w.ints(&s.Block); list(w, &s.Frames, w.frame) })
+}
+
+func (w *wire) error(e *Error) {
+	w.ints(&e.Block)
+	w.frame(&e.Caller)
+	w.string(&e.Text)
+	w.bool(&e.Miss)
 }
 
 func (w *wire) count(c *Count) { w.ints(&c.Block, &c.N) }
