@@ -83,9 +83,9 @@ func (t *trial) takeProfiles(ctx context.Context, kind string, failed judge.Figu
 	_, failure := t.runPair(ctx, func(s side) bench.Job {
 		job := bench.Job{Iterations: iterations}
 		switch {
-		case isPerftest(t.first[s]) && (failed.Unit == results.Cold || strings.HasSuffix(failed.Unit, results.CallsSuffix)):
+		case t.first[s].IsPerftest() && (failed.Unit == results.Cold || strings.HasSuffix(failed.Unit, results.CallsSuffix)):
 			job.Env = []string{"PERFTEST_OUT=" + file(s), "PERFTEST_PROFILE=cold"}
-		case isPerftest(t.first[s]):
+		case t.first[s].IsPerftest():
 			job.Env = []string{"PERFTEST_OUT=" + file(s), "PERFTEST_PROFILE=warm"}
 		case t.isPerftest():
 			// It has moved to or from perftest, and no profile of it would match the other.

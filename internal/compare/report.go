@@ -50,6 +50,7 @@ type Outcome struct {
 	Cause  string // why it is broken or skipped
 
 	Layouts     int
+	Spent       time.Duration // of its budget
 	Figures     []judge.Figure
 	Notes       []string     // what a reader of the figures should know
 	Explanation *Explanation // of a regression, unless profiling failed

@@ -26,7 +26,6 @@ type trial struct {
 
 	judge   *judge.Benchmark
 	layouts [][]judge.Pair
-	spent   time.Duration
 }
 
 // A failure is that of one side's run.
@@ -37,12 +36,7 @@ type failure struct {
 
 func (t *trial) done() bool { return t.Status != "" }
 
-func (t *trial) isPerftest() bool { return isPerftest(t.first[base]) || isPerftest(t.first[head]) }
-
-func isPerftest(r bench.Result) bool {
-	_, ok := r.Value(results.Cold)
-	return ok
-}
+func (t *trial) isPerftest() bool { return t.first[base].IsPerftest() || t.first[head].IsPerftest() }
 
 // begin decides how the benchmark is to be run. It is one of so many in its package.
 func (t *trial) begin(ctx context.Context, benchmarks int) {
@@ -56,13 +50,13 @@ func (t *trial) begin(ctx context.Context, benchmarks int) {
 			t.suite.fail(t.Outcome, s, err)
 			return
 		}
-		t.duet = t.duet && t.isSingleThreaded(ctx, s, last)
+		t.duet = t.duet && t.suite.binaries[s].IsSolo(ctx, t.names[s], last, t.suite.patience())
 	}
 	if !t.isPerftest() {
 		t.iterations = chooseIterations(costs, t.suite.Benchtime)
 	}
 	t.pairs = choosePairs(costs[base].wall(t.iterations)+costs[head].wall(t.iterations), benchmarks)
-	t.spent = time.Since(start)
+	t.Spent = time.Since(start)
 }
 
 // size returns what a side's runs cost, and the result of the longest that it made.
@@ -86,26 +80,6 @@ func (t *trial) size(ctx context.Context, s side) (c cost, last bench.Result, er
 
 func (t *trial) newJudge() *judge.Benchmark {
 	return judge.New(judge.Pair{Base: t.first[base], Head: t.first[head]}, float64(t.suite.Threshold), t.share)
-}
-
-// isSingleThreaded reports whether the run that gave r kept one thread busy,
-// and so loses nothing by having only one processor.
-func (t *trial) isSingleThreaded(ctx context.Context, s side, r bench.Result) bool {
-	const fewest, most = 0.5, 1.15
-	if threads(r) > most { // the others may have been the collector's
-		job := bench.Job{Iterations: r.Iterations, Env: []string{"GOGC=off", "GOMEMLIMIT=1GiB"}}
-		r, _ = t.run(ctx, s, job).Result(t.names[s])
-	}
-	return fewest <= threads(r) && threads(r) <= most
-}
-
-// threads returns how many threads a benchmark kept busy. perftest's are in
-// other processes, and it counts them itself.
-func threads(r bench.Result) float64 {
-	if n, ok := r.Value("threads"); ok && isPerftest(r) {
-		return n
-	}
-	return r.Threads
 }
 
 func (t *trial) run(ctx context.Context, s side, job bench.Job) *bench.Transcript {
@@ -164,13 +138,13 @@ func (t *trial) sample(ctx context.Context, linking time.Duration) {
 	t.Layouts, t.Figures = t.judge.Layouts(), t.judge.Figures()
 
 	round := linking + time.Since(start)
-	t.spent += round
+	t.Spent += round
 	switch verdict := t.judge.Verdict(); {
 	case verdict == results.Fail:
 		t.Status = Regressed
 	case verdict == results.Pass:
 		t.Status = Passed
-	case t.spent+round > t.suite.Budget:
+	case t.Spent+round > t.suite.Budget:
 		t.Status = Inconclusive
 	}
 	if t.done() && t.Status != Passed {

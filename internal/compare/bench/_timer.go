@@ -32,7 +32,18 @@ var (
 // that toggles its timer on every iteration from reading /proc as often.
 const perfvetBrief = 250 * time.Microsecond
 
+// A census tells how much of the processor time goes to the benchmark's own
+// goroutine. Tying that to a thread may slow it, so it is a run of its own.
+var (
+	_, perfvetCensus       = syscall.Getenv("PERFVET_CENSUS")
+	perfvetOwn, perfvetAll time.Duration
+)
+
 func (b *B) perfvetStart() highPrecisionTime {
+	if perfvetCensus {
+		runtime.LockOSThread()
+		perfvetOwn, perfvetAll = perfvetCPU(perfvetThreadClock), perfvetCPU(perfvetProcessClock)
+	}
 	if perfvetLead = time.Since(perfvetBefore.taken); perfvetLead > perfvetBrief {
 		perfvetBefore.take()
 		perfvetLead = 0
@@ -42,9 +53,11 @@ func (b *B) perfvetStart() highPrecisionTime {
 
 func (b *B) perfvetStop() time.Duration {
 	elapsed := highPrecisionTimeSince(b.start)
+	if perfvetCensus && b.extra != nil {
+		b.extra["perfvet-own"] += float64(perfvetCPU(perfvetThreadClock) - perfvetOwn)
+		b.extra["perfvet-all"] += float64(perfvetCPU(perfvetProcessClock) - perfvetAll)
+	}
 	if elapsed < perfvetBrief {
-		b.extra["perfvet-wall"] += float64(elapsed)
-		b.extra["perfvet-runnable"] += float64(elapsed)
 		return elapsed
 	}
 	before, after := &perfvetBefore, &perfvetAfter
@@ -64,8 +77,6 @@ func (b *B) perfvetStop() time.Duration {
 			running, waiting = running+t.running, waiting+t.waiting
 		}
 	}
-	b.extra["perfvet-wall"] += float64(window)
-	b.extra["perfvet-runnable"] += float64(running + waiting)
 
 	// Threads that work side by side also wait side by side.
 	width := max(1, float64(running+waiting)/float64(window))
@@ -79,9 +90,9 @@ func (s *perfvetSnapshot) take() {
 	// A wait in the middle of reading would show in the clock and not in the totals.
 	for range 3 {
 		// Reading the process's clock brings this thread's totals up to date.
-		cpu, start := perfvetCPU(), time.Now()
+		cpu, start := perfvetCPU(perfvetProcessClock), time.Now()
 		s.read()
-		s.cpu, s.taken = perfvetCPU(), time.Now()
+		s.cpu, s.taken = perfvetCPU(perfvetProcessClock), time.Now()
 		if s.taken.Sub(start) < s.cpu-cpu+perfvetBrief {
 			break
 		}
@@ -135,10 +146,11 @@ func perfvetOpen(dir uintptr, name, suffix string) (file uintptr, ok bool) {
 	return file, errno == 0
 }
 
-func perfvetCPU() time.Duration {
-	const processClock = 2 // CLOCK_PROCESS_CPUTIME_ID
+const perfvetProcessClock, perfvetThreadClock = 2, 3 // CLOCK_PROCESS_CPUTIME_ID and CLOCK_THREAD_CPUTIME_ID
+
+func perfvetCPU(clock uintptr) time.Duration {
 	var t syscall.Timespec
-	syscall.RawSyscall(syscall.SYS_CLOCK_GETTIME, processClock, uintptr(unsafe.Pointer(&t)), 0)
+	syscall.RawSyscall(syscall.SYS_CLOCK_GETTIME, clock, uintptr(unsafe.Pointer(&t)), 0)
 	return time.Duration(t.Nano())
 }
 

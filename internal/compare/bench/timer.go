@@ -15,10 +15,6 @@ import (
 //go:embed _timer.go
 var timerSource []byte
 
-// The figures that the corrected timer adds to a benchmark's line: how long it
-// ran, and how long its threads together were running or ready to.
-const wallUnit, runnableUnit = "perfvet-wall", "perfvet-runnable"
-
 // timerCalls pairs each statement of package testing that starts or stops a
 // benchmark's timer with what replaces it.
 var timerCalls = []string{

@@ -38,10 +38,6 @@ type Result struct {
 	Suffix     string // such as -8
 	Iterations int
 	Values     []results.Value
-
-	// Threads is how many threads were running or ready to, on average, while
-	// the timer ran. It is 0 without [CorrectTimers].
-	Threads float64
 }
 
 // Value returns the figure of this unit.
@@ -172,20 +168,10 @@ func (r *reader) result(text string) bool {
 		e.Err = errors.New("it stopped without a result")
 		return true
 	}
-	var wall, runnable float64
 	for fields := strings.Fields(m[3]); len(fields) >= 2; fields = fields[2:] {
-		switch value, err := strconv.ParseFloat(fields[0], 64); {
-		case err != nil, math.IsNaN(value), math.IsInf(value, 0):
-		case fields[1] == wallUnit:
-			wall = value
-		case fields[1] == runnableUnit:
-			runnable = value
-		default:
+		if value, err := strconv.ParseFloat(fields[0], 64); err == nil && !math.IsNaN(value) && !math.IsInf(value, 0) {
 			result.Values = append(result.Values, results.Value{Value: value, Unit: fields[1]})
 		}
-	}
-	if wall > 0 {
-		result.Threads = runnable / wall
 	}
 	e.Result, e.ended = result, true
 	r.log = excerpt{}
