@@ -10,7 +10,9 @@ import (
 	"github.com/perfvet/perfvet/analyzers/errorpath"
 	"github.com/perfvet/perfvet/analyzers/loopcount"
 	"github.com/perfvet/perfvet/analyzers/parallel"
+	"github.com/perfvet/perfvet/analyzers/stalepath"
 	"github.com/perfvet/perfvet/analyzers/timer"
+	"github.com/perfvet/perfvet/analyzers/warmonly"
 	"github.com/perfvet/perfvet/internal/ignore"
 )
 
@@ -21,6 +23,8 @@ import (
 // the package's callers, so it finds less than the perfvet command.
 func All() []*analysis.Analyzer {
 	all := []*analysis.Analyzer{
+		warmonly.Analyzer,
+		stalepath.Analyzer,
 		deadresult.Analyzer,
 		loopcount.Analyzer,
 		timer.Analyzer,
@@ -28,6 +32,6 @@ func All() []*analysis.Analyzer {
 		parallel.Analyzer,
 		errorpath.Analyzer,
 	}
-	needCallers := []*analysis.Analyzer{timer.Analyzer}
+	needCallers := []*analysis.Analyzer{warmonly.Analyzer, stalepath.Analyzer, timer.Analyzer}
 	return ignore.Honour(all, needCallers)
 }
