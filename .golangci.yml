@@ -1,5 +1,8 @@
 version: "2"
 
+run:
+  build-tags: [calibrate, failing, openblas]
+
 linters:
   default: standard
   enable:
