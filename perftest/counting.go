@@ -3,6 +3,7 @@ package perftest
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/perfvet/perfvet/internal/child"
 	"github.com/perfvet/perfvet/internal/episode"
@@ -15,6 +16,7 @@ import (
 type counts struct {
 	cold, warm *episode.Episode
 	build      *instrument.Binary // nil for the test binary itself
+	took       time.Duration      // the whole process, as a hint of what else is affordable
 }
 
 func (c counts) at(warm bool) *episode.Episode {
@@ -27,7 +29,7 @@ func (c counts) at(warm bool) *episode.Episode {
 // name returns what a reader calls a counted mark or function.
 func (c counts) name(t episode.Target) string {
 	if t.Func == 0 {
-		return t.Mark
+		return "mark " + t.Mark
 	}
 	return funcname.Short(c.build.Funcs[t.Func-1].Name)
 }
@@ -46,12 +48,12 @@ func (m *measurement) count(a *arm, build *instrument.Binary) (counts, error) {
 			}
 		}
 	}
-	req := child.Request{Mode: episode.Count}
+	req, start := child.Request{Mode: episode.Count}, time.Now()
 	episodes, err := a.runAll(c, req, req)
 	if err != nil {
 		return counts{}, err
 	}
-	return counts{episodes[0], episodes[1], build}, nil
+	return counts{episodes[0], episodes[1], build, time.Since(start)}, nil
 }
 
 func (m *measurement) functionTargets() []string {

@@ -59,6 +59,9 @@ func (m *measurement) decide(checks []*timedCheck) error {
 			return err
 		}
 		m.outcomes = append(m.outcomes, o)
+		if g := t.decisive(); t.metric.paired() && m.judgedPair == nil {
+			m.judgedPair = &estimate{t.metric, g.value(g.Interval.Estimate)}
+		}
 	}
 	return nil
 }
@@ -77,12 +80,15 @@ func (m *measurement) planRound(open []*timedCheck) roundPlan {
 		}
 	}
 	if plan.warm == 0 || len(m.rounds) == 0 {
+		if m.arms[0].counts.took > 200*time.Millisecond {
+			plan.warm = min(plan.warm, 1)
+		}
 		return plan
 	}
 	switch turn := m.turnTime(1); {
 	case waiting:
 		plan.warm = max(plan.warm, owed)
-	case turn > 100*time.Millisecond:
+	case turn > 40*time.Millisecond:
 		plan.warm = 1
 	default: // as long as starting the processes takes
 		plan.warm = min(max(plan.warm, int(10*time.Millisecond/turn)), 50)

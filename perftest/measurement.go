@@ -41,6 +41,14 @@ type measurement struct {
 	rounds   []*round
 	outcomes []outcome
 	notes    []string
+
+	judgedPair *estimate // by the first Overhead or Speedup check
+}
+
+// An estimate is the value of a metric.
+type estimate struct {
+	of    metric
+	value float64
 }
 
 // An arm is one scenario and what is known of it.

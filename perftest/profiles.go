@@ -98,9 +98,9 @@ func (m *measurement) profileArm(a *arm, cold bool, dirs []string) (cpu *profile
 	if a.label != "" {
 		lines = append(lines, a.about("profiled alone"))
 	}
-	lines = append(lines, fmt.Sprintf("hottest: %s (%s)", shares(profile.Hottest(cpu, 3)), origin))
-	if entries := profile.Entries(cpu, 3); len(entries) > 0 {
-		lines = append(lines, "under:   "+shares(entries))
+	lines = append(lines, fmt.Sprintf("hottest: %s (%s)", shares(profile.Hottest(cpu, 3), ", "), origin))
+	if path := profile.HotPath(cpu); len(path) > 0 {
+		lines = append(lines, "path:    "+shares(path, " > "))
 	}
 	if len(a.samples.cold) > 0 {
 		if e := whole(a.samples.typical(!cold)); e.CPU() < 0.8*e.Time() {
@@ -189,7 +189,7 @@ func (m *measurement) keepProfile(a *arm, kind string, p *profile.Profile, dirs 
 	return path, nil
 }
 
-func shares(list []profile.Share) string {
+func shares(list []profile.Share, separator string) string {
 	if len(list) == 0 {
 		return "nothing used the CPU long enough to be sampled"
 	}
@@ -197,7 +197,7 @@ func shares(list []profile.Share) string {
 	for _, s := range list {
 		words = append(words, fmt.Sprintf("%s %.0f%%", funcname.Short(s.Function), 100*s.Share))
 	}
-	return strings.Join(words, ", ")
+	return strings.Join(words, separator)
 }
 
 func grown(base, variant *profile.Profile) []string {

@@ -44,6 +44,7 @@ func (m *measurement) figures(a *arm, s *samples) []results.Value {
 		}
 	}
 
+	measured(warm.In("").CPU(), results.CPU)
 	add(a.counts.warm.In("").Bytes(), results.Bytes)
 	add(a.counts.warm.In("").Allocs(), results.Allocs)
 	if rss := a.counts.cold.PeakRSS; rss > 0 {

@@ -138,7 +138,11 @@ func (a *arm) hides() string {
 	if steady == nil || whole(steady).Steady() == 0 {
 		return ""
 	}
-	return "a warmed benchmark hides " + human.Times(whole(a.samples.typical(false)).Time()/whole(steady).Steady())
+	hidden := whole(a.samples.typical(false)).Time() / whole(steady).Steady()
+	if hidden < 1.2 { // within the noise of so few episodes
+		return "a warmed benchmark hides little"
+	}
+	return "a warmed benchmark hides " + human.Times(hidden)
 }
 
 func sizeTable(arms []*arm) []string {

@@ -33,7 +33,13 @@ func (s *samples) typicalSteady() *episode.Episode {
 	return episode.Median(s.steady, episode.Selection.Steady)
 }
 
-func (s *samples) reference(name string) float64 { return s.typicalSteady().In(name).Time() }
+func (s *samples) reference(name string) float64 {
+	var times []float64
+	for _, e := range s.steady {
+		times = append(times, e.In(name).Time())
+	}
+	return stats.Median(times)
+}
 
 // A round is one fresh process for each arm, taking turns episode by episode.
 // Processes differ by more than their episodes do, so a round is one sample.
@@ -109,13 +115,14 @@ func (m *measurement) round(plan roundPlan) (*round, error) {
 }
 
 func (m *measurement) takeTurns(r *round, plan roundPlan) error {
+	// They start one by one, since TestMain may not be safe to run twice at once.
 	processes := make([]*child.Process, len(m.arms))
+	defer func() { child.CloseAll(processes) }()
 	for _, i := range rand.Perm(len(m.arms)) {
 		p, err := m.start(m.arms[i], episode.Time)
 		if err != nil {
 			return err
 		}
-		defer p.Close()
 		processes[i] = p
 	}
 	for n := 0; n <= plan.warm && (n <= 1 || time.Now().Before(plan.until)); n++ {
@@ -139,8 +146,15 @@ func (m *measurement) repeat(a *arm, s *samples) (*episode.Episode, error) {
 	counted := a.counts.cold
 	runs := counted.In("").SteadyRuns()
 	requests := []child.Request{{Mode: episode.Repeat, Duration: allowance / time.Duration(max(runs, 1))}}
+	warmUp := 0
 	if slices.ContainsFunc(counted.Parts, func(p episode.Part) bool { return p.Reference }) {
-		requests = slices.Insert(requests, 0, child.Request{Mode: episode.Repeat}) // warms them
+		// A reference runs once an episode, so it takes several for a median.
+		warmUp = 1
+		if a.counts.took < time.Second {
+			requests[0].Duration /= 3
+			requests = slices.Repeat(requests, 3)
+		}
+		requests = slices.Insert(requests, 0, child.Request{Mode: episode.Repeat})
 	} else if runs == 0 {
 		return nil, nil
 	}
@@ -148,6 +162,6 @@ func (m *measurement) repeat(a *arm, s *samples) (*episode.Episode, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.steady = append(s.steady, episodes[len(episodes)-1])
+	s.steady = append(s.steady, episodes[warmUp:]...)
 	return episodes[len(episodes)-1], nil
 }

@@ -180,16 +180,10 @@ func (m *measurement) sweepRow() sweepRow {
 	last := m.arms[len(m.arms)-1]
 	switch {
 	case m.form == comparison && len(m.rounds) > 0:
-		// The row shows what the first check on the pair judged.
-		of := Overhead().metric
-		for _, c := range slices.Backward(m.plan.checks) {
-			if judged := c.needs()[0]; judged.paired() {
-				of = judged
-			}
-		}
-		parts := m.arms[0].samples.typical(of.warm).In(of.phase)
-		base, overhead := stats.Sum(parts.Cost()), m.pairedValue(of)
-		if of.kind == speedupKind {
+		shown := cmp.Or(m.judgedPair, &estimate{Overhead().metric, m.pairedValue(Overhead().metric)})
+		parts := m.arms[0].samples.typical(shown.of.warm).In(shown.of.phase)
+		base, overhead := stats.Sum(parts.Cost()), shown.value
+		if shown.of.kind == speedupKind {
 			base, overhead = parts.Time(), 1/overhead-1
 		}
 		row.base, row.variant = human.Time(base), human.Time(base*(1+overhead))

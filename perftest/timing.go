@@ -164,6 +164,9 @@ func (g *gate) describe() string {
 func (g *gate) advise(spent time.Duration) string {
 	advice := fmt.Sprintf("inconclusive after %s; ", human.Time(float64(spent)))
 	times := g.Ratio.Shortfall(g.Limit, g.Alpha)
+	if !g.bounded() { // too few samples to tell their spread
+		times = 8 / float64(g.Ratio.Blocks())
+	}
 	if times == 0 || times > 1000 {
 		advice += "no budget is likely to settle a value so near the limit"
 	} else {

@@ -15,6 +15,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -179,6 +180,17 @@ func (p *Process) Close() {
 		<-p.exited
 	}
 	p.release()
+}
+
+// CloseAll closes side by side those of the processes that are not nil.
+func CloseAll(processes []*Process) {
+	var wg sync.WaitGroup
+	for _, p := range processes {
+		if p != nil {
+			wg.Go(p.Close)
+		}
+	}
+	wg.Wait()
 }
 
 func (p *Process) release() {

@@ -19,14 +19,15 @@ const maxThreads = 32
 
 // A sampler reads the accounts of this process. Its files stay open until exit.
 type sampler struct {
-	threads []thread
+	pid     int
+	threads []thread // in the order in which they started
 	last    usage
 	buf     [96]byte
 }
 
 type thread struct {
 	tid, schedstat int
-	waited         time.Duration
+	waited, ran    time.Duration
 }
 
 func (s *sampler) read() usage {
@@ -51,9 +52,22 @@ func (s *sampler) read() usage {
 		own += s.waits(func(tid int) bool { return tid == s.last.tid && tid != u.tid })
 	}
 	u.ownWait = own
+	if monitor := s.monitor(); monitor != nil {
+		s.waits(func(tid int) bool { return tid == monitor.tid })
+		u.process -= monitor.ran
+	}
 	u.otherWait = s.waits(func(tid int) bool { return tid != u.tid })
 	s.last = u
 	return u
+}
+
+// monitor returns the scheduler's monitor, the first thread that the runtime
+// starts. It runs no goroutine, and wakes by the clock whatever the program does.
+func (s *sampler) monitor() *thread {
+	if len(s.threads) < 2 || s.threads[0].tid != s.pid {
+		return nil
+	}
+	return &s.threads[1]
 }
 
 // waits returns how long the chosen threads spent in the run queue since each was last read.
@@ -67,14 +81,18 @@ func (s *sampler) waits(chosen func(tid int) bool) (sum time.Duration) {
 		if errno != 0 {
 			continue // the thread has ended
 		}
-		_, rest, _ := bytes.Cut(s.buf[:n], []byte(" "))
-		field, _, _ := bytes.Cut(rest, []byte(" "))
-		if ns, err := strconv.ParseInt(string(field), 10, 64); err == nil {
-			sum += time.Duration(ns) - t.waited
-			t.waited = time.Duration(ns)
-		}
+		ran, rest := nanoseconds(s.buf[:n])
+		waited, _ := nanoseconds(rest)
+		sum += waited - t.waited
+		t.ran, t.waited = ran, waited
 	}
 	return sum
+}
+
+func nanoseconds(fields []byte) (d time.Duration, rest []byte) {
+	field, rest, _ := bytes.Cut(fields, []byte(" "))
+	ns, _ := strconv.ParseInt(string(field), 10, 64)
+	return time.Duration(ns), rest
 }
 
 // findThreads opens the accounts of threads that have started since it last
@@ -83,10 +101,16 @@ func (s *sampler) findThreads() {
 	if n, _ := runtime.ThreadCreateProfile(nil); len(s.threads) >= min(n, maxThreads) {
 		return
 	}
-	tasks, _ := os.ReadDir("/proc/self/task")
+	dir, err := os.Open("/proc/self/task")
+	if err != nil {
+		return
+	}
+	defer dir.Close()
+	tasks, _ := dir.Readdirnames(0) // unsorted, since thread numbers wrap
+	s.pid = os.Getpid()
 next:
 	for _, task := range tasks {
-		tid, _ := strconv.Atoi(task.Name())
+		tid, _ := strconv.Atoi(task)
 		for _, t := range s.threads {
 			if t.tid == tid {
 				continue next
@@ -95,7 +119,7 @@ next:
 		if len(s.threads) == maxThreads {
 			return
 		}
-		if fd, err := unix.Open("/proc/self/task/"+task.Name()+"/schedstat", unix.O_RDONLY|unix.O_CLOEXEC, 0); err == nil {
+		if fd, err := unix.Open("/proc/self/task/"+task+"/schedstat", unix.O_RDONLY|unix.O_CLOEXEC, 0); err == nil {
 			s.threads = append(s.threads, thread{tid: tid, schedstat: fd})
 			s.waits(func(t int) bool { return t == tid }) // its past is not this stretch's
 		}

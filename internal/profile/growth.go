@@ -38,12 +38,8 @@ func cumulative(p *Profile) map[string]float64 {
 	costs := map[string]float64{}
 	for _, s := range p.Sample {
 		stack := Stack(s)
-		own := ownFrames(stack)
-		if len(own) == 0 && len(stack) > 0 {
-			own = stack[len(stack)-1:]
-		}
 		seen := map[string]bool{}
-		for i, f := range own {
+		for i, f := range blamed(stack) {
 			// The two arms' own functions differ by construction, so they are
 			// charged only for what they do themselves.
 			if i > 0 && calledByHarness(stack, f) {

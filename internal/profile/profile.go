@@ -85,39 +85,70 @@ type Share struct {
 // Hottest returns the n functions that cost most themselves. What the runtime
 // does for a function, such as allocating, counts as the function's.
 func Hottest(p *Profile, n int) []Share {
-	return top(p, n, func(stack []*pprof.Function) string {
-		if own := ownFrames(stack); len(own) > 0 {
-			return own[0].Name
-		}
-		return stack[len(stack)-1].Name // the collector, or other work of the runtime's own
-	})
-}
-
-// Entries returns the n functions that cost most, callees included, among
-// those that test files call directly.
-func Entries(p *Profile, n int) []Share {
-	return top(p, n, func(stack []*pprof.Function) string {
-		own := ownFrames(stack)
-		if i := slices.IndexFunc(own, inTestFile); i > 0 {
-			return own[i-1].Name
-		}
-		return ""
-	})
-}
-
-func top(p *Profile, n int, blame func([]*pprof.Function) string) []Share {
 	shares, sum := map[string]float64{}, total(p, weight)
 	for _, s := range p.Sample {
-		if stack := Stack(s); len(stack) > 0 && s.Value[weight] > 0 {
-			shares[blame(stack)] += float64(s.Value[weight]) / sum
+		if own := blamed(Stack(s)); len(own) > 0 && s.Value[weight] > 0 {
+			shares[own[0].Name] += float64(s.Value[weight]) / sum
 		}
 	}
-	delete(shares, "")
 	var list []Share
 	for _, name := range ranked(shares, n) {
 		list = append(list, Share{name, shares[name]})
 	}
 	return list
+}
+
+// HotPath follows the heaviest calls down from the test files for as long as
+// they hold a quarter of the profile. It names a cost that is spread too thinly
+// for [Hottest]. Of a long path it keeps the calls that enter a package or leave
+// much behind.
+func HotPath(p *Profile) []Share {
+	type branch struct {
+		frames []*pprof.Function // innermost first
+		share  float64
+	}
+	var branches []branch
+	sum := total(p, weight)
+	for _, s := range p.Sample {
+		own := ownFrames(Stack(s))
+		if i := slices.IndexFunc(own, inTestFile); i >= 0 {
+			own = own[:i]
+		}
+		branches = append(branches, branch{own, float64(s.Value[weight]) / sum})
+	}
+	var path []Share
+	for depth := 1; len(path) < 6; depth++ {
+		at := func(b branch) string {
+			if len(b.frames) < depth {
+				return ""
+			}
+			return b.frames[len(b.frames)-depth].Name
+		}
+		shares := map[string]float64{}
+		for _, b := range branches {
+			shares[at(b)] += b.share
+		}
+		delete(shares, "")
+		next := ranked(shares, 1)
+		if len(next) == 0 || shares[next[0]] < 0.25 {
+			break
+		}
+		step := Share{next[0], shares[next[0]]}
+		if n := len(path); n == 0 || funcname.Package(step.Function) != funcname.Package(path[n-1].Function) || step.Share < 0.8*path[n-1].Share {
+			path = append(path, step)
+		}
+		branches = slices.DeleteFunc(branches, func(b branch) bool { return at(b) != step.Function })
+	}
+	return path
+}
+
+// blamed returns the frames of a stack that a reader can act on or, for the
+// collector and other work of the runtime's own, the outermost.
+func blamed(stack []*pprof.Function) []*pprof.Function {
+	if own := ownFrames(stack); len(own) > 0 {
+		return own
+	}
+	return stack[max(0, len(stack)-1):]
 }
 
 // ranked returns the n keys with the highest scores.

@@ -10,6 +10,7 @@ const (
 	Warm    = "ns/op"
 	Cold    = "cold-ns/op"
 	Steady  = "steady-ns/op"
+	CPU     = "cpu-ns/op" // of all threads in a warm episode
 	Bytes   = "B/op"      // of a warm episode
 	Allocs  = "allocs/op" // of a warm episode
 	PeakRSS = "peak-rss-B"
@@ -23,7 +24,7 @@ const CallsSuffix = "-calls/op"
 func PhaseUnit(phase, figure string) string {
 	w := Word(phase)
 	// The phase "cold" must not read as the episode's cold figure.
-	if last := w[strings.LastIndex(w, "-")+1:]; last == "cold" || last == "steady" {
+	if last := w[strings.LastIndex(w, "-")+1:]; last == "cold" || last == "steady" || last == "cpu" {
 		w += "_phase"
 	}
 	return w + "-" + figure

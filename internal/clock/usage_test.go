@@ -1,0 +1,34 @@
+package clock
+
+import (
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+)
+
+func TestWaitingIsLeftOutAndBlockingIsNot(t *testing.T) {
+	const ms = time.Millisecond
+	for name, tc := range map[string]struct {
+		after usage
+		want  time.Duration
+	}{
+		"preempted":              {usage{wall: 9 * ms, tid: 1, thread: 2 * ms, process: 2 * ms}, 2 * ms},
+		"slept, then waited":     {usage{wall: 9 * ms, tid: 1, thread: ms, process: ms, sleeps: 1, ownWait: 3 * ms}, 6 * ms},
+		"slept as others waited": {usage{wall: 9 * ms, tid: 1, thread: ms, process: ms, sleeps: 1, otherWait: 8 * ms}, 9 * ms},
+		"blocked on the waiting": {usage{wall: 9 * ms, tid: 1, thread: 2 * ms, process: 3 * ms, sleeps: 1, otherWait: 5 * ms}, 4 * ms},
+		"changed thread":         {usage{wall: 9 * ms, tid: 2, thread: 50 * ms, process: ms, ownWait: 4 * ms}, 5 * ms},
+		"no accounts":            {usage{wall: 9 * ms}, 9 * ms},
+	} {
+		assert.Equal(t, tc.want, tc.after.since(usage{tid: 1}), name)
+	}
+}
+
+func TestLapsArePositive(t *testing.T) {
+	var w Stopwatch
+	w.Start()
+	time.Sleep(time.Millisecond)
+	lap := w.Stop()
+	assert.Positive(t, lap.Elapsed)
+	assert.GreaterOrEqual(t, lap.Cost, lap.Elapsed)
+}

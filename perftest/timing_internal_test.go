@@ -1,0 +1,101 @@
+package perftest
+
+import (
+	"math/rand/v2"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/perfvet/perfvet/internal/episode"
+	"github.com/perfvet/perfvet/internal/results"
+	"github.com/perfvet/perfvet/internal/stats"
+)
+
+// simulate judges a check on made-up episodes with 2% of noise, without a clock.
+// Arm i takes ms[i] milliseconds, a quarter of it in the phase "build", for 1e6
+// FLOPs on 1e6 bytes. The steady figure is 0.1 ms.
+func simulate(t *testing.T, f form, ms []float64, rounds int, opt Option) outcome {
+	rng := rand.New(rand.NewPCG(1, 2))
+	made := func(ms float64) *episode.Episode {
+		part := func(name string, share float64) episode.Part {
+			ns := []float64{share * ms * 1e6 * (1 + 0.02*rng.NormFloat64())}
+			return episode.Part{Name: name, Elapsed: ns, Cost: ns}
+		}
+		e := &episode.Episode{Parts: []episode.Part{part("", 0.75), part("build", 0.25)}}
+		e.Parts[0].Amounts, e.Parts[0].Steady = map[string]float64{"FLOPs": 1e6, "bytes": 1e6}, 1e5
+		return e
+	}
+	m := &measurement{tb: t, form: f, plan: newPlan([]Option{opt})}
+	for i := range ms {
+		a := m.addArm("", nil)
+		a.size, a.counts.cold, a.counts.warm = 1<<i, made(1), made(1)
+	}
+	_, check, err := m.plan.checks[0].judge(m)
+	require.NoError(t, err)
+	for _, g := range check.gates {
+		g.Alpha = stats.Alpha
+	}
+	for range rounds {
+		r := &round{turns: make([][]*episode.Episode, 4)}
+		for i, a := range m.arms {
+			for n := range r.turns {
+				r.turns[n] = append(r.turns[n], made(ms[i]))
+			}
+			r.steady = append(r.steady, made(ms[i]))
+			a.samples.cold = append(a.samples.cold, r.turns[0][i])
+			a.samples.warm.Add(r.turns[1][i])
+		}
+		check.add(r, 1)
+	}
+	check.close()
+	o, err := check.outcome(time.Second)
+	require.NoError(t, err)
+	return o
+}
+
+func TestTimingVerdicts(t *testing.T) {
+	linear := func(n int) float64 { return float64(n) }
+	for _, tc := range []struct {
+		form       form
+		ms         []float64
+		pass, fail Option
+		want       string // in the failure
+	}{
+		{single, []float64{2}, Time().AtMost(3 * time.Millisecond), Time().AtMost(time.Millisecond), `cold time is [12][.\d]* ms \(interval .* to .*\), want at most 1 ms`},
+		{single, []float64{2}, Time().In("build").Warm().AtLeast(400 * time.Microsecond), Time().In("build").Warm().AtLeast(time.Millisecond), `warm time in build is \d+ µs`},
+		{single, []float64{2}, Rate("bytes").AtLeast(4e8), Rate("bytes").AtLeast(6e8), `want at least 600 M bytes/s`},
+		{single, []float64{2}, Hidden().AtMost(25), Hidden().AtMost(15), `want at most 15x`},
+		{single, []float64{2}, Share("build").AtMost(0.3), Share("build").AtMost(0.2), `is 25%`},
+		{single, []float64{2}, Roofline(1e10, 1e9).AtLeast(0.4), Roofline(1e10, 1e9).AtLeast(0.6), `intensity 1 FLOP/B, memory bound`},
+		{single, []float64{2}, Roofline(1e9, 1e10).AtLeast(0), Roofline(1e8, 1e10).AtLeast(0), `(?s)above the ceiling.*compute bound`},
+		{comparison, []float64{2, 2.4}, Overhead().AtMost(0.3), Overhead().Warm().AtMost(0.1), `warm overhead is \+(19|20|21)%.* want at most \+10%`},
+		{comparison, []float64{3, 1}, Speedup().AtLeast(2), Speedup().AtLeast(4), `cold speedup is [23]`},
+		{comparison, []float64{9, 1}, Time().AtMost(2 * time.Millisecond), Time().AtMost(time.Microsecond), `want at most 1 µs`},
+		{series, []float64{1, 2, 8}, Growth(Time()).AtMost(2.2), Growth(Time()).AtMost(1.5), `is n\^(1\.9|2\.0)`},
+		{series, []float64{1, 2, 8}, Growth(Time()).AtLeast(1.5), Growth(Time()).AtLeast(2.5), `want at least n\^2.50`},
+		{series, []float64{1, 2, 4}, Predict(Time(), linear).Fitted().Within(1.2), Predict(Time(), linear).Within(2), `worst`},
+		{series, []float64{1, 2, 16}, Predict(Time(), linear).Fitted().Within(3), Predict(Time(), linear).Fitted().Within(2), `n=4 .* worst`},
+	} {
+		o := simulate(t, tc.form, tc.ms, 30, tc.pass)
+		assert.Equal(t, results.Pass, o.Verdict, "%s: %s", o.Check.Check, o.Message)
+		o = simulate(t, tc.form, tc.ms, 30, tc.fail)
+		assert.Equal(t, results.Fail, o.Verdict, "%s: %s", o.Check.Check, o.Message)
+		text := o.Message
+		for _, line := range o.evidence {
+			text += "\n" + line
+		}
+		assert.Regexp(t, tc.want, text)
+	}
+}
+
+func TestInconclusiveSaysWhatWouldSettleIt(t *testing.T) {
+	o := simulate(t, comparison, []float64{2, 2}, 10, Overhead().Warm().AtMost(0.01))
+	assert.Equal(t, results.Inconclusive, o.Verdict)
+	assert.Regexp(t, `inconclusive after 1 s; a Budget of about \d+s should settle it, and a limit of \+[\d.]+% would pass`, o.Message)
+
+	o = simulate(t, comparison, []float64{2, 20}, 2, Overhead().AtMost(0.01))
+	assert.Equal(t, results.Inconclusive, o.Verdict)
+	assert.Regexp(t, `too few samples.*a Budget of about 9s`, o.Message)
+}
