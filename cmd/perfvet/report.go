@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 
 	"github.com/perfvet/perfvet/internal/report"
 )
@@ -32,6 +33,9 @@ whatever the verdicts are, and 2 if there are no results at all.`,
 				}
 				if len(args) == 0 {
 					return usagef("no input: name a file or a folder of results")
+				}
+				if os.Getenv("GOGC") == "" {
+					debug.SetGCPercent(50) // every result is held to the end, so the default would double the memory
 				}
 				opts.Inputs = args
 				opts.Warn = func(line string) { fmt.Fprintln(out.stderr, "perfvet report:", line) }

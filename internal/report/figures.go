@@ -2,9 +2,11 @@ package report
 
 import (
 	"fmt"
+	"io"
 	"math"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/dustin/go-humanize/english"
 
@@ -14,7 +16,7 @@ import (
 
 // These bound what a section draws. A chart's subtitle says when it shows only a part.
 const (
-	maxChartUnits = 16  // that get charts
+	maxChartUnits = 24  // that get charts
 	maxSweeps     = 4   // parameters that get charts
 	maxParts      = 3   // charts among which the lines of one sweep are shared
 	maxLinePoints = 100 // on one line
@@ -25,7 +27,16 @@ const (
 type figure struct {
 	File, Alt string
 	chart     chart.Chart
-	png       []byte
+	png       func() ([]byte, error) // draws it once
+	minor     bool                   // of a unit that comes with every result
+}
+
+func (f *figure) write(w io.Writer) error {
+	png, err := f.png()
+	if err == nil {
+		_, err = w.Write(png)
+	}
+	return err
 }
 
 func (s *section) addFigure(name, title string, c chart.Chart) {
@@ -33,13 +44,14 @@ func (s *section) addFigure(name, title string, c chart.Chart) {
 		File:  "plots/" + s.stem + "." + s.names.name(name) + ".png",
 		Alt:   s.Title + ": " + title,
 		chart: c,
+		png:   sync.OnceValues(c.PNG),
 	})
 }
 
 // addFigures adds the section's figures, the most telling first, since the page may not have room for all.
 func (s *section) addFigures() {
 	var chosen, usual []string
-	for _, unit := range s.overall {
+	for _, unit := range slices.Concat(s.overall, s.phaseRates) {
 		switch {
 		case reported(unit):
 			chosen = append(chosen, unit)
@@ -55,8 +67,12 @@ func (s *section) addFigures() {
 	s.addRoofline()
 	s.addTimes()
 	s.addPhases()
+	major := len(s.Figures)
 	for _, unit := range first(usual, maxChartUnits-len(chosen)) {
 		s.addUnit(unit)
+	}
+	for _, f := range s.Figures[major:] {
+		f.minor = true
 	}
 }
 

@@ -138,6 +138,12 @@ func TestEpisode(t *testing.T) {
 	}
 }
 
+func TestRatesOfPhasesAreInTheirTable(t *testing.T) {
+	s := layOut(t, noted("BenchmarkX 1 10 ns/op 2 tokens/s 5 a-ns/op 4 a-tokens/s", `"phases":[{"name":"a"}]`)).Sections[0]
+	assert.Equal(t, []string{"runs|time/op|tokens/s", "1|10 ns|2"}, texts(s.Tables[0]))
+	assert.Equal(t, []string{"phase|warm|share of warm|tokens/s", "a|5 ns|50.0%|4"}, texts(s.Tables[1]))
+}
+
 func TestLaterPassHidesNoFailure(t *testing.T) {
 	run := func(name, verdict string) string {
 		return noted(name+" 1 1 ns/op", fmt.Sprintf(`"rerun":"x","checks":[{"check":"C","verdict":%q,"message":"was %[1]s"}]`, verdict))

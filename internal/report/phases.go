@@ -70,6 +70,9 @@ func (s *section) phasesTable() table {
 	t := table{Title: "Phases"}
 	t.head(words("point", "phase", "path")...)
 	t.head(numbers("cold", "warm", "steady", "share of warm")...)
+	for _, what := range s.rates {
+		t.head(numbers(quantity(results.RateUnit("", what)))...)
+	}
 	for _, p := range s.points {
 		episode, _ := p.Stat(results.Warm)
 		for _, phase := range p.phases() {
@@ -87,7 +90,11 @@ func (s *section) phasesTable() table {
 			} else if ok {
 				share.Text = percent(warm.Median, episode.Median)
 			}
-			t.add(append(row, share)...)
+			row = append(row, share)
+			for _, what := range s.rates {
+				row = append(row, statCell(p, results.RateUnit(phase.Name, what)))
+			}
+			t.add(row...)
 		}
 	}
 	t.Folded = len(t.Rows) > 12

@@ -15,10 +15,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"runtime"
+	"slices"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
 
 	"github.com/perfvet/perfvet/internal/report/dataset"
 	"github.com/perfvet/perfvet/internal/report/outdir"
@@ -68,20 +66,16 @@ func Generate(ctx context.Context, opts Options) (summary string, err error) {
 	for _, w := range p.Warnings {
 		opts.Warn(w)
 	}
-	if err := drawFigures(ctx, p.figures()); err != nil {
-		return "", err
-	}
 
 	data := dataFiles(set, families, p.Sections)
-	files := []outdir.File{
-		{Name: Index, Write: p.writeHTML},
+	files := slices.Concat(data, profiles)
+	for _, f := range p.figures() {
+		files = append(files, outdir.File{Name: f.File, Write: f.write})
+	}
+	files = append(files,
 		outdir.Text(snapshot, p.markdown()),
 		outdir.Text(readme, p.readme(data, len(profiles) > 0)),
-	}
-	for _, f := range p.figures() {
-		files = append(files, outdir.Text(f.File, f.png))
-	}
-	files = append(append(files, data...), profiles...)
+		outdir.File{Name: Index, Write: p.writeHTML}) // last, when the figures in it have been drawn
 	return p.Summary, outdir.Write(ctx, opts.Out, files)
 }
 
@@ -97,18 +91,4 @@ func warnOf(problems dataset.Problems, warn func(string)) {
 	if problems.Count > most {
 		warn(fmt.Sprintf("and %s more like these", whole(problems.Count-most)))
 	}
-}
-
-func drawFigures(ctx context.Context, figures []*figure) error {
-	g, ctx := errgroup.WithContext(ctx)
-	g.SetLimit(min(runtime.GOMAXPROCS(0), 8)) // each holds a whole image
-	for _, f := range figures {
-		g.Go(func() (err error) {
-			if err = ctx.Err(); err == nil {
-				f.png, err = f.chart.PNG()
-			}
-			return err
-		})
-	}
-	return g.Wait()
 }

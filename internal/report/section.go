@@ -8,6 +8,9 @@ import (
 	"github.com/perfvet/perfvet/internal/results"
 )
 
+// unitsPerTable is how many columns of figures fit a screen.
+const unitsPerTable = 9
+
 // A section is a family as the page shows it.
 type section struct {
 	Title, Subtitle string
@@ -20,9 +23,12 @@ type section struct {
 
 	*family
 	design
-	stem    string   // of its files
-	names   namer    // of its figures
-	overall []string // units that are not of one phase
+	stem  string // of its files
+	names namer  // of its figures
+
+	overall    []string // units that are not of one phase
+	rates      []string // what those of overall that are per second count: tokens
+	phaseRates []string // the units of the same rates within phases
 }
 
 // newSection lays out f. machine is its machine's name, if the page has several.
@@ -37,21 +43,43 @@ func newSection(f *family, machine string, files namer) *section {
 		s.Subtitle = joined(" · ", s.Subtitle, printable(describeMachines([]dataset.Machine{f.Machine})[0]))
 	}
 
-	ofPhase := map[string]bool{}
-	for _, p := range f.points {
-		for _, phase := range p.phases() {
-			for _, fig := range episodeTimes {
-				ofPhase[results.PhaseUnit(phase.Name, fig.unit)] = true
-			}
-		}
-	}
-	s.overall = slices.DeleteFunc(f.units(), func(unit string) bool { return ofPhase[unit] })
-
+	s.sortUnits()
 	s.Checks = finished(s.checksTable())
 	s.Tables = finished(append(s.resultTables(),
 		s.phasesTable(), s.predictionsTable(), s.rooflinesTable(), s.shapesTable(), s.profilesTable())...)
 	s.addFigures()
 	return s
+}
+
+// sortUnits tells the units of phases, which have a table of their own, from the rest.
+func (s *section) sortUnits() {
+	var phases ordered[string]
+	for _, p := range s.points {
+		for _, phase := range p.phases() {
+			phases.add(phase.Name)
+		}
+	}
+	ofPhase := map[string]bool{}
+	for _, phase := range phases.values {
+		for _, m := range episodeTimes {
+			ofPhase[results.PhaseUnit(phase, m.unit)] = true
+		}
+	}
+	for _, unit := range s.units() { // an episode's rate precedes those of its phases
+		what, isRate := strings.CutSuffix(unit, "/s")
+		switch {
+		case ofPhase[unit] && isRate:
+			s.phaseRates = append(s.phaseRates, unit)
+		case !ofPhase[unit]:
+			s.overall = append(s.overall, unit)
+			if isRate && len(s.rates) < unitsPerTable {
+				s.rates = append(s.rates, what)
+				for _, phase := range phases.values {
+					ofPhase[results.RateUnit(phase, what)] = true
+				}
+			}
+		}
+	}
 }
 
 // pointCell names a point. It is empty in a family of one, and then its column is dropped.
@@ -67,7 +95,7 @@ func statCell(p *point, unit string) cell {
 
 // resultTables has a column for each unit, in as many tables as it takes to fit a screen.
 func (s *section) resultTables() []table {
-	const unitsPerTable, maxTables = 7, 5
+	const maxTables = 5
 	var parts [][]string
 	if len(s.overall) <= unitsPerTable {
 		parts = append(parts, s.overall)

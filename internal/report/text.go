@@ -14,14 +14,17 @@ import (
 // printable spells out, as Go would, whatever in s is not visible text: line
 // breaks, terminal escapes, direction overrides and bytes that are not UTF-8.
 func printable(s string) string {
-	hidden := func(r rune) bool { return r == utf8.RuneError || !unicode.IsGraphic(r) }
-	if !strings.ContainsFunc(s, hidden) {
+	plain := 0 // every field of every CSV file comes through here
+	for plain < len(s) && ' ' <= s[plain] && s[plain] <= '~' {
+		plain++
+	}
+	if plain == len(s) {
 		return s
 	}
 	var b strings.Builder
 	for s != "" {
 		r, size := utf8.DecodeRuneInString(s)
-		if hidden(r) {
+		if r == utf8.RuneError || !unicode.IsGraphic(r) {
 			b.WriteString(strings.Trim(strconv.Quote(s[:size]), `"`))
 		} else {
 			b.WriteRune(r)

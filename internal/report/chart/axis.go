@@ -87,7 +87,7 @@ func (a Axis) spaced(on *plot.Axis) []plot.Tick {
 }
 
 func linearTicks(lo, hi float64) []plot.Tick {
-	const most = 7
+	const most = 8
 	power := math.Pow(10, math.Floor(math.Log10((hi-lo)/most)))
 	steps := []float64{power, 2 * power, 5 * power, 10 * power}
 	step := steps[max(0, slices.IndexFunc(steps, func(s float64) bool { return (hi-lo)/s <= most*1.001 }))]

@@ -143,7 +143,7 @@ func (f frame) render(p *plot.Plot, height vg.Length) ([]byte, error) {
 	}
 	left := margin
 	if f.yLabel != "" {
-		left += row + 2
+		left += row + 4
 	}
 	inner := draw.Crop(c, left, -margin-6, margin+row+2, -top)
 	p.Draw(inner)

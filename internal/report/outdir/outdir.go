@@ -15,11 +15,17 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
+
+	"golang.org/x/sync/errgroup"
 )
 
-// A File is one file to generate.
+// maxWriters bounds the files under way at once, each of which may hold an image.
+const maxWriters = 8
+
+// A File is one file to generate. Several are written at once.
 type File struct {
 	Name  string // below the folder, with forward slashes
 	Write func(io.Writer) error
@@ -83,13 +89,9 @@ func (f folder) write(ctx context.Context, files []File) (err error) {
 	}
 	defer func() { err = errors.Join(err, f.RemoveAll(f.staging)) }()
 
-	var wanted []entry
-	for _, file := range files {
-		e, err := f.stage(file)
-		if err := errors.Join(err, ctx.Err()); err != nil {
-			return err
-		}
-		wanted = append(wanted, e)
+	wanted, err := f.stageAll(ctx, files)
+	if err != nil {
+		return err
 	}
 	// A manifest of both generations lets the next call finish one that was cut short.
 	either := slices.Concat(old, wanted)
@@ -114,6 +116,21 @@ func (f folder) write(ctx context.Context, files []File) (err error) {
 	return f.writeManifest(wanted)
 }
 
+func (f folder) stageAll(ctx context.Context, files []File) ([]entry, error) {
+	entries := make([]entry, len(files))
+	g, ctx := errgroup.WithContext(ctx)
+	g.SetLimit(min(runtime.GOMAXPROCS(0), maxWriters))
+	for i, file := range files {
+		g.Go(func() (err error) {
+			if err = ctx.Err(); err == nil {
+				entries[i], err = f.stage(file)
+			}
+			return err
+		})
+	}
+	return entries, g.Wait()
+}
+
 func (f folder) stage(file File) (entry, error) {
 	name := path.Join(f.staging, file.Name)
 	if err := f.MkdirAll(path.Dir(name), 0o777); err != nil {
@@ -124,7 +141,7 @@ func (f folder) stage(file File) (entry, error) {
 		return entry{}, err
 	}
 	hash := sha256.New()
-	w := bufio.NewWriter(io.MultiWriter(out, hash))
+	w := bufio.NewWriterSize(io.MultiWriter(out, hash), 64<<10)
 	err = errors.Join(file.Write(w), w.Flush(), out.Close())
 	return entry{name: file.Name, sum: fmt.Sprintf("%x", hash.Sum(nil))}, err
 }
