@@ -21,16 +21,29 @@ type Cost struct {
 	Instructions, Cycles int64
 }
 
+// A Part is a section of a program, or a type of instruction.
+type Part struct {
+	Name string
+	Cost
+}
+
+func parts(names []string) []Part {
+	all := make([]Part, len(names))
+	for i, name := range names {
+		all[i].Name = name
+	}
+	return all
+}
+
 // A Profile is the cost of an assembly program with its loops run in full.
 type Profile struct {
 	Total    Cost
-	Sections [OtherSection + 1]Cost // indexed by [Section]
-	Units    [OtherUnit + 1]int64   // instructions, indexed by [Unit]
+	Sections []Part // every stage of a decoder layer, such as rope and ffn, then other
+	Types    []Part // S, C, H, V and M, by an opcode's prefix, then other
 
 	// Warnings holds the first 20 lines that were probably not counted as
-	// their author meant, each as "file:line: message". MoreWarnings counts the rest.
-	Warnings     []string
-	MoreWarnings int
+	// their author meant, each as "file:line: message", then a count of any more.
+	Warnings []string
 }
 
 // ProfileAssembly profiles the named assembly file, which may hold 256 MiB and
@@ -53,7 +66,8 @@ func profile(hw Hardware, name, text string) (*Profile, error) {
 	if strings.ContainsRune(text, 0) {
 		return nil, fmt.Errorf("%s: not assembly text: it holds a NUL byte", name)
 	}
-	p := profiler{hw: hw, name: name, section: OtherSection, nextNorm: RMSNorm1, times: 1}
+	p := profiler{hw: hw, name: name, section: otherSection, nextNorm: rmsNorm1, times: 1}
+	p.Sections, p.Types = parts(sectionNames[:]), parts(unitNames)
 	for line := range strings.Lines(lineEnds.Replace(text)) {
 		p.line++
 		switch line = strings.TrimSpace(line); {
@@ -69,18 +83,22 @@ func profile(hw Hardware, name, text string) (*Profile, error) {
 	for _, l := range p.loops {
 		p.warn(l.line, "C_LOOP_START has no C_LOOP_END, so the loop runs to the end of the file")
 	}
+	if p.untold > 0 {
+		p.Warnings = append(p.Warnings, fmt.Sprintf("and %d more", p.untold))
+	}
 	return &p.Profile, nil
 }
 
 // A profiler is a Profile under way.
 type profiler struct {
 	Profile
-	hw   Hardware
-	name string
-	line int
+	hw     Hardware
+	name   string
+	line   int
+	untold int // warnings past the limit
 
-	section  Section
-	nextNorm Section
+	section  section
+	nextNorm section
 	loops    []loop // open ones, outermost first
 	times    count  // how often the current line runs
 }
@@ -94,11 +112,11 @@ func (p *profiler) comment(text string) {
 	section, ok := announced(text)
 	switch {
 	case !ok:
-	case section != RMSNorm1:
+	case section != rmsNorm1:
 		p.section = section
-	case p.section != RMSNorm1 && p.section != RMSNorm2: // one norm has several comments
+	case p.section != rmsNorm1 && p.section != rmsNorm2: // one norm has several comments
 		p.section = p.nextNorm
-		p.nextNorm = RMSNorm1 + RMSNorm2 - p.nextNorm
+		p.nextNorm = rmsNorm1 + rmsNorm2 - p.nextNorm
 	}
 }
 
@@ -123,25 +141,28 @@ func (p *profiler) instruction(text string) error {
 func (p *profiler) charge(opcode string) error {
 	unit, each := unitOf(opcode), int64(1)
 	switch {
-	case unit == Matrix, opcode == "H_PREFETCH_M":
+	case unit == matrixUnit, opcode == "H_PREFETCH_M":
 		each = p.hw.MLEN
-	case unit == Vector, unit == HBM:
+	case unit == vectorUnit, unit == hbmUnit:
 		each = p.hw.VLEN
-	case unit == OtherUnit && len(opcode) > 2 && unitOf(strings.ToUpper(opcode[:2])) != OtherUnit:
+	case unit == otherUnit && len(opcode) > 2 && unitOf(strings.ToUpper(opcode[:2])) != otherUnit:
 		p.warn(p.line, "%.40q is not in upper case, so it counts as an unknown instruction of 1 cycle", opcode)
+	case unit == otherUnit && strings.ContainsFunc(opcode, notInOpcode):
+		p.warn(p.line, "%.40q is no opcode, yet counts as an instruction of 1 cycle; a comment starts with a semicolon", opcode)
 	}
 	// No other figure of a profile exceeds its total of cycles.
 	cycles := product(p.times, count(each))
 	if sum(count(p.Total.Cycles), cycles).overflows() {
 		return fmt.Errorf("cycles: %w", ErrOverflow)
 	}
-	for _, c := range [...]*Cost{&p.Total, &p.Sections[p.section]} {
+	for _, c := range [...]*Cost{&p.Total, &p.Sections[p.section].Cost, &p.Types[unit].Cost} {
 		c.Instructions += int64(p.times)
 		c.Cycles += int64(cycles)
 	}
-	p.Units[unit] += int64(p.times)
 	return nil
 }
+
+func notInOpcode(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }
 
 func (p *profiler) openLoop(lastWord string) error {
 	n, err := strconv.ParseInt(lastWord, 10, 64)
@@ -172,7 +193,7 @@ func (p *profiler) closeLoop() {
 
 func (p *profiler) warn(line int, format string, args ...any) {
 	if len(p.Warnings) == maxWarnings {
-		p.MoreWarnings++
+		p.untold++
 		return
 	}
 	p.Warnings = append(p.Warnings, fmt.Sprintf("%s:%d: %s", p.name, line, fmt.Sprintf(format, args...)))

@@ -47,16 +47,13 @@ func TestProfileMatchesUnrolledProgram(t *testing.T) {
 		p := profileOf(t, looped...)
 		assert.Equal(t, profileOf(t, unrolled...), p)
 
-		var sections Cost
-		for _, c := range p.Sections {
-			sections = Cost{sections.Instructions + c.Instructions, sections.Cycles + c.Cycles}
+		for _, all := range [][]Part{p.Sections, p.Types} {
+			var total Cost
+			for _, c := range all {
+				total = Cost{total.Instructions + c.Instructions, total.Cycles + c.Cycles}
+			}
+			assert.Equal(t, p.Total, total)
 		}
-		assert.Equal(t, p.Total, sections)
-		var units int64
-		for _, n := range p.Units {
-			units += n
-		}
-		assert.Equal(t, p.Total.Instructions, units)
 	})
 }
 
@@ -75,20 +72,20 @@ func TestProfileCosts(t *testing.T) {
 func TestSections(t *testing.T) {
 	for _, c := range []struct {
 		comments, why string
-		want          Section
+		want          section
 	}{
-		{"nothing known", "a program starts outside any section", OtherSection},
-		{"RoPE|nothing known", "other comments leave the section alone", RoPE},
-		{"rope", "headings are case-sensitive", OtherSection},
-		{"FFN Gate, then im2col", "the first row of the table wins", Conv2D},
-		{"FFN Gate, then lm_head", "the head comes before the FFN", LMHead},
-		{"FFN  Gate", "FFN alone is no heading", OtherSection},
-		{"RMS Norm|Normalize (rms)", "one norm has several comments", RMSNorm1},
-		{"RMS Norm|RoPE|RMS Norm", "norms alternate", RMSNorm2},
-		{"RMS Norm|RoPE|RMS Norm|RoPE|RMS Norm", "the next layer starts again", RMSNorm1},
+		{"nothing known", "a program starts outside any section", otherSection},
+		{"RoPE|nothing known", "other comments leave the section alone", rope},
+		{"rope", "headings are case-sensitive", otherSection},
+		{"FFN Gate, then im2col", "the first row of the table wins", conv2D},
+		{"FFN Gate, then lm_head", "the head comes before the FFN", lmHead},
+		{"FFN  Gate", "FFN alone is no heading", otherSection},
+		{"RMS Norm|Normalize (rms)", "one norm has several comments", rmsNorm1},
+		{"RMS Norm|RoPE|RMS Norm", "norms alternate", rmsNorm2},
+		{"RMS Norm|RoPE|RMS Norm|RoPE|RMS Norm", "the next layer starts again", rmsNorm1},
 	} {
 		p := profileOf(t, "; "+strings.ReplaceAll(c.comments, "|", "\n; "), "NOP")
-		assert.Equal(t, p.Total, p.Sections[c.want], c.why)
+		assert.Equal(t, p.Total, p.Sections[c.want].Cost, c.why)
 	}
 }
 
@@ -103,8 +100,11 @@ func TestProfileWarnings(t *testing.T) {
 	assert.Equal(t, Cost{10, 10}, p.Total)
 
 	p = profileOf(t, strings.Repeat("C_LOOP_END\n", maxWarnings+3))
-	assert.Len(t, p.Warnings, maxWarnings)
-	assert.Equal(t, 3, p.MoreWarnings)
+	assert.Equal(t, []string{"and 3 more"}, p.Warnings[maxWarnings:])
+
+	for _, line := range []string{"// RoPE", "# RoPE", "```asm", "\x1b[32mM_MM\x1b[0m"} {
+		assert.Regexp(t, `^a\.asm:1: ".*" is no opcode`, strings.Join(profileOf(t, line).Warnings, "\n"))
+	}
 }
 
 func TestProfileErrors(t *testing.T) {

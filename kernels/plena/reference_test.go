@@ -106,11 +106,11 @@ func TestReference(t *testing.T) {
 		p, err := ProfileAssembly(Behavior(), write(t, "layer.asm", ref.Asm.Text))
 		require.NoError(t, err)
 		instructions, cycles, units := map[string]int64{}, map[string]int64{}, map[string]int64{}
-		for s, c := range p.Sections {
-			instructions[Section(s).String()], cycles[Section(s).String()] = c.Instructions, c.Cycles
+		for _, s := range p.Sections {
+			instructions[s.Name], cycles[s.Name] = s.Instructions, s.Cycles
 		}
-		for u, n := range p.Units {
-			units[Unit(u).String()] = n
+		for _, u := range p.Types {
+			units[u.Name] = u.Instructions
 		}
 		assert.Equal(t, ref.Asm.Instructions, instructions)
 		assert.Equal(t, ref.Asm.Cycles, cycles)

@@ -2,49 +2,47 @@ package plena
 
 import "strings"
 
-// A Section is a stage of a decoder layer in an assembly program.
-type Section int
+// A section is a stage of a decoder layer in an assembly program.
+type section int
 
 // The sections, in the order that a layer runs them.
 const (
-	Conv2D Section = iota
-	DataLoading
-	EmbeddingAdd
-	RMSNorm1
-	RoPE
-	FlashAttention
-	FFN
-	LMHead
-	RMSNorm2
-	OtherSection
+	conv2D section = iota
+	dataLoading
+	embeddingAdd
+	rmsNorm1
+	rope
+	flashAttention
+	feedForward
+	lmHead
+	rmsNorm2
+	otherSection
 )
 
 var sectionNames = [...]string{
-	Conv2D: "conv2d", DataLoading: "data_loading", EmbeddingAdd: "embedding_add", RMSNorm1: "rms_norm_1",
-	RoPE: "rope", FlashAttention: "flash_attention", FFN: "ffn", LMHead: "lm_head", RMSNorm2: "rms_norm_2",
-	OtherSection: "other",
+	conv2D: "conv2d", dataLoading: "data_loading", embeddingAdd: "embedding_add", rmsNorm1: "rms_norm_1",
+	rope: "rope", flashAttention: "flash_attention", feedForward: "ffn", lmHead: "lm_head", rmsNorm2: "rms_norm_2",
+	otherSection: "other",
 }
-
-func (s Section) String() string { return sectionNames[s] }
 
 // headings holds the text by which the compiler's comments announce each
 // section. The first row that matches wins.
 var headings = []struct {
-	section Section
+	section section
 	texts   []string
 }{
-	{Conv2D, []string{"im2col", "linear_out", "W_2d"}},
-	{DataLoading, []string{"Load_Batch"}},
-	{EmbeddingAdd, []string{"VRAM Matrix Add", "embedding_add"}},
-	{RMSNorm1, []string{"Normalize (rms)", "RMS Norm"}},
-	{RoPE, []string{"RoPE"}},
-	{FlashAttention, []string{"Online Softmax", "PV Multiply", "Final Scale O", "Load SubMatrix Row K", "Reset VRAM rows", "Reset MRAM"}},
-	{LMHead, []string{"LM head", "lm_head", "vocab projection", "Vocab Projection"}},
-	{FFN, []string{"FFN Generation", "FFN Gate", "FFN Upsize", "FFN Downsize"}},
+	{conv2D, []string{"im2col", "linear_out", "W_2d"}},
+	{dataLoading, []string{"Load_Batch"}},
+	{embeddingAdd, []string{"VRAM Matrix Add", "embedding_add"}},
+	{rmsNorm1, []string{"Normalize (rms)", "RMS Norm"}},
+	{rope, []string{"RoPE"}},
+	{flashAttention, []string{"Online Softmax", "PV Multiply", "Final Scale O", "Load SubMatrix Row K", "Reset VRAM rows", "Reset MRAM"}},
+	{lmHead, []string{"LM head", "lm_head", "vocab projection", "Vocab Projection"}},
+	{feedForward, []string{"FFN Generation", "FFN Gate", "FFN Upsize", "FFN Downsize"}},
 }
 
-// announced returns the section that a comment begins, with RMSNorm1 for either norm.
-func announced(comment string) (Section, bool) {
+// announced returns the section that a comment begins, with rmsNorm1 for either norm.
+func announced(comment string) (section, bool) {
 	for _, h := range headings {
 		for _, text := range h.texts {
 			if strings.Contains(comment, text) {
@@ -55,34 +53,28 @@ func announced(comment string) (Section, bool) {
 	return 0, false
 }
 
-// A Unit is the part of the chip that an instruction occupies.
-type Unit int
+// A unit is the part of the chip that an instruction occupies.
+type unit int
 
 // The units. An opcode starts with its unit's letter and an underscore.
 const (
-	Scalar Unit = iota
-	Control
-	HBM
-	Vector
-	Matrix
-	OtherUnit
+	scalarUnit unit = iota
+	controlUnit
+	hbmUnit
+	vectorUnit
+	matrixUnit
+	otherUnit
 )
 
 const unitLetters = "SCHVM"
 
-// String returns the unit's letter, or "other".
-func (u Unit) String() string {
-	if u == OtherUnit {
-		return "other"
-	}
-	return unitLetters[u : u+1]
-}
+var unitNames = append(strings.Split(unitLetters, ""), "other")
 
-func unitOf(opcode string) Unit {
+func unitOf(opcode string) unit {
 	if len(opcode) >= 2 && opcode[1] == '_' {
 		if i := strings.IndexByte(unitLetters, opcode[0]); i >= 0 {
-			return Unit(i)
+			return unit(i)
 		}
 	}
-	return OtherUnit
+	return otherUnit
 }

@@ -106,24 +106,6 @@ func gemm(flags *flag.FlagSet) action {
 	}
 }
 
-func rtl(*flag.FlagSet) action {
-	return func(w io.Writer, _ []string) error {
-		var t table
-		heading := ""
-		for _, v := range plena.Validations() {
-			if v.Table != heading {
-				if heading != "" {
-					t.add("")
-				}
-				heading = v.Table
-				t.add(heading, "RTL", "model", "RTL/model")
-			}
-			t.add("  "+v.Case, whole(v.RTL), whole(v.Model), fmt.Sprintf("%.2f", v.Ratio()))
-		}
-		return show(w, t)
-	}
-}
-
 func profile(flags *flag.FlagSet) action {
 	hardware := simulatedFlags(flags, (*plena.Settings).ForProfile)
 	return func(w io.Writer, operands []string) error {
@@ -141,20 +123,17 @@ func profile(flags *flag.FlagSet) action {
 		for _, message := range p.Warnings {
 			warn(message)
 		}
-		if p.MoreWarnings > 0 {
-			warn(fmt.Sprintf("and %d more", p.MoreWarnings))
-		}
 
 		share := func(part, all int64) string { return percent(float64(part) / float64(all)) }
 		sections := table{{"section", "instructions", "", "cycles", ""}}
-		for s, c := range p.Sections {
-			sections.add(plena.Section(s).String(),
+		for _, c := range p.Sections {
+			sections.add(c.Name,
 				whole(c.Instructions), share(c.Instructions, p.Total.Instructions), whole(c.Cycles), share(c.Cycles, p.Total.Cycles))
 		}
 		sections.add("total", whole(p.Total.Instructions), "", whole(p.Total.Cycles))
 		units := table{{"type", "instructions"}}
-		for u, n := range p.Units {
-			units.add(plena.Unit(u).String(), whole(n), share(n, p.Total.Instructions))
+		for _, c := range p.Types {
+			units.add(c.Name, whole(c.Instructions), share(c.Instructions, p.Total.Instructions))
 		}
 		return show(w, sections, units)
 	}
