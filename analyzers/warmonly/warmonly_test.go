@@ -1,0 +1,12 @@
+package warmonly_test
+
+import (
+	"testing"
+
+	"github.com/perfvet/perfvet/analyzers/warmonly"
+	"github.com/perfvet/perfvet/internal/lintcase"
+)
+
+func TestModule(t *testing.T) { lintcase.TestModule(t, "testdata", warmonly.Analyzer) }
+
+func TestPackages(t *testing.T) { lintcase.TestPackages(t, "testdata", warmonly.Analyzer) }
