@@ -94,7 +94,7 @@ func (t *trace) partings(ctx context.Context) (partings []parting, shared float6
 			shared += each
 			continue
 		}
-		block := -1 - stack[i-1].Line // for a frame without counters
+		block := -1 - lastCounted(stack[:i]).id() // for a frame without counters
 		if stack[i].file != nil {
 			block = outermostSkipped(stack[i], steady).id()
 		}
@@ -112,7 +112,18 @@ func (t *trace) partings(ctx context.Context) (partings []parting, shared float6
 // isOneTime reports whether a frame is that of a pool making an object, or of
 // a sync.Once running its function.
 func isOneTime(p place) bool {
-	return p.Func == "sync.(*Pool).Get" || p.Func == "sync.(*Once).Do"
+	return p.Func == "sync.(*Pool).Get" || p.Func == onceDo
+}
+
+const onceDo = "sync.(*Once).Do"
+
+// lastCounted returns the innermost frame of stack that has counters. The first
+// must have them.
+func lastCounted(stack []place) place {
+	for stack[len(stack)-1].file == nil {
+		stack = stack[:len(stack)-1]
+	}
+	return stack[len(stack)-1]
 }
 
 // outermostSkipped returns the first block on the way to p, in its function,
@@ -129,12 +140,9 @@ func (t *trace) guardAt(ctx context.Context, stack []place, steady map[int]bool)
 	unexplained := guard.Guard{Kind: guard.Once}
 	p := stack[len(stack)-1]
 	if p.file == nil {
-		if len(stack) < 2 || stack[len(stack)-2].file == nil {
-			return unexplained
-		}
-		caller := stack[len(stack)-2]
-		if fn := t.summary(ctx, caller); fn != nil && !caller.file.Test {
-			return guard.OfOnce(fn, caller.Line)
+		caller := lastCounted(stack)
+		if fn := t.summary(ctx, caller); fn != nil && !caller.file.Test && p.Func == onceDo {
+			return guard.OfOnce(fn, caller.Line, t.callees(ctx, caller))
 		}
 		return unexplained
 	}
@@ -150,12 +158,7 @@ func (t *trace) guardAt(ctx context.Context, stack []place, steady map[int]bool)
 	if fn == nil {
 		return unexplained
 	}
-	g := guard.Of(fn, guard.Skip{Guard: b.Guard, Line: b.Line, After: b.Kind == instrument.After}, func(id summary.ID) *summary.Func {
-		if id.Package() != p.file.Package {
-			return t.runner.suite.program.Func(id)
-		}
-		return t.lookup(ctx, p.file.Package, id)
-	})
+	g := guard.Of(fn, guard.Skip{Guard: b.Guard, Line: b.Line, After: b.Kind == instrument.After}, t.callees(ctx, p))
 	if p.file.Test && (g.Kind != guard.Input || b.Kind == instrument.Branch) {
 		return unexplained // the benchmark's author chose to do it once
 	}
@@ -165,6 +168,17 @@ func (t *trace) guardAt(ctx context.Context, stack []place, steady map[int]bool)
 // summary returns the summary of the function that p is in, or nil.
 func (t *trace) summary(ctx context.Context, p place) *summary.Func {
 	return t.lookup(ctx, p.file.Package, idOf(p))
+}
+
+// callees finds the summaries of what p's function calls, in its own package or
+// in the module.
+func (t *trace) callees(ctx context.Context, p place) guard.Lookup {
+	return func(id summary.ID) *summary.Func {
+		if id.Package() != p.file.Package {
+			return t.runner.suite.program.Func(id)
+		}
+		return t.lookup(ctx, p.file.Package, id)
+	}
 }
 
 func idOf(p place) summary.ID { return summary.ID(instrument.Dotted(p.Block().Func)) }
@@ -210,10 +224,10 @@ func (t *trace) witness(p parting) (finding.Related, bool) {
 	if model.Says(t.name, coldWords...) {
 		return finding.Related{Position: t.benchmark.position, Message: "the benchmark's name promises a cold start"}, true
 	}
-	if p.Kind == guard.Lazy && called.file != nil && idOf(called) == p.Func.ID && p.Func.Params == 1 {
+	if p.Fixed() && called.file != nil && idOf(called) == p.Func.ID {
 		return finding.Related{
 			Position: finding.At(p.Func.Position(p.Func.Pos)),
-			Message:  p.Func.ID.Short() + " has no arguments, so a later call only returns what the first computed",
+			Message:  p.Func.ID.Short() + " takes nothing but the object, so a later call only returns what the first computed",
 		}, true
 	}
 	return finding.Related{}, false

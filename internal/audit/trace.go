@@ -192,7 +192,7 @@ func (t *trace) faults(ctx context.Context) []fault {
 	for _, rule := range []func() (fault, bool){
 		t.assignedCount, t.ignoredCount, t.sizedByCount,
 		func() (fault, bool) { return t.skippedWork(ctx) },
-		t.errorPath,
+		t.errorPath, t.drainedSource,
 	} {
 		if f, ok := rule(); ok {
 			return []fault{f}

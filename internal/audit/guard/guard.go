@@ -36,6 +36,7 @@ type Guard struct {
 
 	state *summary.Node // Lazy and Keyed: the field or variable that remembers
 	key   *summary.Node // Keyed
+	stamp *summary.Node // Lazy: the field whose change makes state out of date, if any
 }
 
 // Text returns the test as it was written, or "".
@@ -44,6 +45,13 @@ func (g Guard) Text() string {
 		return ""
 	}
 	return g.Func.Format(g.Test)
+}
+
+// Fixed reports whether the guard keeps a result in the only operand of its
+// function, so that no later call on that object has anything new to compute.
+func (g Guard) Fixed() bool {
+	b := body{g.Func}
+	return g.Kind == Lazy && g.Func.Params == 1 && b.isParam(b.root(g.state))
 }
 
 // A Skip is a block of a function that later iterations do not enter.
@@ -65,6 +73,9 @@ func Of(fn *summary.Func, skip Skip, lookup Lookup) Guard {
 		}
 		r := reader{body{fn}, lookup, n.Op != summary.If}
 		g := r.classify(n.Kids[0], outcome, maxDepth)
+		if skip.After && n.Op == summary.If {
+			g = stronger(g, r.search(n))
+		}
 		if best.Test == nil || g.Kind > best.Kind {
 			best = g
 			best.Func, best.Pos = fn, n.Pos
@@ -76,12 +87,14 @@ func Of(fn *summary.Func, skip Skip, lookup Lookup) Guard {
 	return best
 }
 
-// OfOnce returns the guard for a call of a sync.Once on a line of fn.
-func OfOnce(fn *summary.Func, line int) Guard {
+// OfOnce returns the guard for a line of fn that calls a sync.Once, or what
+// sync.OnceFunc and its like return.
+func OfOnce(fn *summary.Func, line int, lookup Lookup) Guard {
 	for n := range fn.Body.All() {
-		if n.Op == summary.Call && n.ID == "sync.Once.Do" && fn.Position(n.Pos).Line == line {
-			g := body{fn}.lazy(strip(n.Kids[0]))
-			g.Func, g.Pos, g.Test = fn, n.Pos, strip(n.Kids[0])
+		if (n.Op == summary.Dynamic || n.Op == summary.Call && n.ID == "sync.Once.Do") && fn.Position(n.Pos).Line == line {
+			once := strip(n.Kids[0])
+			g := reader{body{fn}, lookup, false}.field(once, false, maxDepth)
+			g.Func, g.Pos, g.Test = fn, n.Pos, once
 			return g
 		}
 	}
@@ -154,7 +167,10 @@ func (r reader) classify(e *summary.Node, set bool, depth int) Guard {
 			return r.classify(e.Kids[0], set, depth)
 		}
 	case summary.Elem:
-		if holder := r.resolve(e.Kids[0]); r.stores(holder) && (isState(holder) || holder.Kind == summary.KindMap) {
+		// An entry that was absent and is now there has been stored by something.
+		holder := r.resolve(e.Kids[0])
+		state, isMap := isState(holder), holder.Kind == summary.KindMap
+		if (state || isMap) && r.stores(holder) || state && isMap && !set {
 			return r.keyed(e, holder, e.Kids[1])
 		}
 	case summary.Select, summary.Global:
@@ -166,6 +182,20 @@ func (r reader) classify(e *summary.Node, set bool, depth int) Guard {
 			return Guard{Kind: Once} // a select, as on a channel of spare objects
 		}
 		return r.classify(e.Kids[0], set, depth-1)
+	}
+	return Guard{Kind: Input}
+}
+
+// search explains a test that leaves a loop over a list which the function adds
+// to when the loop finds nothing.
+func (r reader) search(test *summary.Node) Guard {
+	cond := strip(test.Kids[0])
+	if loop := r.repeater(test); loop != nil && loop.Op == summary.Range && contains(cond, func(n *summary.Node) bool {
+		return n.Op == summary.Binary && n.Token() == token.EQL
+	}) {
+		if list := r.resolve(loop.Kids[0]); isState(list) && r.assigns(list) {
+			return r.keyed(cond, list, cond)
+		}
 	}
 	return Guard{Kind: Input}
 }
@@ -220,13 +250,20 @@ func (r reader) equality(e, x, y *summary.Node, depth int) Guard {
 	case r.assigns(x) && len(r.params(y)) > 0 && !isState(r.resolve(y)):
 		return r.keyed(e, x, y) // it remembers the last argument
 	case y.Op == summary.Const || r.assigns(x):
-		return r.lazy(x)
+		g := r.lazy(x)
+		if y = r.resolve(y); isState(y) {
+			g.stamp = y
+		}
+		return g
 	}
 	return r.data(x)
 }
 
 // shortfall explains a block that runs while have is less than want.
 func (r reader) shortfall(e, have, want *summary.Node) Guard {
+	if have.Op == summary.Global && !r.fn.Test {
+		return r.keyed(e, have, want) // how far a table has been extended
+	}
 	if have.Op != summary.Builtin || have.ID != "len" {
 		return r.data(e)
 	}

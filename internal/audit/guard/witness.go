@@ -237,7 +237,8 @@ func (s *search) cleared(g Guard) (finding.Related, bool) {
 	users := s.above(g.Func.ID)
 	for _, p := range s.Packages {
 		for _, fn := range p.Funcs {
-			if fn == g.Func || !s.graph.Live(fn.ID) || !empties(fn, g.state) {
+			outdates := g.stamp != nil && body{fn}.assigns(g.stamp)
+			if fn == g.Func || !s.graph.Live(fn.ID) || !outdates && !empties(fn, g.state) {
 				continue
 			}
 			for _, clears := range s.above(fn.ID) {
@@ -247,7 +248,7 @@ func (s *search) cleared(g Guard) (finding.Related, bool) {
 					return uses.Func == clears.Func && uses.Node != clears.Node && b.repeater(uses.Node) == loop
 				}
 				if (loop != nil || !runsOnce(clears.Func)) && slices.ContainsFunc(users, together) {
-					return witness(clears, "%s empties %s each time, in %s", clears.Func.ID.Short(), g.state.ID.Short(), fn.ID.Short())
+					return witness(clears, "%s invalidates %s each time, in %s", clears.Func.ID.Short(), g.state.ID.Short(), fn.ID.Short())
 				}
 			}
 		}

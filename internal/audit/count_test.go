@@ -1,0 +1,92 @@
+package audit
+
+import (
+	"math"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/perfvet/perfvet/internal/audit/probe"
+	"github.com/perfvet/perfvet/internal/seeded"
+)
+
+// simulate returns a loop of 2^doublings iterations with the given costs.
+func simulate(doublings int, cost func(i int) int) *probe.Loop {
+	l := new(probe.Loop)
+	for first := 0; first < 1<<doublings; {
+		w := probe.Window{First: first, Len: 1}
+		if first >= 16 {
+			w.Len = first
+		}
+		for i := first; i < first+w.Len; i++ {
+			w.Work += cost(i)
+		}
+		l.Windows, first = append(l.Windows, w), first+w.Len
+	}
+	return l
+}
+
+func TestOnlyRealGrowthClimbs(t *testing.T) {
+	seeded.Check(t, func(t *rapid.T) {
+		doublings, scale := rapid.IntRange(8, 12).Draw(t, "doublings"), rapid.IntRange(1, 1000).Draw(t, "scale")
+		period := rapid.IntRange(1, 1<<(doublings-2)).Draw(t, "period")
+		grows := func(cost func(int) int) bool { return climbs(steps(simulate(doublings, cost), work), 3, 1.6) }
+
+		assert.True(t, grows(func(i int) int { return 3 + scale*i }), "linear")
+		assert.False(t, grows(func(i int) int { return scale * int(math.Log2(float64(i+2))) }), "logarithmic")
+		assert.False(t, grows(func(i int) int { return scale * (i % period) }), "periodic")
+		assert.False(t, grows(func(i int) int {
+			if i&(i-1) == 0 {
+				return scale * i
+			}
+			return 1
+		}), "amortised")
+	})
+}
+
+func TestTailCoversTheLaterHalf(t *testing.T) {
+	for doublings := 1; doublings < 8; doublings++ {
+		l := simulate(doublings, func(int) int { return 1 })
+		assert.Equal(t, max(1, iterations(l)/2), tail(l)[0].First)
+	}
+}
+
+func TestFilter(t *testing.T) {
+	for _, c := range []struct {
+		expr, name    string
+		admits, whole bool
+	}{
+		{"", "BenchmarkA/x", true, true},
+		{"A/x", "BenchmarkA", true, false},
+		{"A/x", "BenchmarkA/x/1", true, true},
+		{"A/x", "BenchmarkA/y", false, false},
+		{"/x", "BenchmarkB/x", true, true},
+		{"A/x|B", "BenchmarkB/y", true, true},
+		{"(A|B)/x", "BenchmarkB/y", false, false},
+		{`A[/|]?$`, "BenchmarkA", true, true},
+		{"A/two words", "BenchmarkA/two_words", true, true},
+	} {
+		f, err := newFilter(c.expr)
+		require.NoError(t, err)
+		assert.Equal(t, c.admits, f.admits(c.name), "%+v", c)
+		assert.Equal(t, c.whole, f.whole(c.name), "%+v", c)
+	}
+	seeded.Check(t, func(t *rapid.T) {
+		if f, err := newFilter(rapid.StringMatching(`[ab/|()\[\]\\]{0,8}`).Draw(t, "expr")); err == nil && f.whole("a") {
+			assert.True(t, f.whole("a/b") && f.admits("a"))
+		}
+	})
+}
+
+func TestOutputIsBoundedAndStaysText(t *testing.T) {
+	var e excerpt
+	for _, text := range []string{"start", strings.Repeat("x", 5*excerptSize), "\npanic: \x1b[2Jboom\n"} {
+		_, _ = e.Write([]byte(text))
+	}
+	assert.Len(t, e.String(), 2*excerptSize)
+	assert.True(t, strings.HasPrefix(e.String(), "start"))
+	assert.Equal(t, "panic:  [2Jboom", failure(e.String(), ""))
+}
