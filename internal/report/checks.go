@@ -118,13 +118,17 @@ func (s *section) checksTable() table {
 	}
 	slices.SortStableFunc(rows, func(a, b row) int { return cmp.Compare(severity(b.Verdict), severity(a.Verdict)) })
 	t := table{Title: "Checks", Caption: tallyOf(s.family).String() + ".", Folded: s.Verdict == results.Pass && len(rows) > 6}
-	t.head(words("verdict", "point", "check", "evidence")...)
+	t.head(words("verdict", "point", "check", "evidence", "rerun")...)
 	for _, r := range rows {
 		verdict := cell{Text: string(r.Verdict), Verdict: r.Verdict}
 		if r.times < r.runs {
 			verdict.Detail = fmt.Sprintf("in %d of %d runs", r.times, r.runs)
 		}
-		t.add(verdict, cell{Text: label(r.at, s.tests)}, cell{Text: r.Check.Check, Code: true}, cell{Text: r.Message, Prose: true})
+		rerun := cell{Code: true}
+		if r.Verdict != results.Pass {
+			rerun.Text = r.at.note().Rerun
+		}
+		t.add(verdict, cell{Text: label(r.at, s.tests)}, cell{Text: r.Check.Check, Code: true}, cell{Text: r.Message, Prose: true}, rerun)
 	}
 	return t
 }

@@ -76,6 +76,15 @@ func (s *section) addFigures() {
 	}
 }
 
+// Gallery returns the figures to show at once, and those to show on request.
+func (s *section) Gallery() (g struct{ Shown, Folded []*figure }) {
+	g.Shown = s.Figures
+	if i := slices.IndexFunc(s.Figures, func(f *figure) bool { return f.minor }); i > 0 && len(s.Figures)-i > 3 {
+		g.Shown, g.Folded = s.Figures[:i], s.Figures[i:]
+	}
+	return g
+}
+
 // varies reports whether a unit has more than one value for a chart to show.
 func (s *section) varies(unit string) bool {
 	var seen ordered[float64]
@@ -153,6 +162,13 @@ func (s *section) addLines(name, what string, sw sweep, measures ...measure) {
 	}
 	title := what + " against " + printable(sw.along.key)
 	perChart := chart.MaxSeries / len(measures)
+	if charts := (len(lines) + perChart - 1) / perChart; 1 < charts && charts <= maxParts {
+		perChart = (len(lines) + charts - 1) / charts // six and six, not ten and two
+	}
+	var moving string
+	if len(sw.moving) > 0 {
+		moving = printable(sw.along.key) + " also sets " + english.WordSeries(keysOf(sw.moving), "and")
+	}
 	done := 0
 	for part := range slices.Chunk(first(lines, maxParts*perChart), perChart) {
 		sc, wide := extent(slices.Concat(part...), measures)
@@ -177,7 +193,7 @@ func (s *section) addLines(name, what string, sw sweep, measures ...measure) {
 				c.Series = append(c.Series, series)
 			}
 		}
-		c.Subtitle = s.subtitle(shown, thinned)
+		c.Subtitle = s.subtitle(moving, shown, thinned)
 		s.addFigure(name, title, c)
 		done += len(part)
 	}

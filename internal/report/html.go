@@ -5,7 +5,6 @@ import (
 	"encoding/base64"
 	"html/template"
 	"io"
-	"slices"
 	"sync"
 )
 
@@ -23,13 +22,4 @@ func (p *page) writeHTML(w io.Writer) error { return pageTemplate().Execute(w, p
 func (f *figure) Source() (template.HTMLAttr, error) {
 	png, err := f.png()
 	return template.HTMLAttr(`src="data:image/png;base64,` + base64.StdEncoding.EncodeToString(png) + `"`), err
-}
-
-// Gallery returns the figures to show at once, and those to show on request.
-func (s *section) Gallery() (g struct{ Shown, Folded []*figure }) {
-	g.Shown = s.Figures
-	if i := slices.IndexFunc(s.Figures, func(f *figure) bool { return f.minor }); i > 0 && len(s.Figures)-i > 3 {
-		g.Shown, g.Folded = s.Figures[:i], s.Figures[i:]
-	}
-	return g
 }

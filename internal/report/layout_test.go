@@ -132,9 +132,9 @@ func TestEpisode(t *testing.T) {
 		assert.Equal(t, []string{"runs|cold|warm|steady|cold ÷ steady", "1|200 ns|100 ns|2 ns|100×"}, texts(p.Sections[0].Tables[0]))
 		assert.Len(t, chartOf[chart.Bars](t, p, "cold-warm-steady").Rows[0].Bars, 3)
 		phases := chartOf[chart.Bars](t, p, "phases")
-		assert.Equal(t, []string{"a", "b", unnamedPhases}, phases.Series)
+		assert.Equal(t, []string{"a", "b"}, phases.Series)
 		assert.Equal(t, []chart.Segment{{Series: 0, Length: 150}, {Series: 1, Length: 50}}, phases.Rows[0].Bars[0].Segments)
-		assert.Equal(t, []chart.Segment{{Series: 0, Length: 60}, {Series: 1, Length: 30}, {Series: 2, Length: 10}}, phases.Rows[1].Bars[0].Segments)
+		assert.Equal(t, []chart.Segment{{Series: 0, Length: 60}, {Series: 1, Length: 30}, {Series: chart.Rest, Length: 10}}, phases.Rows[1].Bars[0].Segments)
 	}
 }
 
@@ -144,6 +144,30 @@ func TestRatesOfPhasesAreInTheirTable(t *testing.T) {
 	assert.Equal(t, []string{"phase|warm|share of warm|tokens/s", "a|5 ns|50.0%|4"}, texts(s.Tables[1]))
 }
 
+func TestCallsHaveTheirOwnTable(t *testing.T) {
+	s := layOut(t, "BenchmarkX 1 10 ns/op 8 regexp.Compile-calls/op 3 allocs/op").Sections[0]
+	assert.Equal(t, []string{"runs|time/op|allocs/op", "1|10 ns|3"}, texts(s.Tables[0]))
+	assert.Equal(t, []string{"regexp.Compile", "8"}, texts(s.Tables[1]))
+}
+
+func TestChartSaysWhatElseChanges(t *testing.T) {
+	p := layOut(t, subBenchmarks("/h=1/s=512 /h=2/s=256"))
+	assert.Equal(t, "BenchmarkX · h also sets s", chartOf[chart.XY](t, p, "ns-op").Subtitle)
+}
+
+func TestMinorChartsGiveWay(t *testing.T) {
+	var text strings.Builder
+	for n := 1; n <= 2; n++ {
+		fmt.Fprintf(&text, "BenchmarkZ/n=%d 1 1 ns/op 1 a 1 b 1 c 1 d\n", n)
+		for i := range maxFigures / 2 {
+			fmt.Fprintf(&text, "BenchmarkF%d/n=%d 1 1 ns/op %[2]d B/op %[2]d allocs/op\n", i, n)
+		}
+	}
+	p := layOut(t, text.String())
+	assert.Len(t, p.figures(), maxFigures)
+	assert.Len(t, p.Sections[len(p.Sections)-1].Figures, 5)
+}
+
 func TestLaterPassHidesNoFailure(t *testing.T) {
 	run := func(name, verdict string) string {
 		return noted(name+" 1 1 ns/op", fmt.Sprintf(`"rerun":"x","checks":[{"check":"C","verdict":%q,"message":"was %[1]s"}]`, verdict))
@@ -151,7 +175,7 @@ func TestLaterPassHidesNoFailure(t *testing.T) {
 	p := layOut(t, run("BenchmarkA", "pass")+noted("BenchmarkB/n=1 1 1 ns/op", `"rerun":"x"`)+run("BenchmarkB/n=2", "fail")+run("BenchmarkB/n=2", "pass"))
 	assert.Equal(t, "4 results of 3 benchmarks; checks: 1 failed, 1 passed", p.Summary)
 	assert.Equal(t, "BenchmarkB", p.Sections[0].Title, "failures come first")
-	assert.Equal(t, []string{"verdict|check|evidence", "fail in 1 of 2 runs|C|was fail"}, texts(p.Sections[0].Checks[0]),
+	assert.Equal(t, []string{"verdict|check|evidence|rerun", "fail in 1 of 2 runs|C|was fail|x"}, texts(p.Sections[0].Checks[0]),
 		"a series' check is not of its last size")
 }
 

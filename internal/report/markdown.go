@@ -106,8 +106,16 @@ func (p *page) markdown() []byte {
 		if len(s.Figures) > 0 {
 			d.block("### Charts")
 		}
-		for _, f := range s.Figures {
+		gallery := s.Gallery()
+		for _, f := range gallery.Shown {
 			d.block("![%s](%s)", escape(f.Alt), f.File)
+		}
+		var more []string
+		for _, f := range gallery.Folded {
+			more = append(more, fmt.Sprintf("[%s](%s)", escape(strings.TrimPrefix(f.Alt, s.Title+": ")), f.File))
+		}
+		if len(more) > 0 {
+			d.block("More charts: %s.", strings.Join(more, ", "))
 		}
 		d.tables("###", s.Tables)
 	}

@@ -71,7 +71,7 @@ func newPage(title string, set *dataset.Set, families []*family, lostProfiles []
 	}
 	p.Tables = finished(
 		setupTable(families, machines.values),
-		p.contentsTable(),
+		p.contentsTable(commonPath(families)),
 		problemTable("Failures in the input", "line", "What failed may be missing from the results.", set.Failed),
 		problemTable("Unreadable lines", "line", "", set.Unreadable),
 		problemTable("Inputs without results", "file", "", set.Empty))
@@ -82,7 +82,8 @@ func (p *page) warn(format string, args ...any) {
 	p.Warnings = append(p.Warnings, printable(fmt.Sprintf(format, args...)))
 }
 
-func defaultTitle(families []*family) string {
+// commonPath returns the longest import path that every family's package is, or is below.
+func commonPath(families []*family) string {
 	pkg := families[0].pkg
 	for _, f := range families {
 		for strings.Contains(pkg, "/") && !strings.HasPrefix(f.pkg+"/", pkg+"/") {
@@ -92,6 +93,11 @@ func defaultTitle(families []*family) string {
 			pkg = ""
 		}
 	}
+	return pkg
+}
+
+func defaultTitle(families []*family) string {
+	pkg := commonPath(families)
 	if pkg == "" {
 		return "Performance snapshot"
 	}
@@ -114,23 +120,24 @@ func worstFirst(families []*family) []*family {
 	return slices.Concat(failed, unsure, rest)
 }
 
-// rationFigures keeps maxFigures figures, giving every section its first
-// before any has its second, and returns how many it dropped.
+// rationFigures keeps maxFigures figures, and returns how many it dropped. Minor
+// ones go first, and every section has its first before any has its second.
 func (p *page) rationFigures() (dropped int) {
-	all := len(p.figures())
-	keep := make([]int, len(p.Sections))
-	for left := min(all, maxFigures); left > 0; {
-		for i, s := range p.Sections {
-			if left > 0 && keep[i] < len(s.Figures) {
-				keep[i]++
-				left--
+	rank := map[*figure]int{}
+	all := p.figures()
+	for _, s := range p.Sections {
+		for i, f := range s.Figures {
+			if rank[f] = i; f.minor {
+				rank[f] += len(all)
 			}
 		}
 	}
-	for i, s := range p.Sections {
-		s.Figures = s.Figures[:keep[i]]
+	slices.SortStableFunc(all, func(a, b *figure) int { return cmp.Compare(rank[a], rank[b]) })
+	kept := first(all, maxFigures)
+	for _, s := range p.Sections {
+		s.Figures = slices.DeleteFunc(s.Figures, func(f *figure) bool { return !slices.Contains(kept, f) })
 	}
-	return max(0, all-maxFigures)
+	return len(all) - len(kept)
 }
 
 func (p *page) figures() []*figure {
@@ -173,8 +180,14 @@ func setupTable(families []*family, machines []dataset.Machine) table {
 
 	var settings ordered[dataset.Setting]
 	var starts ordered[string]
+	switch common := commonPath(families); {
+	case common == "":
+	case slices.ContainsFunc(families, func(f *family) bool { return f.pkg != common }):
+		add("packages", common+"/...")
+	default:
+		add("package", common)
+	}
 	for _, f := range families {
-		settings.add(dataset.Setting{Key: "package", Value: f.pkg})
 		for _, p := range f.points {
 			settings.add(dataset.Setting{Key: "GOMAXPROCS", Value: p.procs})
 			settings.add(dataset.Setting{Key: commitKey, Value: p.Commit})
@@ -202,7 +215,8 @@ func setupTable(families []*family, machines []dataset.Machine) table {
 	return t
 }
 
-func (p *page) contentsTable() table {
+// contentsTable names each package from below the common path.
+func (p *page) contentsTable(common string) table {
 	t := table{Title: "Contents"}
 	if len(p.Sections) == 1 {
 		return t
@@ -211,7 +225,7 @@ func (p *page) contentsTable() table {
 	t.head(append(numbers("points"), cell{Text: "checks"})...)
 	for _, s := range p.Sections {
 		t.Rows = append(t.Rows, []cell{
-			{Text: s.Title, Link: "#" + s.Anchor}, {Text: s.pkg, Prose: true}, {Text: whole(len(s.points))},
+			{Text: s.Title, Link: "#" + s.Anchor}, {Text: strings.TrimPrefix(strings.TrimPrefix(s.pkg, common), "/")}, {Text: whole(len(s.points))},
 			{Text: tallyOf(s.family).String(), Verdict: s.Verdict},
 		})
 	}

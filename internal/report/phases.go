@@ -7,10 +7,6 @@ import (
 	"github.com/perfvet/perfvet/internal/results"
 )
 
-// unnamedPhases stands for the time of an episode that is in no phase, or in
-// one for which the chart has no colour left.
-const unnamedPhases = "(the rest)"
-
 // addPhases stacks the phases of each point's episode: cold and warm if the
 // points are few, and else warm alone.
 func (s *section) addPhases() {
@@ -25,12 +21,14 @@ func (s *section) addPhases() {
 	sc, _ := extent(points, times)
 	c := chart.Bars{Title: title, Subtitle: s.subtitle(firstOf(len(points), len(all))), Label: axisLabel(quantity(results.Warm), sc, false)}
 	var colours ordered[string]
+	stacked := false
 	for _, p := range points {
 		for _, m := range times {
 			bar, ok := stack(p, m.unit, sc, &colours)
 			if !ok {
 				continue
 			}
+			stacked = stacked || len(bar.Segments) > 1
 			name := label(p, s.naming)
 			if len(times) > 1 {
 				name = joined(", ", name, m.name)
@@ -38,19 +36,22 @@ func (s *section) addPhases() {
 			c.Rows = append(c.Rows, chart.Row{Name: name, Bars: []chart.Bar{bar}})
 		}
 	}
-	if c.Series = colours.values; len(c.Series) > 0 {
-		s.addFigure("phases", title, c)
+	if !stacked && len(colours.values) < 2 {
+		return // it would repeat the chart of times
 	}
+	c.Series = colours.values
+	s.addFigure("phases", title, c)
 }
 
 // stack returns the phases of p's episode in one of its units, and adds their names to colours.
+// The rest is time in no phase, or in one for which the chart has no colour left.
 func stack(p *point, unit string, sc scale, colours *ordered[string]) (bar chart.Bar, ok bool) {
 	episode, ok := p.Stat(unit)
 	rest := episode.Median
 	for _, phase := range p.phases() {
 		name := printable(phase.Name)
 		stat, timed := p.Stat(results.PhaseUnit(phase.Name, unit))
-		if ok && timed && !phase.Reference && (colours.has(name) || len(colours.values) < chart.MaxSeries-1) {
+		if ok && timed && !phase.Reference && (colours.has(name) || len(colours.values) < chart.Rest) {
 			bar.Segments = append(bar.Segments, chart.Segment{Series: colours.add(name), Length: stat.Median / sc.size})
 			rest -= stat.Median
 		}
@@ -60,7 +61,7 @@ func stack(p *point, unit string, sc scale, colours *ordered[string]) (bar chart
 	}
 	// Medians need not add up, so a sliver is no evidence of time outside the phases.
 	if rest > 0.02*episode.Median {
-		bar.Segments = append(bar.Segments, chart.Segment{Series: colours.add(unnamedPhases), Length: rest / sc.size})
+		bar.Segments = append(bar.Segments, chart.Segment{Series: chart.Rest, Length: rest / sc.size})
 	}
 	bar.Text = amount(episode.Median, unit)
 	return bar, true

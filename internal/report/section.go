@@ -93,16 +93,21 @@ func statCell(p *point, unit string) cell {
 	return cell{Text: amount(stat.Median, unit), Detail: spread(stat), Spread: stat.Low != stat.High}
 }
 
+func isCount(unit string) bool { return strings.HasSuffix(unit, results.CallsSuffix) }
+
 // resultTables has a column for each unit, in as many tables as it takes to fit a screen.
 func (s *section) resultTables() []table {
-	const maxTables = 5
+	const maxTables = 6
+	kind := func(unit string) [2]bool {
+		return [2]bool{isCount(unit), len(s.overall) > unitsPerTable && reported(unit)}
+	}
 	var parts [][]string
-	if len(s.overall) <= unitsPerTable {
-		parts = append(parts, s.overall)
-	} else {
-		for _, alike := range groupBy(s.overall, reported) {
-			parts = slices.AppendSeq(parts, slices.Chunk(alike, unitsPerTable))
+	for _, alike := range groupBy(s.overall, kind) {
+		width := unitsPerTable
+		if isCount(alike[0]) {
+			width /= 2 // functions have long names
 		}
+		parts = slices.AppendSeq(parts, slices.Chunk(alike, width))
 	}
 	var tables []table
 	for i, units := range first(parts, maxTables) {
@@ -111,8 +116,11 @@ func (s *section) resultTables() []table {
 		if i > 0 {
 			t.Title, params = "Results, continued", s.naming
 		}
+		if isCount(units[0]) {
+			t.Title, t.Caption = "Calls", "In a cold episode."
+		}
 		if i == maxTables-1 && len(parts) > maxTables {
-			t.Caption = "Further units are in the CSV files."
+			t.Caption = joined(" ", t.Caption, "Further units are in the CSV files.")
 		}
 		s.fillResults(&t, params, units, i == 0)
 		tables = append(tables, t)
@@ -169,7 +177,7 @@ func (s *section) heading(unit string) string {
 	if i := slices.IndexFunc(episodeTimes, func(f measure) bool { return f.unit == unit }); i >= 0 && s.episodic() {
 		return episodeTimes[i].name
 	}
-	return quantity(unit)
+	return strings.TrimSuffix(quantity(unit), results.CallsSuffix)
 }
 
 // episodic reports whether the family has times other than a plain benchmark's.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/perfvet/perfvet/internal/report/chart"
 	"github.com/perfvet/perfvet/internal/report/dataset"
 )
 
@@ -21,6 +22,7 @@ type sweep struct {
 	along  *param
 	others []*param   // which tell the lines apart
 	lines  [][]*point // each in rising order
+	moving []*param   // the further parameters that change along a line
 }
 
 func (f *family) design() design {
@@ -88,7 +90,7 @@ func newSweep(points []*point, along *param, others, followers []*param) (s swee
 		return sweep{}, false
 	}
 	s = sweep{along: along, others: others, lines: split(points, others)}
-	if 3*len(s.lines) > 2*len(points) {
+	if n := len(s.lines); 3*n > 2*len(points) || n > chart.MaxSeries && 2*n > len(points) {
 		return sweep{}, false
 	}
 	for _, line := range s.lines {
@@ -97,6 +99,9 @@ func newSweep(points []*point, along *param, others, followers []*param) (s swee
 			falling := func(a, b *point) int { return rising(par)(b, a) }
 			if par.numbers != nil && !slices.IsSortedFunc(line, rising(par)) && !slices.IsSortedFunc(line, falling) {
 				return sweep{}, false
+			}
+			if rising(par)(line[0], line[len(line)-1]) != 0 && !slices.Contains(s.moving, par) {
+				s.moving = append(s.moving, par)
 			}
 		}
 	}

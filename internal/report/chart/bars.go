@@ -1,6 +1,8 @@
 package chart
 
 import (
+	"slices"
+
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/plotter"
 	"gonum.org/v1/plot/text"
@@ -12,7 +14,7 @@ import (
 type Bars struct {
 	Title, Subtitle string
 	Label           string   // of the axis
-	Series          []string // what each colour stands for; at most MaxSeries
+	Series          []string // what each colour stands for; at most Rest
 	Rows            []Row
 }
 
@@ -35,6 +37,9 @@ type Segment struct {
 	Length float64
 }
 
+// Rest is the grey series, for what a bar's named segments leave over.
+const Rest = MaxSeries - 1
+
 // The rows' geometry, in points. The vertical axis counts points down from zero.
 const barHeight, barGap, rowGap = 11, 1.5, 8
 
@@ -46,17 +51,18 @@ func (ch Bars) PNG() ([]byte, error) {
 	p.Add(&plotter.Grid{Vertical: gridLine}, rows(ch.Rows))
 	lengths := span{}
 	var names []plot.Tick
-	depth := 0.0
+	depth, rest := 0.0, false
 	for _, r := range ch.Rows {
-		names = append(names, plot.Tick{Value: -depth - r.height()/2, Label: fit(r.Name, labelStyle, width*0.42) + " "})
+		names = append(names, plot.Tick{Value: -depth - r.height()/2, Label: fit(r.Name, labelStyle, width*0.52) + " "})
 		depth += r.height()
 		for _, b := range r.Bars {
+			rest = rest || slices.ContainsFunc(b.Segments, func(s Segment) bool { return s.Series == Rest })
 			for _, x := range append(b.ends(), b.interval()...) {
 				lengths.add(x)
 			}
 		}
 	}
-	lengths.hi += (lengths.hi - lengths.lo) * 0.2 // for the texts
+	lengths.hi += (lengths.hi - lengths.lo) * 0.25 // for the texts
 	Axis{}.apply(&p.X, lengths)
 	p.Y.Min, p.Y.Max = -max(depth, 1), 0
 	p.Y.Tick.Marker, p.Y.Tick.Length, p.Y.Tick.Label.Color = plot.ConstantTicks(names), 0, ink
@@ -66,6 +72,9 @@ func (ch Bars) PNG() ([]byte, error) {
 		if name != "" {
 			keys = append(keys, key{name, patch{palette[i%MaxSeries]}})
 		}
+	}
+	if rest {
+		keys = append(keys, key{"the rest", patch{palette[Rest]}})
 	}
 	const axisHeight = 20
 	return frame{title: ch.Title, subtitle: ch.Subtitle, keys: keys, xLabel: ch.Label}.render(p, vg.Length(depth)+axisHeight)

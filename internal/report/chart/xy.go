@@ -57,10 +57,12 @@ func (ch XY) PNG() ([]byte, error) {
 	}
 
 	var keys, guideKeys []key
+	var all labels
 	p.Add(band(drawable(ch.Band)))
 	for _, g := range ch.Guides {
 		t := &trace{points: drawable(g), line: draw.LineStyle{Color: muted, Width: 1.2}}
 		p.Add(t)
+		all.guides = append(all.guides, t.points)
 		if g.Name != "" && guideKeys == nil {
 			guideKeys = []key{{g.Name, t}}
 		}
@@ -68,11 +70,10 @@ func (ch XY) PNG() ([]byte, error) {
 	if ch.Band.Name != "" {
 		guideKeys = append(guideKeys, key{ch.Band.Name, patch{shade}})
 	}
-	var all labels
 	for i, s := range ch.Series {
 		t := newTrace(i, drawable(s), !ch.Scatter)
 		p.Add(t)
-		all = append(all, t.points...)
+		all.points = append(all.points, t.points...)
 		if s.Name != "" {
 			keys = append(keys, key{s.Name, t})
 		}
@@ -170,21 +171,34 @@ func (b band) Plot(c draw.Canvas, p *plot.Plot) {
 	c.FillPolygon(shade, place(b, x, y))
 }
 
-// labels names each point on the first side where the name covers no marker and no other name.
-type labels []Point
+// labels names each point on the first side where the name covers no marker, guide or other name.
+type labels struct {
+	points []Point
+	guides [][]Point
+}
 
 func (l labels) Plot(c draw.Canvas, p *plot.Plot) {
 	const most = 40
-	if len(l) > most {
+	if len(l.points) > most {
 		return
 	}
 	x, y := p.Transforms(&c)
-	places := place(l, x, y)
+	places := place(l.points, x, y)
 	var taken []vg.Rectangle
 	for _, at := range places {
 		taken = append(taken, vg.Rectangle{Min: at.Sub(vg.Point{X: 3, Y: 3}), Max: at.Add(vg.Point{X: 3, Y: 3})})
 	}
-	for i, pt := range l {
+	for _, guide := range l.guides {
+		path := place(guide, x, y)
+		for i := 1; i < len(path); i++ {
+			const steps = 200 // finer than a letter
+			for step := range steps {
+				at := path[i-1].Add(path[i].Sub(path[i-1]).Scale(vg.Length(step) / steps))
+				taken = append(taken, vg.Rectangle{Min: at, Max: at})
+			}
+		}
+	}
+	for i, pt := range l.points {
 		// In a crowd, a name could be any point's.
 		if slices.ContainsFunc(slices.Concat(places[:i], places[i+1:]), func(other vg.Point) bool {
 			return math.Hypot(float64(other.X-places[i].X), float64(other.Y-places[i].Y)) < 12
@@ -193,7 +207,9 @@ func (l labels) Plot(c draw.Canvas, p *plot.Plot) {
 		}
 		name := fit(pt.Label, pointStyle, width/3)
 		w, h := pointStyle.Width(name), pointStyle.Font.Size
-		for _, offset := range []vg.Point{{X: 6, Y: -h * 0.8}, {X: -6 - w, Y: -h * 0.2}, {X: -w / 2, Y: -h - 5}, {X: -w / 2, Y: 5}} {
+		for _, offset := range []vg.Point{
+			{X: 6, Y: -h * 0.8}, {X: -6 - w, Y: -h * 0.2}, {X: -w / 2, Y: -h - 5}, {X: -w / 2, Y: 5}, {X: 4, Y: -h - 4}, {X: -4 - w, Y: 4},
+		} {
 			corner := places[i].Add(offset)
 			box := vg.Rectangle{Min: corner, Max: corner.Add(vg.Point{X: w, Y: h})}
 			if c.Contains(box.Min) && c.Contains(box.Max) && !slices.ContainsFunc(taken, func(r vg.Rectangle) bool { return overlap(r, box) }) {

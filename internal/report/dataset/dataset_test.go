@@ -64,6 +64,8 @@ func TestHoweverSaved(t *testing.T) {
 		"UTF-16":           utf16,
 		"blank lines":      strings.ReplaceAll(sample, "\n", " \t\n\n"),
 		"no final newline": strings.TrimSpace(sample),
+		"no-break spaces":  strings.ReplaceAll(sample, " ", "\u00a0"),
+		"colours":          "\x1b[1;32m" + strings.ReplaceAll(sample, "\n", "\x1b[0m\n\x1b[36m"),
 		"title":            "Benchmark results for Friday\n" + sample,
 		"verbose":          strings.Replace(sample, "BenchmarkB", "BenchmarkB\n    b_test.go:9: note: slow\nBenchmarkB", 1) + "PASS\nok  \texample.com/a\t1s\n",
 		"go's chatter":     "go: downloading example.com/b v1.0.0\n" + sample,
@@ -105,6 +107,7 @@ func TestWriteThenRead(t *testing.T) {
 func TestUnreadableLines(t *testing.T) {
 	for line, reason := range map[string]string{
 		"BenchmarkX 10 1,5 ns/op":                        "parsing measurement",
+		`12:00:01 # perftest {"version":1}`:              "a note must start its line",
 		"BenchmarkX 10 15":                               "missing units",
 		"BenchmarkX-2 \thello from the benchmark":        "parsing iteration count",
 		"BenchmarkX 10 NaN ns/op":                        "NaN ns/op is left out",

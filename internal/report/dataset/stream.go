@@ -18,8 +18,10 @@ const maxSettings = 64
 
 var (
 	configLine = regexp.MustCompile(`^(\p{Ll}[^\s\p{Lu}:]*):(?:[ \t]+(.*))?$`)
-	// resultLike finds a result that the format does not see, since its line does not start with Benchmark.
+	// resultLike and noteLike find what the format does not see, since the line starts wrongly.
 	resultLike = regexp.MustCompile(`(?i:Benchmark)\S*\s+\d+\s+[\d.]+\s+\S`)
+	noteLike   = regexp.MustCompile(`(?i:perftest)\s*\{"version"`)
+	colourCode = regexp.MustCompile(`\x1b\[[\d;]*m`)
 	fullName   = regexp.MustCompile(`^Benchmark\S*$`)
 	prose      = regexp.MustCompile(`^Benchmark(s|ing|ed)?:?\s+\pL`)
 
@@ -51,6 +53,11 @@ func (s *stream) unreadable(reason string, line []byte) {
 
 // text reads one line, which may hold several that end in a carriage return.
 func (s *stream) text(text []byte) {
+	// A CI log has colours, and text copied from a web page has no-break spaces.
+	if bytes.IndexByte(text, '\x1b') >= 0 {
+		text = colourCode.ReplaceAll(text, nil)
+	}
+	text = bytes.ReplaceAll(text, []byte("\u00a0"), []byte(" "))
 	for line := range bytes.SplitSeq(text, []byte("\r")) {
 		if line = bytes.TrimRight(line, " \t\n"); len(line) > 0 {
 			s.line(line)
@@ -72,6 +79,8 @@ func (s *stream) line(line []byte) {
 		s.result(line)
 	case resultLike.Match(line):
 		s.unreadable(`a result must start its line with "Benchmark"`, line)
+	case noteLike.Match(line):
+		s.unreadable(`a note must start its line with "# perftest"`, line)
 	default:
 		if m := configLine.FindSubmatch(line); m != nil {
 			s.configure(string(m[1]), string(m[2]), line)
