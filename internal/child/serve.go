@@ -57,9 +57,7 @@ func (s *Server) Serve(run func(Request) (*episode.Episode, error)) {
 			return
 		}
 		if req.Mode == episode.Time {
-			if os.Getenv("NOYIELD") == "" {
-				runtime.Gosched() // starts a new time slice, so that the runtime does not preempt a short episode
-			}
+			runtime.Gosched() // starts a new time slice, so that the runtime does not preempt a short episode
 			host.MoveTo(req.Processor)
 		}
 		// A profile's replays may take eight times its duration.
