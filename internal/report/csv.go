@@ -18,6 +18,9 @@ import (
 // maxColumns bounds the units in a section's own files. allFigures has them all.
 const maxColumns = 200
 
+// runsColumn ends the header of a section's summary.
+const runsColumn = "runs"
+
 // dataFiles returns the results, the tables of all families, and those of each section.
 func dataFiles(set *dataset.Set, families []*family, sections []*section) []outdir.File {
 	files := []outdir.File{
@@ -131,12 +134,21 @@ func (s *section) columns() []column {
 	return columns
 }
 
+// header numbers a parameter or a unit whose name is taken, so that columns can be found by name.
 func (s *section) header(columns []column) []string {
-	header := append([]string{"ts", "git", "arch"}, keysOf(s.params)...)
+	names := keysOf(s.params)
 	for _, c := range columns {
-		header = append(header, c.name)
+		names = append(names, c.name)
 	}
-	return header
+	var header ordered[string]
+	for _, name := range append([]string{"ts", "git", "arch"}, names...) {
+		free := name
+		for n := 2; header.has(free) || free == runsColumn; n++ {
+			free = fmt.Sprintf("%s_%d", name, n)
+		}
+		header.add(free)
+	}
+	return header.values
 }
 
 func (p *point) row(note *results.Note, columns []column, values []results.Value) []string {
@@ -174,7 +186,7 @@ func (s *section) writeSummary(write rowWriter) {
 			}
 		}
 	}
-	write(append(s.header(columns), "runs")...)
+	write(append(s.header(columns), runsColumn)...)
 	for _, p := range s.points {
 		var medians []results.Value
 		for stat := range p.Stats() {

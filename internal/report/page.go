@@ -36,6 +36,9 @@ func newPage(title string, set *dataset.Set, families []*family, lostProfiles []
 	if checks := tallyOf(families...).String(); checks != "" {
 		p.Summary += "; checks: " + checks
 	}
+	if set.Failed.Count > 0 {
+		p.Summary += "; go test reported a failure"
+	}
 	if n := set.Unreadable.Count; n > 0 {
 		p.Summary += "; " + human.Plural(n, "unreadable line")
 	}

@@ -12,7 +12,6 @@ package report
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -57,7 +56,8 @@ func Generate(ctx context.Context, opts Options) (summary string, err error) {
 		warnOf(problems, opts.Warn)
 	}
 	if set.Results == 0 {
-		return "", errors.New("no benchmark results in " + strings.Join(opts.Inputs, ", "))
+		return "", fmt.Errorf("no benchmark results in %s; want what go test -bench prints, as text or as one JSON event a line",
+			strings.Join(opts.Inputs, ", "))
 	}
 
 	families := group(set.Benchmarks)

@@ -160,3 +160,10 @@ func TestNamesStayText(t *testing.T) {
 		files.csv(t, allChecks)[1])
 	assert.Contains(t, files.csv(t, "data/Benchmark-script-x-y.csv")[1], "'=cmd()")
 }
+
+func TestColumnsHaveDistinctNames(t *testing.T) {
+	s := layOut(t, "goarch: amd64\nBenchmarkX/arch=a/n=1/n=2/runs=3 1 4 n").Sections[0]
+	var rows []string
+	s.writeSummary(func(fields ...string) { rows = append(rows, strings.Join(fields, ",")) })
+	assert.Equal(t, []string{"ts,git,arch,arch_2,n,n_2,runs_2,n_3,runs", ",NA,amd64,a,1,2,3,4,1"}, rows)
+}

@@ -61,6 +61,7 @@ func TestHoweverSaved(t *testing.T) {
 		"CRLF":             strings.ReplaceAll(sample, "\n", "\r\n"),
 		"CR":               strings.ReplaceAll(sample, "\n", "\r"),
 		"byte-order mark":  "\ufeff" + sample,
+		"joined files":     "PASS\n\ufeff" + sample,
 		"UTF-16":           utf16,
 		"blank lines":      strings.ReplaceAll(sample, "\n", " \t\n\n"),
 		"no final newline": strings.TrimSpace(sample),

@@ -58,6 +58,7 @@ func (s *stream) text(text []byte) {
 		text = colourCode.ReplaceAll(text, nil)
 	}
 	text = bytes.ReplaceAll(text, []byte("\u00a0"), []byte(" "))
+	text = bytes.TrimPrefix(text, []byte("\ufeff")) // where one file was appended to another
 	for line := range bytes.SplitSeq(text, []byte("\r")) {
 		if line = bytes.TrimRight(line, " \t\n"); len(line) > 0 {
 			s.line(line)
