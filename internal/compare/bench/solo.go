@@ -27,12 +27,12 @@ func (b Binary) IsSolo(ctx context.Context, name string, like Result, patience t
 		return false
 	}
 	const least, most = 0.25, 1.25 // the runtime's monitor thread takes up to a tenth
+	each, _ := r.Value(results.Warm)
 	if r.IsPerftest() {
-		threads, _ := r.Value("threads")
-		return least <= threads && threads <= most
+		cpu, _ := r.Value(results.CPU)
+		return least*each <= cpu && cpu <= most*each
 	}
 	own, _ := r.Value("perfvet-own")
 	all, _ := r.Value("perfvet-all")
-	each, _ := r.Value(results.Warm)
 	return own > 0 && least*each*float64(r.Iterations) <= own && all <= most*own
 }

@@ -53,9 +53,9 @@ func (t *Toolchain) Workspace() string { return t.GOWORK }
 // Link builds the test binary of p into the file out, with its functions in
 // the order that layout chooses. layout must not be 0.
 func (t *Toolchain) Link(ctx context.Context, at Site, p *Package, layout int32, out string) (Binary, error) {
-	// Debug information is half the cost of a link, and profiles do not need it.
+	// Symbols and debug information are half the cost of a link, and profiles do not need them.
 	// The build ID would tell apart binaries that are otherwise the same.
-	ldflags := strings.TrimSpace(fmt.Sprintf("%s -w -buildid= -randlayout=%d", t.flag("ldflags"), layout))
+	ldflags := strings.TrimSpace(fmt.Sprintf("%s -s -w -buildid= -randlayout=%d", t.flag("ldflags"), layout))
 	args := []string{"-c", "-vet=off", "-ldflags=" + ldflags, "-o", out}
 	if t.overlay != "" {
 		args = append(args, "-overlay="+t.overlay)

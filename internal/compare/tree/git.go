@@ -44,6 +44,12 @@ func (r *Repo) Resolve(ctx context.Context, ref string) (string, error) {
 	if _, ok := r.commit(ctx, "HEAD"); !ok {
 		return "", fmt.Errorf("unknown revision %q: the repository has no commits; commit the code to compare with first", ref)
 	}
+	if strings.HasPrefix(ref, ".") || strings.HasSuffix(ref, "/...") { // a pattern of packages
+		return "", fmt.Errorf("unknown revision %q: the revision comes first, as in perfvet compare main %s", ref, ref)
+	}
+	if strings.Contains(ref, "..") {
+		return "", fmt.Errorf("%q is a range: name one revision, which is compared with the working tree", ref)
+	}
 	fetch := []string{"git", "fetch", "origin"}
 	if branch, ok := strings.CutPrefix(ref, "origin/"); ok && !strings.ContainsAny(branch, "~^") {
 		// A clone of one branch fetches no other unless told to.
