@@ -75,7 +75,7 @@ func (m *measurement) planRound(open []*timedCheck) roundPlan {
 		plan.steady = plan.steady || t.metric.kind == hiddenKind
 		for _, g := range t.gates {
 			if t.metric.warm && g.Verdict == "" {
-				plan.warm, owed, waiting = 3, max(owed, g.Owed()), waiting && g.Owed() > 0
+				plan.warm, owed, waiting = 5, max(owed, g.Owed()), waiting && g.Owed() > 0
 			}
 		}
 	}
@@ -90,6 +90,8 @@ func (m *measurement) planRound(open []*timedCheck) roundPlan {
 		plan.warm = max(plan.warm, owed)
 	case turn > 40*time.Millisecond:
 		plan.warm = 1
+	case turn > 10*time.Millisecond:
+		plan.warm = 3
 	default: // as long as starting the processes takes
 		plan.warm = min(max(plan.warm, int(10*time.Millisecond/turn)), 50)
 	}

@@ -17,3 +17,5 @@ func (sampler) read() usage {
 	}
 	return u
 }
+
+func (*sampler) resume(u usage) usage { return u }

@@ -61,6 +61,27 @@ func (s *sampler) read() usage {
 	return u
 }
 
+// resume moves the latest reading up to now. A wait during the reading itself
+// would otherwise be taken off the next stretch, which it was no part of.
+func (s *sampler) resume(u usage) usage {
+	for range 3 {
+		if now()-u.wall >= brief {
+			s.waits(func(int) bool { return true })
+		}
+		began, thread := now(), cpuTime(unix.CLOCK_THREAD_CPUTIME_ID)
+		if unix.Gettid() != u.tid {
+			break
+		}
+		u.process += thread - u.thread
+		u.thread, u.wall = thread, now()
+		if u.wall-began < brief {
+			break
+		}
+		u.wall = began
+	}
+	return u
+}
+
 // monitor returns the scheduler's monitor, the first thread that the runtime
 // starts. It runs no goroutine, and wakes by the clock whatever the program does.
 func (s *sampler) monitor() *thread {

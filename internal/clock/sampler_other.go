@@ -6,3 +6,5 @@ package clock
 type sampler struct{}
 
 func (sampler) read() usage { return usage{wall: now()} }
+
+func (*sampler) resume(u usage) usage { return u }

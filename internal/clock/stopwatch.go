@@ -29,7 +29,7 @@ type Stopwatch struct {
 
 // Start begins a stretch, forgetting whatever came since the last one.
 func (w *Stopwatch) Start() {
-	w.last = w.sampler.read()
+	w.last = w.sampler.resume(w.sampler.read())
 	w.lapStart = now()
 }
 
@@ -59,7 +59,7 @@ func (w *Stopwatch) settle(d time.Duration) Lap {
 	if more := u.process - w.last.process - ran; u.process > 0 && more.Abs() >= brief {
 		lap.Cost, lap.CPU = d+max(more, 0), max(d+more, 0)
 	}
-	w.last = u
+	w.last = w.sampler.resume(u)
 	w.lapStart = now()
 	return lap
 }

@@ -7,9 +7,9 @@ import (
 	"github.com/perfvet/perfvet/internal/results"
 )
 
-// Alpha is the chance that one of a [Ratio]'s two intervals ever misses. Each
-// errs either way with half of it, so Alpha also bounds the chance of a wrong
-// failure, and that of a wrong pass.
+// Alpha is the chance that one given interval of a [Ratio] ever misses. There are
+// three, and each errs either way with half of it, so the chance of a wrong
+// failure is at most 1.5 times Alpha, and so is that of a wrong pass.
 const Alpha = 0.002
 
 // A Pair is the cost of two things measured back to back, each step by step.
@@ -20,13 +20,15 @@ type Pair struct{ Num, Den []float64 }
 // independent, as those from different processes are; the pairs of one block
 // need not be. The zero value holds none.
 //
-// It keeps two views. The typical ratio takes the median at each step across a
+// It keeps three views. The typical ratio takes the median at each step across a
 // block and adds the steps up: it shrugs off noise and sees a cost that always
-// comes at the same step, but not one that comes at random steps. The total
-// ratio sees every cost, and all the noise. A verdict needs one view to be
-// certain and the pooled totals to agree.
+// comes at the same step, but not one that comes at random steps. The floor
+// takes each side's least time at each step, which is sharper where the noise is
+// interrupts and blunter where the machine's speed drifts. The total ratio sees
+// every cost, and all the noise. A verdict needs one view to be certain and the
+// pooled totals to agree.
 type Ratio struct {
-	typical, total Mean // of logarithms, a sample a block
+	typical, floor, total Mean // of logarithms, a sample a block
 
 	pairs                int
 	num, den, nn, nd, dd float64 // sums and sums of products over pairs
@@ -42,7 +44,9 @@ func (r *Ratio) Add(block []Pair) {
 	}
 	r.pairs, r.num, r.den = r.pairs+len(block), r.num+num, r.den+den
 	r.total.Add(math.Log(num / den))
+	block = align(block)
 	r.typical.Add(math.Log(typical(block)))
+	r.floor.Add(math.Log(floor(block)))
 }
 
 // Blocks returns the number of blocks added.
@@ -53,13 +57,6 @@ func (r *Ratio) Pairs() int { return r.pairs }
 
 // typical returns the median ratio at each step, weighted by the step's cost.
 func typical(block []Pair) float64 {
-	if !aligned(block) {
-		whole := make([]Pair, len(block))
-		for i, p := range block {
-			whole[i] = Pair{[]float64{Sum(p.Num)}, []float64{Sum(p.Den)}}
-		}
-		block = whole
-	}
 	var num, den float64
 	ratios, sizes := make([]float64, len(block)), make([]float64, len(block))
 	for step := range block[0].Num {
@@ -75,12 +72,31 @@ func typical(block []Pair) float64 {
 	return num / den
 }
 
-// aligned reports whether the block can be paired step by step.
-func aligned(block []Pair) bool {
+// floor returns the ratio of the sums of each step's least time.
+func floor(block []Pair) float64 {
+	num, den := slices.Clone(block[0].Num), slices.Clone(block[0].Den)
+	for _, p := range block[1:] {
+		for step := range num {
+			num[step], den[step] = min(num[step], p.Num[step]), min(den[step], p.Den[step])
+		}
+	}
+	return Sum(num) / Sum(den)
+}
+
+// align returns the block if it can be paired step by step, and otherwise its
+// totals as single steps.
+func align(block []Pair) []Pair {
 	steps := len(block[0].Num)
-	return !slices.ContainsFunc(block, func(p Pair) bool {
+	if !slices.ContainsFunc(block, func(p Pair) bool {
 		return len(p.Num) != steps || len(p.Den) != steps || slices.Min(p.Num) <= 0 || slices.Min(p.Den) <= 0
-	})
+	}) {
+		return block
+	}
+	whole := make([]Pair, len(block))
+	for i, p := range block {
+		whole[i] = Pair{[]float64{Sum(p.Num)}, []float64{Sum(p.Den)}}
+	}
+	return whole
 }
 
 // pooled returns the ratio of all totals, give or take two standard errors.
@@ -88,10 +104,6 @@ func (r *Ratio) pooled() Interval {
 	q := r.num / r.den
 	se := math.Sqrt(max(0, r.nn-2*q*r.nd+q*q*r.dd)) / r.den
 	return Interval{q, max(0, q-2*se), q + 2*se}
-}
-
-func (r *Ratio) views(alpha float64) (typical, total Interval) {
-	return r.typical.Interval(alpha).Map(math.Exp), r.total.Interval(alpha).Map(math.Exp)
 }
 
 // Estimate returns the typical ratio, or the pooled one where they disagree.
@@ -104,11 +116,11 @@ func (r *Ratio) Estimate() float64 {
 }
 
 // Judge says whether the ratio is at most limit, and gives the interval that
-// shows it. An inconclusive interval covers both views and the limit.
+// shows it. An inconclusive interval covers the typical and pooled ratios, and the limit.
 func (r *Ratio) Judge(limit, alpha float64) (results.Verdict, Interval) {
-	typical, total := r.views(alpha)
-	pooled := r.pooled()
-	for _, view := range []Interval{typical, total} {
+	interval := func(m Mean) Interval { return m.Interval(alpha).Map(math.Exp) }
+	typical, pooled := interval(r.typical), r.pooled()
+	for _, view := range []Interval{typical, interval(r.total), interval(r.floor)} {
 		switch {
 		case view.Low > limit && pooled.Estimate > limit:
 			return results.Fail, view

@@ -50,7 +50,7 @@ func TestIntervalFollowsShiftAndScale(t *testing.T) {
 	})
 }
 
-func TestSwappingSidesInvertsTheTypicalRatio(t *testing.T) {
+func TestSwappingSidesInvertsTheRatio(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		steps := rapid.SliceOfN(rapid.Float64Range(1, 1e9), 1, 3)
 		var block, swapped []Pair
@@ -58,7 +58,8 @@ func TestSwappingSidesInvertsTheTypicalRatio(t *testing.T) {
 			p := Pair{steps.Draw(t, "num"), steps.Draw(t, "den")}
 			block, swapped = append(block, p), append(swapped, Pair{p.Den, p.Num})
 		}
-		require.InEpsilon(t, 1, typical(block)*typical(swapped), 1e-9)
+		require.InEpsilon(t, 1, typical(align(block))*typical(align(swapped)), 1e-9)
+		require.InEpsilon(t, 1, floor(align(block))*floor(align(swapped)), 1e-9)
 	})
 }
 
