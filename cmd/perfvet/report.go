@@ -35,7 +35,7 @@ whatever the verdicts are, and 2 if there are no results at all.`,
 					return usagef("no input: name a file or a folder of results")
 				}
 				if os.Getenv("GOGC") == "" {
-					debug.SetGCPercent(50) // every result is held to the end, so the default would double the memory
+					debug.SetGCPercent(report.GCPercent)
 				}
 				opts.Inputs = args
 				opts.Warn = func(line string) { fmt.Fprintln(out.stderr, "perfvet report:", line) }

@@ -124,7 +124,7 @@ func (s *section) checksTable() table {
 		if r.times < r.runs {
 			verdict.Detail = fmt.Sprintf("in %d of %d runs", r.times, r.runs)
 		}
-		rerun := cell{Code: true}
+		rerun := cell{Code: true, Prose: true}
 		if r.Verdict != results.Pass {
 			rerun.Text = r.at.note().Rerun
 		}

@@ -173,6 +173,9 @@ func (s *section) addLines(name, what string, sw sweep, measures ...measure) {
 	for part := range slices.Chunk(first(lines, maxParts*perChart), perChart) {
 		sc, wide := extent(slices.Concat(part...), measures)
 		c := chart.XY{Title: title, X: sw.along.axis(), Y: chart.Axis{Label: axisLabel(measured(measures), sc, wide), Log: wide}}
+		if len(part) > 1 {
+			c.Alike = len(measures)
+		}
 		var shown, thinned string
 		if len(part) < len(lines) {
 			shown = fmt.Sprintf("lines %d to %d of %s", done+1, done+len(part), whole(len(lines)))

@@ -239,7 +239,7 @@ func problemTable(title, noun, caption string, problems dataset.Problems) table 
 	t := table{Title: title, Caption: joined(" ", human.Plural(problems.Count, noun)+".", caption), Folded: problems.Count > 10}
 	t.head(words("where", "why", "text")...)
 	for _, p := range problems.Named {
-		t.add(cell{Text: place(p.Short, p.Line)}, cell{Text: p.Reason, Prose: true}, cell{Text: p.Text, Code: true})
+		t.add(cell{Text: place(p.Short, p.Line)}, cell{Text: p.Reason, Prose: true}, cell{Text: p.Text, Code: true, Prose: true})
 	}
 	t.more = problems.Count - len(t.Rows)
 	return t

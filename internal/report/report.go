@@ -44,6 +44,10 @@ const (
 	allShapes  = "data/shapes.csv"
 )
 
+// GCPercent is the collector's setting for a process that calls [Generate].
+// Every result is held to the end, so the default would double the memory.
+const GCPercent = 50
+
 // Generate writes the report, and returns a line that sums it up.
 // It is an error for the inputs to hold no results.
 func Generate(ctx context.Context, opts Options) (summary string, err error) {

@@ -5,14 +5,18 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/perfvet/perfvet/internal/host"
 )
 
 // BenchmarkGenerate reports on 100,000 result lines, in the shapes that load
-// different parts. Run one shape to a process to see its peak memory.
+// different parts. The peak memory is the process's, so that of the largest shape so far.
 func BenchmarkGenerate(b *testing.B) {
+	defer debug.SetGCPercent(debug.SetGCPercent(GCPercent))
 	const lines = 100_000
 	const note = `# perftest {"version":1,"name":%q,"started":"2026-01-02T03:04:05Z","commit":"0123456789ab","rerun":"go test -run %[1]s",` +
 		`"phases":[{"name":"build"}],"checks":[{"check":"Time().AtMost(1s)","verdict":"pass","message":"took 1 ms, want at most 1 s"}]}` + "\n"
@@ -46,6 +50,7 @@ func BenchmarkGenerate(b *testing.B) {
 				_, err := Generate(b.Context(), opts)
 				require.NoError(b, err)
 			}
+			b.ReportMetric(float64(host.PeakRSS())/1e6, "peak-MB")
 		})
 	}
 }

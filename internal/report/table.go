@@ -28,7 +28,7 @@ type cell struct {
 	Number  bool            // in a heading: the column is set to the right
 	Spread  bool            // Detail is an interval, for which every cell of the column leaves room
 	Code    bool
-	Prose   bool // may wrap
+	Prose   bool // may wrap, even inside a word
 }
 
 func words(texts ...string) []cell {

@@ -61,8 +61,11 @@ func scaleFor(unit string, x float64) scale {
 
 // quantity returns what unit measures, without the multiple that a scale replaces.
 func quantity(unit string) string {
-	if unit == results.PeakRSS {
+	switch unit {
+	case results.PeakRSS:
 		return "peak resident memory"
+	case results.Bytes:
+		return "allocated/op" // unlike the bytes of a rate beside it
 	}
 	unit = timeUnit.ReplaceAllString(unit, "${1}time$2")
 	unit = byteUnit.ReplaceAllString(unit, "${1}bytes$2")

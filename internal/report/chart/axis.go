@@ -102,7 +102,7 @@ func linearTicks(lo, hi float64) []plot.Tick {
 func logTicks(a *plot.Axis) []plot.Tick {
 	decades := math.Log10(a.Max / a.Min)
 	leads, stride := []float64{1}, max(1, math.Ceil(decades/8))
-	if decades < 2.5 {
+	if decades < 3.5 {
 		leads = []float64{1, 2, 5}
 	}
 	var round []float64

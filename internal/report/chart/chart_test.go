@@ -5,6 +5,7 @@ import (
 	"image"
 	"image/png"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 
@@ -82,6 +83,13 @@ func TestSeriesThatCoincideBothShow(t *testing.T) {
 	line := Series{Points: []Point{{X: 1, Y: 1}, {X: 2, Y: 3}}}
 	pixels := area(t, XY{Series: []Series{line, line}})
 	assert.Greater(t, min(pixels[0], pixels[1]), 300)
+}
+
+func TestAlikeSeriesShareAColourIfDashesTellThemApart(t *testing.T) {
+	short := Series{Points: []Point{{X: 1, Y: 1}, {X: 2, Y: 3}}}
+	assert.Zero(t, area(t, XY{Series: []Series{short, short}, Alike: 2})[1])
+	long := Series{Points: slices.Repeat(short.Points, dense)}
+	assert.Positive(t, area(t, XY{Series: []Series{long, short}, Alike: 2})[1])
 }
 
 func TestValuesThatNoAxisHolds(t *testing.T) {

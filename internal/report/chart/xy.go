@@ -17,6 +17,7 @@ type XY struct {
 	X, Y            Axis
 	Series          []Series // at most MaxSeries
 	Scatter         bool     // points are not joined
+	Alike           int      // if more than 1, so many series in a row share a colour
 
 	// Guides are lines to judge the points by. They look alike, and only the
 	// first name among them is in the legend.
@@ -70,8 +71,13 @@ func (ch XY) PNG() ([]byte, error) {
 	if ch.Band.Name != "" {
 		guideKeys = append(guideKeys, key{ch.Band.Name, patch{shade}})
 	}
+	crowded := slices.ContainsFunc(ch.Series, func(s Series) bool { return len(s.Points) > dense }) // and so without dashes
 	for i, s := range ch.Series {
-		t := newTrace(i, drawable(s), !ch.Scatter)
+		colour, form := i, i
+		if ch.Alike > 1 && !crowded {
+			colour, form = i/ch.Alike, i%ch.Alike
+		}
+		t := newTrace(colour, form, drawable(s), !ch.Scatter)
 		p.Add(t)
 		all.points = append(all.points, t.points...)
 		if s.Name != "" {
@@ -99,12 +105,12 @@ type trace struct {
 // dense is the number of points beyond which markers and dashes would merge into a smear.
 const dense = 40
 
-func newTrace(i int, points []Point, joined bool) *trace {
+func newTrace(colour, form int, points []Point, joined bool) *trace {
 	shapes := []marker{{corners: 24, radius: 3.8}, {corners: 4, radius: 3.4}, {corners: 3, radius: 4}, {corners: 4, radius: 3.8, turn: math.Pi / 4}}
 	dashes := [][]vg.Length{nil, {5, 3}, {1.5, 2}}
-	t := &trace{points: points, marker: draw.GlyphStyle{Color: palette[i%MaxSeries], Radius: 1, Shape: shapes[i%len(shapes)]}}
+	t := &trace{points: points, marker: draw.GlyphStyle{Color: palette[colour%MaxSeries], Radius: 1, Shape: shapes[form%len(shapes)]}}
 	if joined {
-		t.line = draw.LineStyle{Color: t.marker.Color, Width: 1.5, Dashes: dashes[i%len(dashes)]}
+		t.line = draw.LineStyle{Color: t.marker.Color, Width: 1.5, Dashes: dashes[form%len(dashes)]}
 		if len(points) > dense {
 			t.marker.Radius, t.line.Width, t.line.Dashes = 0.4, 1, nil
 		}
