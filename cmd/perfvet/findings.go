@@ -79,7 +79,15 @@ func (f *findingFlags) open() (*reporter, error) {
 		return nil, usagef("-update-baseline needs -baseline FILE")
 	case strings.HasSuffix(f.sarif, ".go") || f.sarif != "" && filepath.Clean(f.sarif) == filepath.Clean(f.baseline):
 		return nil, usagef("-sarif would overwrite %s; it takes the name of the file to write", f.sarif)
-	case f.baseline == "":
+	case strings.HasSuffix(f.sarif, "..."):
+		return nil, usagef("-sarif takes the name of the file to write, not %s", f.sarif)
+	case strings.HasSuffix(f.baseline, "..."):
+		return nil, usagef("-baseline takes the name of a file, not %s", f.baseline)
+	}
+	if _, err := os.Stat(filepath.Dir(f.sarif)); err != nil {
+		return nil, fmt.Errorf("-sarif: %w", err)
+	}
+	if f.baseline == "" {
 		return r, nil
 	}
 	var err error

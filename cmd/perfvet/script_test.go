@@ -20,7 +20,8 @@ func TestMain(m *testing.M) {
 }
 
 // TestScript runs testdata/script/*.txtar. In a script, $ROOT is this module's
-// directory, and go uses the caller's caches but not the network.
+// directory, $PERFVET is the command's path, and go uses the caller's caches
+// but not the network.
 func TestScript(t *testing.T) {
 	root, err := filepath.Abs(filepath.Join("..", ".."))
 	require.NoError(t, err)
@@ -28,6 +29,8 @@ func TestScript(t *testing.T) {
 	require.NoError(t, err)
 	var goEnv map[string]string
 	require.NoError(t, json.Unmarshal(text, &goEnv))
+	perfvet, err := exec.LookPath("perfvet")
+	require.NoError(t, err)
 
 	testscript.Run(t, testscript.Params{
 		Dir:                 filepath.Join(root, "testdata", "script"),
@@ -40,6 +43,7 @@ func TestScript(t *testing.T) {
 				env.Setenv(name, value)
 			}
 			env.Setenv("ROOT", root)
+			env.Setenv("PERFVET", perfvet)
 			env.Setenv("HOME", filepath.Join(env.WorkDir, ".home"))
 			env.Setenv("GOPROXY", "off")
 			env.Setenv("GOSUMDB", "off")

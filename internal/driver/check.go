@@ -26,6 +26,7 @@ import (
 // checks only the declarations.
 type loader struct {
 	fset       *token.FileSet
+	sizes      types.Sizes
 	cpu        *semaphore.Weighted
 	production map[*packages.Package]bool
 
@@ -39,13 +40,14 @@ type unit struct {
 	summary.Source
 }
 
-func newLoader(production []*packages.Package) *loader {
+func newLoader(listed *listing) *loader {
 	l := &loader{
 		fset:       token.NewFileSet(),
+		sizes:      listed.sizes,
 		cpu:        semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0))),
 		production: map[*packages.Package]bool{},
 	}
-	for _, p := range production {
+	for _, p := range listed.production {
 		l.production[p] = true
 	}
 	return l
@@ -123,7 +125,7 @@ func (l *loader) variant(ctx context.Context, p *packages.Package, variants scop
 }
 
 func (l *loader) check(p *packages.Package, imports scope, bodies bool) (unit, error) {
-	u := unit{p, summary.Source{Fset: l.fset, Standard: p.Module == nil && p.PkgPath != "command-line-arguments"}}
+	u := unit{p, summary.Source{Fset: l.fset, Standard: p.Module == nil && p.PkgPath != filesPackage}}
 	mode := parser.SkipObjectResolution
 	if bodies {
 		mode |= parser.ParseComments
@@ -146,7 +148,7 @@ func (l *loader) check(p *packages.Package, imports scope, bodies bool) (unit, e
 	cfg := &types.Config{
 		IgnoreFuncBodies: !bodies,
 		FakeImportC:      true,
-		Sizes:            p.TypesSizes,
+		Sizes:            l.sizes,
 		Error:            func(err error) { errs = append(errs, err) },
 		Importer: importer(func(path string) (*types.Package, error) {
 			if pkg := imports[p.Imports[path]]; pkg != nil {

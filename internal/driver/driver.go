@@ -52,7 +52,7 @@ func Run(ctx context.Context, c Config) (finding.Run, error) {
 	if c.App && !slices.ContainsFunc(listed.production, isMain) {
 		return run, errors.New("-app: there is no main package, so nothing would count as production")
 	}
-	l := newLoader(listed.production)
+	l := newLoader(listed)
 	pkgs, err := l.summarise(ctx, listed.production)
 	if err != nil {
 		return run, err
@@ -121,7 +121,7 @@ func (l *loader) lint(ctx context.Context, t *target, production *program.Produc
 			return nil, err
 		}
 		m := model.New(u.Source.Fset, u.Files, u.Info)
-		runs = append(runs, &runner{unit: u, model: m, path: t.plain.PkgPath})
+		runs = append(runs, &runner{unit: u, sizes: l.sizes, model: m, path: t.plain.PkgPath})
 	}
 	if !slices.ContainsFunc(runs, func(r *runner) bool { return len(r.model.Benchmarks)+len(r.model.Scenarios) > 0 }) {
 		return nil, nil

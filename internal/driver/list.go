@@ -4,7 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
+	"go/types"
+	"os/exec"
 	"slices"
 	"strings"
 
@@ -15,6 +16,7 @@ import (
 type listing struct {
 	targets    []*target
 	production []*packages.Package // of the main modules and the targets
+	sizes      types.Sizes
 }
 
 // A target is a package that the patterns match.
@@ -24,10 +26,11 @@ type target struct {
 	external *packages.Package // its _test package, if it has one
 }
 
-// Neither mode asks for types or compiled files, so the go command builds nothing.
+// Neither mode asks for types, their sizes or compiled files, so the go command
+// builds nothing and runs no cgo.
 const (
 	namesMode = packages.NeedName | packages.NeedModule
-	graphMode = namesMode | packages.NeedFiles | packages.NeedImports | packages.NeedDeps | packages.NeedForTest | packages.NeedTypesSizes
+	graphMode = namesMode | packages.NeedFiles | packages.NeedImports | packages.NeedDeps | packages.NeedForTest
 )
 
 func (c Config) load(ctx context.Context, mode packages.LoadMode, patterns ...string) ([]*packages.Package, error) {
@@ -35,7 +38,14 @@ func (c Config) load(ctx context.Context, mode packages.LoadMode, patterns ...st
 	if c.Tags != "" {
 		cfg.BuildFlags = []string{"-tags=" + c.Tags}
 	}
-	return packages.Load(cfg, patterns...)
+	pkgs, err := packages.Load(cfg, patterns...)
+	if err != nil {
+		// Package packages wraps the go command's own words in its debris.
+		if _, said, ok := strings.Cut(err.Error(), ": stderr: "); ok {
+			return nil, errors.New(strings.TrimSpace(said))
+		}
+	}
+	return pkgs, err
 }
 
 func list(ctx context.Context, c Config) (*listing, error) {
@@ -44,13 +54,13 @@ func list(ctx context.Context, c Config) (*listing, error) {
 		patterns = []string{"."}
 	}
 	wanted, wide := map[string]bool{}, slices.Clone(patterns)
-	for _, pattern := range patterns {
-		pkgs, err := c.load(ctx, namesMode, pattern)
+	for _, batch := range batches(patterns) {
+		pkgs, err := c.load(ctx, namesMode, batch...)
 		if err != nil {
 			return nil, err
 		}
 		if len(pkgs) == 0 {
-			return nil, fmt.Errorf("pattern %s matches no packages", pattern)
+			return nil, fmt.Errorf("pattern %s matches no packages", batch[0])
 		}
 		for _, p := range pkgs {
 			if err := loadErrors(p); err != nil {
@@ -59,7 +69,7 @@ func list(ctx context.Context, c Config) (*listing, error) {
 			wanted[p.ID] = true
 			if p.Module != nil && p.Module.Main {
 				wide = append(wide, "work")
-			} else if p.Module == nil && filepath.IsLocal(p.ID) && !strings.HasSuffix(pattern, ".go") {
+			} else if p.Module == nil && p.ID != filesPackage {
 				wide = append(wide, "std")
 			}
 		}
@@ -68,8 +78,12 @@ func list(ctx context.Context, c Config) (*listing, error) {
 	if err != nil {
 		return nil, err
 	}
+	sizes, err := c.sizes(ctx)
+	if err != nil {
+		return nil, err
+	}
 
-	l, byPath := new(listing), map[string]*target{}
+	l, byPath := &listing{sizes: sizes}, map[string]*target{}
 	for _, p := range roots {
 		if p.ForTest != "" || p.Name == "main" && strings.HasSuffix(p.ID, ".test") {
 			continue
@@ -87,6 +101,37 @@ func list(ctx context.Context, c Config) (*listing, error) {
 		}
 	}
 	return l, nil
+}
+
+// filesPackage is the go command's name for a package given as a list of files.
+const filesPackage = "command-line-arguments"
+
+// batches groups patterns so that one that matches nothing can be named. Only a
+// wildcard can do that without an error from the go command.
+func batches(patterns []string) [][]string {
+	var all [][]string
+	var literal []string
+	for _, pattern := range patterns {
+		if strings.Contains(pattern, "...") || pattern == "tool" {
+			all = append(all, []string{pattern})
+		} else {
+			literal = append(literal, pattern)
+		}
+	}
+	if literal != nil {
+		all = append(all, literal)
+	}
+	return all
+}
+
+func (c Config) sizes(ctx context.Context) (types.Sizes, error) {
+	cmd := exec.CommandContext(ctx, "go", "env", "GOARCH")
+	cmd.Dir = c.Dir
+	arch, err := cmd.Output()
+	if err != nil {
+		return nil, fmt.Errorf("go env GOARCH: %w", err)
+	}
+	return types.SizesFor("gc", strings.TrimSpace(string(arch))), nil
 }
 
 // maxErrors is how many of a package's errors are shown.

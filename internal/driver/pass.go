@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"go/ast"
 	"go/token"
+	"go/types"
 	"os"
 	"strings"
 
@@ -17,6 +18,7 @@ import (
 // A runner runs analyzers on one test variant.
 type runner struct {
 	unit
+	sizes    types.Sizes
 	model    *model.Model
 	path     string // of the package under test
 	results  map[*analysis.Analyzer]any
@@ -39,7 +41,7 @@ func (r *runner) run(a *analysis.Analyzer) error {
 	pass := &analysis.Pass{
 		Analyzer: a, ResultOf: r.results, ReadFile: os.ReadFile,
 		Fset: r.Source.Fset, Files: r.Files, OtherFiles: r.OtherFiles, IgnoredFiles: r.IgnoredFiles,
-		Pkg: r.Source.Types, TypesInfo: r.Info, TypesSizes: r.TypesSizes,
+		Pkg: r.Source.Types, TypesInfo: r.Info, TypesSizes: r.sizes,
 		Report: func(d analysis.Diagnostic) { r.findings = append(r.findings, r.finding(a, d)) },
 	}
 	if m := r.Module; m != nil {
