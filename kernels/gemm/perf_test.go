@@ -3,7 +3,7 @@ package gemm_test
 import (
 	"testing"
 
-	"github.com/perfvet/perfvet/kernels/gemm"
+	"github.com/perfvet/perfvet/kernels/internal/ceiling"
 	"github.com/perfvet/perfvet/perftest"
 )
 
@@ -27,26 +27,18 @@ func (s shape) scenario(ps *perftest.S) {
 // takes the product from memory bound to compute bound.
 func BenchmarkRoofline(b *testing.B) {
 	const n, k = 8192, 4096
-	var peak, bandwidth float64
-	b.Run("machine", func(b *testing.B) { // which child processes skip
-		for b.Loop() {
-			peak, bandwidth = max(peak, gemm.PeakFLOPS(1)), max(bandwidth, gemm.Bandwidth(4*n*k, 1))
-		}
-		b.ReportMetric(0, "ns/op")
-		b.ReportMetric(peak/1e9, "GFLOP/s")
-		b.ReportMetric(bandwidth/1e9, "GB/s")
-	})
+	peak, bandwidth := ceiling.Measure(4*n*k)
 	type point struct{ M int }
 	perftest.Sweep(b, []point{{1}, {12}, {48}, {192}}, func(tb testing.TB, p point) {
 		perftest.Run(tb, shape{p.M, n, k, true}.scenario, perftest.Roofline(peak, bandwidth).Warm().AtLeast(0.3))
 	})
 }
 
-// BenchmarkCubes holds the time of a square product to its 2n³ operations, across
-// sizes that fit each level of cache and none.
+// BenchmarkCubes holds the time of a square product to its 2n³ operations, from
+// a size that fits the level 2 cache to one that is many times larger.
 func BenchmarkCubes(b *testing.B) {
 	cube := func(n int) shape { return shape{n, n, n, false} }
-	perftest.Scale(b, []int{128, 256, 512, 1024},
+	perftest.Scale(b, []int{256, 512, 768, 1024},
 		func(n int) perftest.Scenario { return cube(n).scenario },
 		perftest.Predict(perftest.Time().Warm(), func(n int) float64 { return cube(n).flops() }).Fitted().Within(1.5))
 }

@@ -143,9 +143,8 @@ func (c Config) check() error {
 	return nil
 }
 
-// CacheBytes returns the size of the keys and values for context positions.
-// The configuration must be one that [New] accepts.
-func (c Config) CacheBytes(context int) int64 {
+// cacheBytes returns the size of the keys and values for context positions.
+func (c Config) cacheBytes(context int) int64 {
 	return 2 * int64(c.Layers) * int64(c.withDefaults().kvSize()) * int64(context) * floatSize
 }
 

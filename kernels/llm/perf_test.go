@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/perfvet/perfvet/internal/failing"
-	"github.com/perfvet/perfvet/kernels/gemm"
+	"github.com/perfvet/perfvet/kernels/internal/ceiling"
 	"github.com/perfvet/perfvet/perftest"
 )
 
@@ -72,16 +72,13 @@ func BenchmarkPrefillTime(b *testing.B) {
 // BenchmarkRoofline runs two of TinyLlama's layers, whose weights outsize the caches.
 func BenchmarkRoofline(b *testing.B) {
 	c := Config{Hidden: 2048, Intermediate: 5632, Layers: 2, Heads: 32, KVHeads: 4, Vocab: 8192}
-	weightBytes := weightFLOPs(c, 1, 1) / 2 * floatSize
-	var peak, bandwidth float64
-	b.Run("machine", func(b *testing.B) { // which child processes skip
-		for b.Loop() {
-			peak = max(peak, gemm.PeakFLOPS(1))
-			bandwidth = max(bandwidth, gemm.Bandwidth(weightBytes, 1))
-		}
-	})
-	b.Run("decoder", func(b *testing.B) {
-		share := perftest.Roofline(peak, bandwidth)
-		perftest.Run(b, generating(c, 256, 17).scenario, share.In("prefill").AtLeast(0.5), share.In("decode").AtLeast(0.5))
-	})
+	peak, bandwidth := ceiling.Measure(weightFLOPs(c, 1, 1)/2*floatSize)
+	share := perftest.Roofline(peak, bandwidth)
+	r := perftest.Run(b, generating(c, 256, 17).scenario, share.In("prefill").AtLeast(0.5), share.In("decode").AtLeast(0.5))
+
+	intensity := func(phase string) float64 {
+		return r.Value(perftest.Total("flops").In(phase)) / r.Value(perftest.Total("bytes").In(phase))
+	}
+	assert.Greater(b, intensity("prefill"), peak/bandwidth, "prefill should be compute bound")
+	assert.Less(b, intensity("decode"), peak/bandwidth, "decode should be memory bound")
 }

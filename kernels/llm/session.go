@@ -54,7 +54,7 @@ func (m *Model) NewSession(context, threads int) (*Session, error) {
 		return nil, fmt.Errorf("threads is %d, want at least 1", threads)
 	}
 	s := &Session{model: m, context: context, threads: threads, scores: make([]gemm.Matrix, min(threads, c.Heads))}
-	if n := c.CacheBytes(context) / floatSize; n > maxFloats {
+	if n := c.cacheBytes(context) / floatSize; n > maxFloats {
 		return nil, fmt.Errorf("a cache of %d positions has %.3g values, over the limit of 2^32", context, float64(n))
 	}
 	for range c.Layers {

@@ -92,7 +92,7 @@ func TestBadSessions(t *testing.T) {
 func TestCacheBytes(t *testing.T) {
 	// TinyLlama's 22 layers and 4 heads of 64 take 22 KiB a position at 2 bytes a value.
 	c := Config{Hidden: 2048, Intermediate: 5632, Layers: 22, Heads: 32, KVHeads: 4, Vocab: 32000}
-	assert.Equal(t, int64(2*22*1024*10), c.CacheBytes(10))
+	assert.Equal(t, int64(2*22*1024*10), c.cacheBytes(10))
 }
 
 func TestGreedyTakesTheLowestOfATie(t *testing.T) {

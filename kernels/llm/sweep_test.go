@@ -101,7 +101,7 @@ func (m measured) figures(w workload) []figure {
 		{"decode_ms", ms(m.decode)},
 		{"decode_ms_per_tok", ms(m.decode) / float64(w.tg-1)}, // the first token came from prefill
 		{"peak_rss_kb", kb(m.peakRSS)},
-		{"kv_est_kb", kb(float64(w.config.CacheBytes(w.context)))},
+		{"kv_est_kb", kb(float64(w.config.cacheBytes(w.context)))},
 	}
 }
 
