@@ -12,7 +12,7 @@ type TileRule int
 const (
 	// PartialTile charges the blocks that hold data.
 	PartialTile TileRule = iota
-	// WholeTile, the older rule, charges every block of the tile.
+	// WholeTile is the older rule, and charges every block of the tile.
 	WholeTile
 )
 
@@ -121,17 +121,17 @@ func (x *device) decode(kv count) layer {
 	return l
 }
 
-// outsideAttention is a layer over T tokens but for its attention. Each part
+// outsideAttention is a layer over some tokens, but for its attention. Each part
 // that streams the activations pays spill for those that miss the SRAM.
-func (x *device) outsideAttention(T, spill count) layer {
-	vectors := product(x.h/x.V, T) // oddity: rounds down, to nothing when h < V
+func (x *device) outsideAttention(tokens, spill count) layer {
+	vectors := product(x.h/x.V, tokens) // oddity: rounds down, to nothing when h < V
 	return layer{
 		rms:      sum(product(10, x.sb), product(8, vectors, x.vb), spill),
 		residual: sum(product(x.va+3, vectors), spill),
 		// Oddities: keys and values are projected from w inputs rather than
 		// from h, and the output is not projected at all.
-		projection: sum(x.mm(T, x.h, x.h), product(2, x.mm(T, x.w, x.w)),
-			product(x.H+x.G, ceilDiv(T, x.V), x.vb), spill, product(2, floorDiv(product(T, x.w), x.F))),
-		ffn: sum(product(2, x.mm(T, x.h, x.I)), x.mm(T, x.I, x.h), product(6, ceilDiv(x.I, x.V), T, x.vb)),
+		projection: sum(x.mm(tokens, x.h, x.h), product(2, x.mm(tokens, x.w, x.w)),
+			product(x.H+x.G, ceilDiv(tokens, x.V), x.vb), spill, product(2, floorDiv(product(tokens, x.w), x.F))),
+		ffn: sum(product(2, x.mm(tokens, x.h, x.I)), x.mm(tokens, x.I, x.h), product(6, ceilDiv(x.I, x.V), tokens, x.vb)),
 	}
 }

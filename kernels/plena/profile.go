@@ -130,6 +130,9 @@ func (p *profiler) instruction(text string) error {
 	}
 	switch opcode {
 	case "C_LOOP_START":
+		if strings.Contains(text, ";") {
+			p.warn(p.line, "the loop count is the last word of the line, even of a comment; put the comment on a line of its own")
+		}
 		words := strings.Fields(text)
 		return p.openLoop(words[len(words)-1])
 	case "C_LOOP_END":

@@ -102,6 +102,9 @@ func TestProfileWarnings(t *testing.T) {
 	p = profileOf(t, strings.Repeat("C_LOOP_END\n", maxWarnings+3))
 	assert.Equal(t, []string{"and 3 more"}, p.Warnings[maxWarnings:])
 
+	p = profileOf(t, "C_LOOP_START gp1, 5 ; head 2", "C_LOOP_END")
+	assert.Regexp(t, `^a\.asm:1: the loop count is the last word of the line`, strings.Join(p.Warnings, "\n"))
+
 	for _, line := range []string{"// RoPE", "# RoPE", "```asm", "\x1b[32mM_MM\x1b[0m"} {
 		assert.Regexp(t, `^a\.asm:1: ".*" is no opcode`, strings.Join(profileOf(t, line).Warnings, "\n"))
 	}
