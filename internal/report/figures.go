@@ -140,10 +140,9 @@ func (s *section) addTimes() {
 	}
 }
 
-// extent returns the scale for the measures' values at points, and whether
-// they are so far apart that a linear axis would flatten the small ones.
-func extent(points []*point, measures []measure) (sc scale, wide bool) {
-	lo, hi := math.Inf(1), 0.0
+// extent returns the least of the measures' values at points, and the largest in size.
+func extent(points []*point, measures []measure) (lo, hi float64) {
+	lo = math.Inf(1)
 	for _, p := range points {
 		for _, m := range measures {
 			if stat, ok := p.Stat(m.unit); ok && chart.Plottable(stat.Median) {
@@ -151,7 +150,13 @@ func extent(points []*point, measures []measure) (sc scale, wide bool) {
 			}
 		}
 	}
-	return scaleFor(measures[0].unit, hi), lo > 0 && hi > 100*lo
+	return lo, hi
+}
+
+// barScale returns the scale of a linear axis for the measures' values at points.
+func barScale(points []*point, measures []measure) scale {
+	_, hi := extent(points, measures)
+	return scaleFor(measures[0].unit, hi)
 }
 
 // addLines draws a line for each measure on each line of the sweep.
@@ -171,7 +176,11 @@ func (s *section) addLines(name, what string, sw sweep, measures ...measure) {
 	}
 	done := 0
 	for part := range slices.Chunk(first(lines, maxParts*perChart), perChart) {
-		sc, wide := extent(slices.Concat(part...), measures)
+		lo, hi := extent(slices.Concat(part...), measures)
+		sc, wide := scaleFor(measures[0].unit, hi), lo > 0 && hi > 100*lo
+		if wide { // a linear axis would flatten the small values
+			sc = logScale(measures[0].unit, lo, hi)
+		}
 		c := chart.XY{Title: title, X: sw.along.axis(), Y: chart.Axis{Label: axisLabel(measured(measures), sc, wide), Log: wide}}
 		if len(part) > 1 {
 			c.Alike = len(measures)
@@ -229,7 +238,7 @@ func firstOf(shown, all int) string {
 func (s *section) addBars(name, title string, measures ...measure) {
 	all := having(s.points, measures)
 	points := first(all, maxBars/len(measures))
-	sc, _ := extent(points, measures)
+	sc := barScale(points, measures)
 	c := chart.Bars{Title: title, Subtitle: s.subtitle(firstOf(len(points), len(all))), Label: axisLabel(measured(measures), sc, false)}
 	for _, m := range measures {
 		c.Series = append(c.Series, m.name)

@@ -155,6 +155,11 @@ func TestChartSaysWhatElseChanges(t *testing.T) {
 	assert.Equal(t, "BenchmarkX · h also sets s", chartOf[chart.XY](t, p, "ns-op").Subtitle)
 }
 
+func TestLogAxisIsInTheUnitOfItsMiddle(t *testing.T) {
+	p := layOut(t, "BenchmarkX/n=1 1 10 ns/op\nBenchmarkX/n=2 1 4000000 ns/op")
+	assert.Equal(t, "time/op (µs, log scale)", chartOf[chart.XY](t, p, "ns-op").Y.Label)
+}
+
 func TestMinorChartsGiveWay(t *testing.T) {
 	var text strings.Builder
 	for n := 1; n <= 2; n++ {
@@ -235,8 +240,8 @@ func TestTextStaysText(t *testing.T) {
 	} {
 		assert.Equal(t, want, escape(text))
 	}
-	for text, want := range map[string]string{"=1+1": "'=1+1", " @a": "' @a", "-2+3": "'-2+3", "-2.5": "-2.5", "\t=1": `\t=1`, "a=b": "a=b"} {
-		assert.Equal(t, want, inert(text))
+	for _, c := range [][2]string{{"=1+1", "'=1+1"}, {" @a", "' @a"}, {"-2+3", "'-2+3"}, {"-2.5", "-2.5"}, {"\t=1", `\t=1`}, {"a=b", "a=b"}} {
+		assert.Equal(t, c[1], inert(c[0]))
 	}
 	assert.Equal(t, `é\n\x1b\u202e\xff`, printable("é\n\x1b\u202e\xff"))
 }

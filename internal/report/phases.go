@@ -18,7 +18,7 @@ func (s *section) addPhases() {
 	if len(points) > 4 {
 		title, times = "warm time by phase", episodeTimes[1:2]
 	}
-	sc, _ := extent(points, times)
+	sc := barScale(points, times)
 	c := chart.Bars{Title: title, Subtitle: s.subtitle(firstOf(len(points), len(all))), Label: axisLabel(quantity(results.Warm), sc, false)}
 	var colours ordered[string]
 	stacked := false

@@ -93,7 +93,7 @@ func predictionChart(forecasts []forecast) chart.XY {
 		lo, hi = min(lo, f.Predicted, f.Measured), max(hi, f.Predicted, f.Measured)
 	}
 	unit, factor := forecasts[0].Unit, forecasts[0].Factor
-	sc := scaleFor(unit, hi)
+	sc := logScale(unit, lo, hi)
 	lo, hi = lo/sc.size/1.5, hi/sc.size*1.5
 	c := chart.XY{
 		Title: "measured against predicted", Scatter: true,

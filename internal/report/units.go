@@ -59,6 +59,9 @@ func scaleFor(unit string, x float64) scale {
 	return scales[i]
 }
 
+// logScale returns the scale for the middle of a logarithmic axis, so that neither end runs to many zeros.
+func logScale(unit string, lo, hi float64) scale { return scaleFor(unit, math.Sqrt(lo*hi)) }
+
 // quantity returns what unit measures, without the multiple that a scale replaces.
 func quantity(unit string) string {
 	switch unit {

@@ -8,6 +8,8 @@ import (
 	"image/color"
 	"image/png"
 	"math"
+	"strconv"
+	"strings"
 
 	"gonum.org/v1/plot"
 	"gonum.org/v1/plot/font"
@@ -69,9 +71,25 @@ func aligned(s text.Style, x text.XAlignment, y text.YAlignment) text.Style {
 	return s
 }
 
-// fit shortens s in the middle, where names tend to be alike, until it is at most room wide.
+// legible spells out, as Go would, the characters that the font lacks and would draw as nothing.
+func legible(s string, sty text.Style) string {
+	face := sty.Handler.Cache().Lookup(sty.Font, sty.Font.Size).Face
+	var b strings.Builder
+	for _, r := range s {
+		if glyph, err := face.GlyphIndex(nil, r); err == nil && glyph != 0 {
+			b.WriteRune(r)
+		} else {
+			b.WriteString(strings.Trim(strconv.QuoteRuneToASCII(r), "'"))
+		}
+	}
+	return b.String()
+}
+
+// fit makes s legible, and it in the middle, where names tend to be
+// alike, until it is at most room wide.
 func fit(s string, sty text.Style, room vg.Length) string {
 	const longest = 200 // more than fits any chart
+	s = legible(s, sty)
 	runes := []rune(s)
 	if len(runes) <= longest && sty.Width(s) <= room {
 		return s

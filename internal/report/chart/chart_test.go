@@ -55,6 +55,10 @@ func TestFit(t *testing.T) {
 	assert.LessOrEqual(t, labelStyle.Width(long), labelStyle.Font.Size*10)
 }
 
+func TestNoCharacterIsDrawnAsNothing(t *testing.T) {
+	assert.Equal(t, `µs é я \u70b9`, fit("µs é я 点", labelStyle, width))
+}
+
 // area returns how many pixels have the colour of a series.
 func area(t *testing.T, c Chart) (pixels [2]int) {
 	data, err := c.PNG()
