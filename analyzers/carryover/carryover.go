@@ -3,6 +3,7 @@ package carryover
 import (
 	_ "embed"
 	"go/ast"
+	"go/token"
 	"go/types"
 	"slices"
 	"strings"
@@ -31,7 +32,10 @@ func run(pass *analysis.Pass) (any, error) {
 	stage := pass.ResultOf[rehearse.Analyzer].(*rehearse.Stage)
 	for l := range p.TimedLoops() {
 		for _, u := range usesIn(p, stage, l) {
-			check.Flag(p, l.Benchmark, u, drained, sorted, unreset, extended, lengthened, usedUp, settled)
+			check.Flag(p, l.Benchmark, u, drained, sorted, unreset, extended, multiplied, lengthened, usedUp, emptied, dwindling, settled, swelling)
+		}
+		for _, u := range cycledIn(p, stage, l) {
+			check.Flag(p, l.Benchmark, u, sorted)
 		}
 	}
 	return nil, nil
@@ -50,11 +54,42 @@ type use struct {
 func usesIn(p *check.Pass, stage *rehearse.Stage, l *model.Loop) []use {
 	var uses []use
 	for _, c := range l.Calls {
-		if !c.Timed || c.Conditional || !check.IsWork(c) || c.Callee == nil || c.Loop != l {
+		if !always(l, c) {
 			continue
 		}
 		for i, operand := range p.Operands(c) {
 			if v := p.Object(operand, c.Frame); v != nil && !check.Fresh(l, v) && !picked(p, l, operand, c.Frame) {
+				uses = append(uses, use{c, l, stage, i, operand, v})
+			}
+		}
+	}
+	return uses
+}
+
+// always reports whether every iteration of l times c.
+func always(l *model.Loop, c *model.Call) bool {
+	return c.Timed && !c.Conditional && check.IsWork(c) && c.Callee != nil && c.Loop == l
+}
+
+// cycledIn returns the uses of a list of inputs that the iterations go through
+// again and again: inputs[i%n], or x in an inner for _, x := range inputs.
+func cycledIn(p *check.Pass, stage *rehearse.Stage, l *model.Loop) []use {
+	var uses []use
+	for _, c := range l.Calls {
+		for i, operand := range p.Operands(c) {
+			def, f := p.Resolve(operand, c.Frame)
+			var list ast.Expr
+			if v := p.Variable(def); v != nil && check.Fresh(l, v) {
+				list = p.Ranged(v)
+			} else if element, ok := def.(*ast.IndexExpr); ok {
+				if index, ok := element.Index.(*ast.BinaryExpr); ok && (index.Op == token.REM || index.Op == token.AND) {
+					list = element.X
+				}
+			}
+			if list == nil || !always(l, c) || fedElsewhere(p, l) {
+				continue
+			}
+			if v := p.Object(list, f); v != nil && !check.Fresh(l, v) && !picked(p, l, list, f) {
 				uses = append(uses, use{c, l, stage, i, operand, v})
 			}
 		}
@@ -83,9 +118,7 @@ func picked(p *check.Pass, l *model.Loop, e ast.Expr, f *model.Frame) bool {
 
 func (u use) name() string { return strings.TrimPrefix(types.ExprString(u.operand), "&") }
 
-func (u use) isReceiver(p *check.Pass) bool {
-	return u.index == 0 && len(p.Operands(u.Call)) > len(u.Expr.Args)
-}
+func (u use) isReceiver(p *check.Pass) bool { return p.IsReceiver(u.Call, u.index) }
 
 // series returns what the call did in rehearsal, in each benchmark that runs it.
 func (u use) series() []*rehearse.Series {
@@ -120,6 +153,11 @@ func restored(p *check.Pass, l *model.Loop, objects []*types.Var, harmless func(
 	return assigned(p, l, objects...)
 }
 
+// alone reports whether nothing in the iteration touches u's object but u itself.
+func (u use) alone(p *check.Pass) bool {
+	return !restored(p, u.loop, holders(p, u.loop, u.object), func(c *model.Call, _ int) bool { return c == u.Call })
+}
+
 // holders returns the objects and the variables that were made from them before
 // the loop, such as an encoder from a buffer.
 func holders(p *check.Pass, l *model.Loop, objects ...*types.Var) []*types.Var {
@@ -129,7 +167,7 @@ func holders(p *check.Pass, l *model.Loop, objects ...*types.Var) []*types.Var {
 			if !ok || check.Within(n.Pos(), l.Body) {
 				continue
 			}
-			if v := p.Object(assign.Lhs[0], f); v != nil && !slices.Contains(objects, v) && mayHold(v.Type()) && mentions(p, assign.Rhs[0], objects) {
+			if v := p.Object(assign.Lhs[0], f); v != nil && !slices.Contains(objects, v) && mayHold(v.Type()) && p.Mentions(assign.Rhs[0], objects...) {
 				objects = append(objects, v)
 			}
 		}
@@ -140,15 +178,4 @@ func holders(p *check.Pass, l *model.Loop, objects ...*types.Var) []*types.Var {
 func mayHold(t types.Type) bool {
 	_, basic := t.Underlying().(*types.Basic)
 	return !basic
-}
-
-func mentions(p *check.Pass, root ast.Node, vars []*types.Var) bool {
-	for n := range ast.Preorder(root) {
-		if id, ok := n.(*ast.Ident); ok {
-			if v, ok := p.TypesInfo.Uses[id].(*types.Var); ok && slices.Contains(vars, v) {
-				return true
-			}
-		}
-	}
-	return false
 }

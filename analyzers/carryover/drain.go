@@ -53,7 +53,7 @@ func reads(p *check.Pass, c *model.Call, i int) bool {
 		return false
 	}
 	name := c.Callee.Name()
-	if i == 0 && len(p.Operands(c)) > len(c.Expr.Args) {
+	if p.IsReceiver(c, i) {
 		return strings.HasPrefix(name, "Read") && name != "ReadAt" && name != "ReadFrom" || isOneOf(c, "Decode", "Scan", "WriteTo", "Token", "Next")
 	}
 	// A constructor may only keep the reader, and nothing reads it unless the result is used.
@@ -88,10 +88,11 @@ func sourceOf(p *check.Pass, e ast.Expr, f *model.Frame) []*types.Var {
 		if v := p.Object(e, f); v != nil {
 			chain = append(chain, v)
 		}
-		if slices.Contains(finite, source.TypeName(p.TypesInfo.TypeOf(e))) {
+		isFinite := func(e ast.Expr) bool { return slices.Contains(finite, source.TypeName(p.TypesInfo.TypeOf(e))) }
+		if isFinite(e) || opensFile(p, e, f) || p.Ranged(p.Root(e)) != nil && slices.ContainsFunc(p.Rows(e, f), isFinite) {
 			return chain
 		}
-		def, frame := p.Resolve(e, f)
+		def, frame := p.Definition(e, f)
 		if def != ast.Unparen(e) {
 			e, f = def, frame
 			continue
@@ -109,6 +110,20 @@ func sourceOf(p *check.Pass, e ast.Expr, f *model.Frame) []*types.Var {
 	return nil
 }
 
+// opensFile reports whether e opens a file that is not a device.
+func opensFile(p *check.Pass, e ast.Expr, f *model.Frame) bool {
+	call, ok := e.(*ast.CallExpr)
+	if !ok {
+		return false
+	}
+	if fn := typeutil.StaticCallee(p.TypesInfo, call); fn == nil || fn.FullName() != "os.Open" {
+		return false
+	}
+	name, _ := p.Resolve(call.Args[0], f)
+	c := p.TypesInfo.Types[name].Value
+	return c == nil || !strings.HasPrefix(constant.StringVal(c), "/dev/")
+}
+
 // isConstructor reports whether fn returns a reader that ends when its argument does.
 func isConstructor(fn *types.Func) bool {
 	return fn != nil && slices.Contains([]string{"NewReader", "NewReaderSize", "NewScanner", "NewDecoder", "NewParser", "NewLexer", "NewTokenizer", "NopCloser"}, fn.Name())
@@ -116,6 +131,9 @@ func isConstructor(fn *types.Func) bool {
 
 // hasContents reports whether the reader v may start with something in it.
 func hasContents(p *check.Pass, b *model.Benchmark, v *types.Var, l *model.Loop) bool {
+	if p.Ranged(v) != nil || source.TypeName(v.Type()) == "os.File" {
+		return true
+	}
 	if def, _, ok := p.Step(v, l.Frame); ok {
 		if call, ok := def.(*ast.CallExpr); ok && len(call.Args) > 0 && !p.TypesInfo.Types[call.Args[0]].IsType() {
 			arg := p.TypesInfo.Types[call.Args[0]]
@@ -157,6 +175,43 @@ func usedUp(p *check.Pass, u use) *check.Fault {
 			return f.Because(last.Miss.Lookup, "the key is no longer here")
 		}
 		return f.Because(last.Exit, "later calls return here")
+	}
+	return nil
+}
+
+// emptied matches a call that, in rehearsal, does its work once and leaves next
+// to none for the second. A cache does that too, but it gives the same answer
+// again, and gets larger rather than smaller.
+func emptied(p *check.Pass, u use) *check.Fault {
+	const leastSteps, leastRatio = 60, 3
+	for _, s := range u.series() {
+		if len(s.First) < 3 || model.Says(s.Benchmark, spent...) || p.Tested(u.Call) && s.First[1].Fruitless() {
+			continue
+		}
+		first, next := s.First[0], s.First[1]
+		if first.ChangeTo(u.index) != rehearse.Rewritten || next.Change() != rehearse.Unchanged || !next.Follows(first) || !s.First[2].Follows(next) {
+			continue
+		}
+		// A slice that is rewritten in place is settled's business.
+		growth := first.Growth(u.index)
+		_, isList := p.TypesInfo.TypeOf(u.operand).Underlying().(*types.Slice)
+		if !isList && (growth < 0 || growth == 0 && next.Differs(first)) && first.Steps >= max(leastSteps, leastRatio*next.Steps) {
+			return check.Faultf(u.Expr, "%s uses up %s, so later iterations time a call that has nothing to do; restore it in each iteration", p.Callee(u.Call), u.name()).
+				Because(u.object.Pos(), "%s is made once, outside the loop", u.object.Name())
+		}
+	}
+	return nil
+}
+
+// dwindling matches a call that keeps taking from a stock that is too large for
+// a rehearsal to exhaust, but that neither b.N sizes nor anything refills.
+func dwindling(p *check.Pass, u use) *check.Fault {
+	for _, s := range u.series() {
+		if s.Keeps(u.index, -1) && s.First[0].Outcome == rehearse.Succeeded && !model.Says(s.Benchmark, spent...) &&
+			!p.Tested(u.Call) && u.alone(p) && !fedElsewhere(p, u.loop) {
+			return check.Faultf(u.Expr, "%s uses up %s, which does not grow with b.N, so later iterations time a call that has nothing to do; refill it, and check the result", p.Callee(u.Call), u.name()).
+				Because(u.object.Pos(), "%s is made once, outside the loop", u.object.Name())
+		}
 	}
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/perfvet/perfvet/internal/check"
 	"github.com/perfvet/perfvet/internal/effect"
 	"github.com/perfvet/perfvet/internal/model"
+	"github.com/perfvet/perfvet/internal/rehearse"
 	"github.com/perfvet/perfvet/internal/source"
 )
 
@@ -22,18 +23,26 @@ var growing = []string{"grow", "growth", "growing", "no reset", "amortized", "am
 // through an encoder.
 func unreset(p *check.Pass, u use) *check.Fault {
 	buffer := u.object
+	grows := func(s *rehearse.Series) bool { return s.Keeps(u.index, 1) }
 	if u.isReceiver(p) {
-		if name := u.Callee.Name(); !strings.HasPrefix(name, "Encode") && !strings.HasPrefix(name, "Write") {
-			return nil
-		}
 		def, f := p.Resolve(u.operand, u.Frame)
 		call, ok := def.(*ast.CallExpr)
-		if !ok || len(call.Args) == 0 || !isBuffer(p.TypesInfo.TypeOf(call.Args[0])) {
+		if !ok {
 			return nil
 		}
-		buffer = p.Object(call.Args[0], f)
-	} else if t := p.InputType(u.Call, u.index); !isBuffer(p.TypesInfo.TypeOf(u.operand)) || !isWriter(t) || model.Says(u.Callee.Name(), "new", "reset", "set", "init") {
-		return nil
+		i := slices.IndexFunc(call.Args, func(arg ast.Expr) bool { return isBuffer(p.TypesInfo.TypeOf(arg)) })
+		if i < 0 {
+			return nil
+		}
+		if name := u.Callee.Name(); !strings.HasPrefix(name, "Encode") && !strings.HasPrefix(name, "Write") && !slices.ContainsFunc(u.series(), grows) {
+			return nil
+		}
+		buffer = p.Object(call.Args[i], f)
+	} else {
+		takesWriter := isWriter(p.InputType(u.Call, u.index)) && !model.Says(u.Callee.Name(), "new", "reset", "set", "init")
+		if !isBuffer(p.TypesInfo.TypeOf(u.operand)) || !takesWriter && !slices.ContainsFunc(u.series(), grows) {
+			return nil
+		}
 	}
 	writes := func(c *model.Call, i int) bool {
 		return c == u.Call || isWriter(p.InputType(c, i)) && p.Object(p.Operands(c)[i], c.Frame) == buffer
@@ -107,6 +116,38 @@ func lengthened(p *check.Pass, u use) *check.Fault {
 				p.Callee(u.Call), u.name(), p.Callee(c)).
 				Because(growth.Pos, "%s grows here", growth.List.Name()).
 				Because(scan, "and is read here")
+		}
+	}
+	return nil
+}
+
+// multiplied matches x.Mul(x, y) and x.Lsh(x, n) on a big number that nothing cuts back.
+func multiplied(p *check.Pass, u use) *check.Fault {
+	if !u.isReceiver(p) || !slices.Contains([]string{"(*math/big.Int).Mul", "(*math/big.Int).Lsh"}, u.Callee.FullName()) {
+		return nil
+	}
+	if !slices.ContainsFunc(u.Expr.Args, func(arg ast.Expr) bool { return types.ExprString(arg) == types.ExprString(u.operand) }) || !u.alone(p) {
+		return nil
+	}
+	return check.Faultf(u.Expr, "%s is longer on each iteration, so %s has more to do each time; put the result in another variable", u.name(), p.Callee(u.Call))
+}
+
+// swelling matches a call whose work, in rehearsal, rises in step with the
+// iterations, because each leaves the object larger.
+func swelling(p *check.Pass, u use) *check.Fault {
+	const leastCalls, leastRatio = 64, 1.5
+	for _, s := range u.series() {
+		if len(s.Last) < leastCalls || !s.Keeps(u.index, 1) || model.Says(s.Benchmark, growing...) {
+			continue
+		}
+		// The cheapest call of each quarter leaves out work that is amortised.
+		var least []float64
+		for quarter := range slices.Chunk(s.Last, len(s.Last)/4) {
+			least = append(least, float64(slices.MinFunc(quarter, func(a, b *rehearse.Call) int { return a.Steps - b.Steps }).Steps))
+		}
+		if least[0] < least[1] && least[1] < least[2] && least[2] < least[3] && least[3] >= leastRatio*least[1] && u.alone(p) {
+			return check.Faultf(u.Expr, "%s leaves %s larger on each iteration, and has more to do each time, so its cost grows with b.N; start each iteration from the same state", p.Callee(u.Call), u.name()).
+				Because(u.object.Pos(), "%s is made once, outside the loop", u.object.Name())
 		}
 	}
 	return nil

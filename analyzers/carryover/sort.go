@@ -21,8 +21,10 @@ func sorted(p *check.Pass, u use) *check.Fault {
 	if !ok || model.Says(u.loop.Benchmark.Name, ordered...) || model.Says(u.name(), ordered...) {
 		return nil
 	}
-	itself := func(c *model.Call, _ int) bool { return c == u.Call }
-	if restored(p, u.loop, holders(p, u.loop, u.object), itself) || presorted(p, u) {
+	harmless := func(c *model.Call, _ int) bool {
+		return c == u.Call || c.Callee != nil && model.Says(c.Callee.Name(), "is sorted", "are sorted")
+	}
+	if restored(p, u.loop, holders(p, u.loop, u.object, p.Object(u.operand, u.Frame)), harmless) || presorted(p, u) {
 		return nil
 	}
 	series := u.series()

@@ -7,12 +7,14 @@ import (
 	"go/types"
 	"go/version"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/analysis"
 
 	"github.com/perfvet/perfvet/internal/check"
 	"github.com/perfvet/perfvet/internal/fold"
 	"github.com/perfvet/perfvet/internal/model"
+	"github.com/perfvet/perfvet/internal/source"
 )
 
 //go:embed doc.go
@@ -44,7 +46,7 @@ func run(pass *analysis.Pass) (any, error) {
 		if model.Says(l.Benchmark.Name, "nop", "noop", "no op", "baseline", "overhead", "folded", "eliminated", "optimized away") {
 			continue
 		}
-		check.Flag(p, l.Benchmark, compiled{l, compiler.Loop(l)}, deadCall, emptyLoop)
+		check.Flag(p, l.Benchmark, compiled{l, compiler.Loop(l)}, unranged, deadCall, emptyLoop)
 	}
 	return nil, nil
 }
@@ -83,6 +85,39 @@ func remedy(l compiled, c fold.Call) string {
 		return "keep the result, for example with runtime.KeepAlive"
 	}
 	return "call it in a b.Loop, or store the result in a package-level variable"
+}
+
+// unranged matches a dropped iterator whose function does nothing but return it.
+func unranged(p *check.Pass, l compiled) *check.Fault {
+	for _, c := range l.Calls {
+		if !c.Timed || !check.IsWork(c) || !isLazy(p, c.Callee) {
+			continue
+		}
+		for n := range ast.Preorder(c.Frame.Body) {
+			stmt, _ := n.(*ast.ExprStmt)
+			assign, _ := n.(*ast.AssignStmt)
+			if stmt != nil && stmt.X == c.Expr || assign != nil && assign.Rhs[0] == c.Expr && types.ExprString(assign.Lhs[0]) == "_" {
+				return check.Faultf(c.Expr, "%s only returns an iterator, and nothing ranges over it, so none of its work is timed; range over the result", p.Callee(c))
+			}
+		}
+	}
+	return nil
+}
+
+func isLazy(p *check.Pass, fn *types.Func) bool {
+	if fn == nil || fn.Signature().Results().Len() != 1 || !strings.HasPrefix(source.TypeName(fn.Signature().Results().At(0).Type()), "iter.Seq") {
+		return false
+	}
+	src := p.Source.Func(fn)
+	if src == nil {
+		return slices.Contains([]string{"bytes", "maps", "slices", "strings"}, fn.Pkg().Path())
+	}
+	ret, ok := src.Decl.Body.List[0].(*ast.ReturnStmt)
+	if !ok || len(ret.Results) != 1 {
+		return false
+	}
+	_, literal := ret.Results[0].(*ast.FuncLit)
+	return literal
 }
 
 // emptyLoop matches a loop that calls nothing, and of whose own work nothing is left.

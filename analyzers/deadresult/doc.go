@@ -14,8 +14,9 @@
 //
 // is an empty loop, which takes a third of a nanosecond however Mix changes.
 // The same goes for a sum that nothing reads (_ = sum is no read), a store to a
-// local buffer, and an allocation that never leaves the stack. Assigning the
-// result to a package-level variable does not help if the input is constant.
+// local buffer, an allocation that never leaves the stack, and an iterator that
+// nothing ranges over. Assigning the result to a package-level variable does
+// not help if the input is constant.
 //
 // Use b.Loop, which keeps the results of the calls written in its body, and
 // take inputs from variables:

@@ -21,8 +21,9 @@
 //	}
 //
 // The same goes for lookups of keys that the setup never stored, or that a
-// bounded store has dropped, and for a call that a threshold turns away at the
-// door, such as a message below a logger's level.
+// bounded store has dropped; for an input slice that has a capacity but no
+// length; and for a call that a threshold turns away at the door, such as a
+// message below a logger's level.
 //
 // A dropped error alone is no fault. The check plays the benchmark through on
 // its own fixture, by interpreting the source, and reports only a call that came

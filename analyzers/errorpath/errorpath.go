@@ -38,7 +38,7 @@ var meant = []string{
 // enough is how many iterations it takes to judge calls whose arguments vary.
 const enough = 256
 
-// A suspect is a timed call whose result the benchmark does not look at.
+// A suspect is a timed call, with what it did in rehearsal.
 type suspect struct {
 	*rehearse.Series
 	call *model.Call
@@ -48,25 +48,53 @@ func run(pass *analysis.Pass) (any, error) {
 	p := check.New(pass)
 	stage := pass.ResultOf[rehearse.Analyzer].(*rehearse.Stage)
 	for l := range p.TimedLoops() {
-		unchecked := map[*ast.CallExpr]*model.Call{}
-		for _, c := range l.Calls {
-			if c.Timed && check.IsWork(c) && !c.Conditional && !p.Tested(c) && !namesFailure(c.Expr) {
-				unchecked[c.Expr] = c
-			}
-		}
 		// A benchmark with metrics of its own may be counting the misses.
-		if len(unchecked) == 0 || model.Says(l.Benchmark.Name, meant...) || check.Calls(l.Benchmark, "ReportMetric") {
+		if model.Says(l.Benchmark.Name, meant...) || check.Calls(l.Benchmark, "ReportMetric") {
 			continue
 		}
-		for _, s := range stage.Series(l) {
-			c := unchecked[s.First[0].Expr]
-			if c == nil || model.Says(s.Benchmark, meant...) || s.UsedUp() || s.Iterations < enough && !s.Repeats() {
-				continue
+		calls := slices.DeleteFunc(slices.Clone(l.Calls), func(c *model.Call) bool {
+			return !c.Timed || !check.IsWork(c) || c.Conditional || c.Callee == nil || namesFailure(c.Expr)
+		})
+		if len(calls) == 0 {
+			continue
+		}
+		series := stage.Series(l)
+		for _, c := range calls {
+			checked := p.Tested(c) || triedFirst(p, c)
+			for _, s := range series {
+				if s.First[0].Expr != c.Expr || model.Says(s.Benchmark, meant...) || s.UsedUp() || s.Iterations < enough && !s.Repeats() {
+					continue
+				}
+				if checked {
+					check.Flag(p, l.Benchmark, suspect{s, c}, turnedAway)
+				} else {
+					check.Flag(p, l.Benchmark, suspect{s, c}, fails, misses, turnedAway)
+				}
 			}
-			check.Flag(p, l.Benchmark, suspect{s, c}, fails, misses, turnedAway)
+			if check.Flag(p, l.Benchmark, c, hollow); !checked && !handlesMiss(p, l) {
+				check.Flag(p, l.Benchmark, c, evicted)
+			}
 		}
 	}
 	return nil, nil
+}
+
+// triedFirst reports whether the setup makes the same call and tests its result,
+// so that the author knows what it does.
+func triedFirst(p *check.Pass, c *model.Call) bool {
+	for b := c.Loop.Benchmark; b != nil; b = b.Parent {
+		if slices.ContainsFunc(b.Calls, func(other *model.Call) bool {
+			return other.Loop == nil && other.Callee == c.Callee && types.ExprString(other.Expr) == types.ExprString(c.Expr) && p.Tested(other)
+		}) {
+			return true
+		}
+	}
+	return false
+}
+
+// handlesMiss reports whether l may do something about a miss, as a read-through cache does.
+func handlesMiss(p *check.Pass, l *model.Loop) bool {
+	return slices.ContainsFunc(l.Calls, func(c *model.Call) bool { return c.Conditional && p.Production(c.Callee) })
 }
 
 // namesFailure reports whether an argument's name or text says that it is meant to fail.
@@ -126,12 +154,15 @@ func canSucceed(p *check.Pass, fn *types.Func) bool {
 
 func misses(p *check.Pass, s suspect) *check.Fault {
 	missed := func(c *rehearse.Call) bool {
+		if c.Empty && p.Production(c.Callee) && model.Says(c.Callee.Name(), "find", "get", "lookup", "match", "search") {
+			return true
+		}
 		// A lone false is an answer as good as true, unless the setup filled the map for it.
 		return c.Outcome == rehearse.Refused && c.Callee.Signature().Results().Len() > 1 && p.Production(c.Callee) ||
 			c.Outcome != rehearse.Succeeded && c.Miss != nil && c.Miss.Filled.IsValid()
 	}
 	c := s.Mostly(missed)
-	if c == nil {
+	if c == nil || handlesMiss(p, s.call.Loop) {
 		return nil
 	}
 	f := check.Faultf(c.Expr, "%s finds nothing on %s and the result is not checked, so the miss is what is timed; ask for what the setup stored, and call b.Fatal on a miss", p.Name(c.Callee), s.share(missed))
@@ -141,7 +172,7 @@ func misses(p *check.Pass, s suspect) *check.Fault {
 	return f.Because(c.Miss.Lookup, "the key is not in this map, which has %d", c.Miss.Keys).Because(c.Miss.Filled, "the setup stores its keys here")
 }
 
-// turnedAway matches a call that has no result and always leaves by a guard:
+// turnedAway matches a call that has no result but an error, and always leaves by a guard:
 //
 //	func (l *Logger) Debug(msg string) {
 //		if l.level > Debug {
@@ -151,7 +182,7 @@ func misses(p *check.Pass, s suspect) *check.Fault {
 //	}
 func turnedAway(p *check.Pass, s suspect) *check.Fault {
 	first := s.First[0]
-	if !p.Production(first.Callee) || first.Callee.Signature().Results().Len() > 0 || first.Change() == rehearse.Rewritten {
+	if !p.Production(first.Callee) || !rehearse.Procedure(first.Callee.Signature()) || first.Change() == rehearse.Rewritten {
 		return nil
 	}
 	if !first.Guard.IsValid() || slices.ContainsFunc(s.Last, func(c *rehearse.Call) bool { return c.Guard != first.Guard }) {

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"golang.org/x/tools/go/analysis"
-	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/perfvet/perfvet/internal/check"
 	"github.com/perfvet/perfvet/internal/effect"
@@ -33,10 +32,10 @@ func run(pass *analysis.Pass) (any, error) {
 		if b.Frame == nil {
 			continue
 		}
-		check.Flag(p, b, b, assigned, borrowed, ignored, idleWorker, readEarly, oneBigCall)
+		check.Flag(p, b, b, assigned, borrowed, ignored, idleWorker, askedOnce, readEarly, oneBigCall)
 		for _, l := range b.Loops {
 			if l.Timed && !l.Borrowed {
-				check.Flag(p, b, l, nested, inWorker, leftEarly, capped, sizedWork, sizedCall, sizedFixture)
+				check.Flag(p, b, l, nested, inWorker, neverEntered, leftEarly, capped, sizedWork, sizedCall, sizedFixture)
 			}
 		}
 	}
@@ -60,8 +59,11 @@ func inSub(b *model.Benchmark, n ast.Node) bool {
 // counts reports whether b's code asks how many iterations to run, or lets
 // its *testing.B go somewhere that might.
 func counts(p *check.Pass, b *model.Benchmark) bool {
-	known := map[ast.Expr]bool{}
+	known, logged := map[ast.Expr]bool{}, map[ast.Expr]bool{}
 	for _, c := range b.Calls {
+		for _, arg := range c.Expr.Args {
+			logged[arg] = c.Testing() == "Log" || c.Testing() == "Logf"
+		}
 		for _, operand := range p.Operands(c) {
 			known[operand] = true // the model follows these, or calls b opaque
 		}
@@ -69,7 +71,7 @@ func counts(p *check.Pass, b *model.Benchmark) bool {
 	for n, f := range check.Whole(b) {
 		switch n := n.(type) {
 		case *ast.SelectorExpr:
-			if known[n.X] = true; isB(p, n.X) || p.IsN(n) {
+			if known[n.X] = true; !logged[n] && (isB(p, n.X) || p.IsN(n)) {
 				owner := p.Owner(n.X, f)
 				if slices.Contains([]string{"N", "Loop", "RunParallel"}, n.Sel.Name) && (owner == nil || owner == b) {
 					return true
@@ -127,7 +129,7 @@ func ignored(p *check.Pass, b *model.Benchmark) *check.Fault {
 	if len(b.Subs)+len(b.Loops) > 0 || counts(p, b) || check.Calls(b, "ReportMetric") || slices.ContainsFunc(b.Calls, skips) {
 		return nil
 	}
-	if !slices.ContainsFunc(b.Calls, func(c *model.Call) bool { return c.Timed && check.IsWork(c) }) {
+	if !slices.ContainsFunc(b.Calls, func(c *model.Call) bool { return c.Timed && check.IsWork(c) }) && !loopsByItself(b) {
 		return nil
 	}
 	var at ast.Node = b.Decl.Name
@@ -135,6 +137,37 @@ func ignored(p *check.Pass, b *model.Benchmark) *check.Fault {
 		at = b.Run
 	}
 	return check.Faultf(at, "the work is the same whatever b.N is, yet its time is divided by b.N; do one operation in each pass of for b.Loop()")
+}
+
+// loopsByItself reports whether b's work is a loop that calls nothing.
+func loopsByItself(b *model.Benchmark) bool {
+	return !check.Calls(b, "StopTimer", "ResetTimer") && slices.ContainsFunc(b.Frame.Body.List, isLoop)
+}
+
+func isLoop(stmt ast.Stmt) bool {
+	switch stmt.(type) {
+	case *ast.ForStmt, *ast.RangeStmt:
+		return true
+	}
+	return false
+}
+
+// askedOnce matches a worker whose only pb.Next is in no loop.
+func askedOnce(_ *check.Pass, b *model.Benchmark) *check.Fault {
+	asks := slices.DeleteFunc(slices.Clone(b.Calls), func(c *model.Call) bool { return c.Testing() != "Next" })
+	if len(asks) != 1 || b.Opaque {
+		return nil
+	}
+	worker := asks[0].Frame
+	if !slices.ContainsFunc(b.Calls, func(c *model.Call) bool { return c.Expr == worker.Call && c.Testing() == "RunParallel" }) {
+		return nil
+	}
+	for _, stmt := range worker.Body.List {
+		if branch, ok := stmt.(*ast.IfStmt); ok && branch.Cond == asks[0].Expr {
+			return check.Faultf(stmt, "Next is asked only once, so each worker does one operation whatever b.N is; write for in place of if")
+		}
+	}
+	return nil
 }
 
 // idleWorker matches RunParallel with a function that never calls pb.Next.
@@ -235,58 +268,4 @@ func inWorker(p *check.Pass, l *model.Loop) *check.Fault {
 		return nil
 	}
 	return check.Faultf(l.Stmt, "every RunParallel worker does all b.N iterations; share them out with for pb.Next()")
-}
-
-func leftEarly(_ *check.Pass, l *model.Loop) *check.Fault {
-	for n := range ast.Preorder(l.Body) {
-		if branch, ok := n.(*ast.BranchStmt); ok && branch.Tok != token.BREAK {
-			return nil
-		}
-	}
-	for _, stmt := range l.Body.List {
-		branch, _ := stmt.(*ast.BranchStmt)
-		if _, returns := stmt.(*ast.ReturnStmt); returns || branch != nil {
-			return check.Faultf(stmt, "the loop ends on its first pass, yet the time is divided by b.N")
-		}
-	}
-	return nil
-}
-
-// capped matches i < min(b.N, 1000) and i < b.N && i < 1000.
-func capped(p *check.Pass, l *model.Loop) *check.Fault {
-	b := l.Benchmark
-	if l.Kind != model.BN || len(b.Loops) > 1 || check.Calls(b, "ReportMetric") || !slices.Contains(l.Frame.Body.List, l.Stmt) {
-		return nil
-	}
-	var limits []ast.Expr
-	if count := bound(p, l.Stmt); count != nil {
-		count, _ = p.Resolve(count, l.Frame)
-		if call, ok := count.(*ast.CallExpr); ok && typeutil.Callee(p.TypesInfo, call) == types.Universe.Lookup("min") {
-			limits = call.Args
-		}
-	} else if loop, ok := l.Stmt.(*ast.ForStmt); ok {
-		if and, ok := loop.Cond.(*ast.BinaryExpr); ok && and.Op == token.LAND {
-			for _, side := range []ast.Expr{and.X, and.Y} {
-				if less, ok := side.(*ast.BinaryExpr); ok && less.Op == token.LSS && p.Root(less.X) == l.Index {
-					limits = append(limits, less.Y)
-				}
-			}
-		}
-	}
-	for _, limit := range limits {
-		if _, derived := p.Count(limit, l.Frame); !derived && timesN(p, b) == 1 {
-			return check.Faultf(l.Stmt, "the loop stops at %s iterations, yet the time is divided by b.N; run all b.N, and reuse the inputs", types.ExprString(limit))
-		}
-	}
-	return nil
-}
-
-func timesN(p *check.Pass, b *model.Benchmark) int {
-	seen := map[ast.Node]bool{}
-	for n := range check.Whole(b) {
-		if p.IsN(n) {
-			seen[n] = true
-		}
-	}
-	return len(seen)
 }

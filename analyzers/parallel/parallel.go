@@ -62,15 +62,7 @@ func sharedWrite(p *check.Pass, w *worker) *check.Fault {
 // accumulates reports whether the assignment n to v builds on v's old value.
 func accumulates(p *check.Pass, n ast.Node, v *types.Var) bool {
 	assign, ok := n.(*ast.AssignStmt)
-	if !ok || assign.Tok != token.ASSIGN {
-		return true
-	}
-	for n := range ast.Preorder(assign.Rhs[0]) {
-		if id, ok := n.(*ast.Ident); ok && p.TypesInfo.Uses[id] == v {
-			return true
-		}
-	}
-	return false
+	return !ok || assign.Tok != token.ASSIGN || p.Mentions(assign.Rhs[0], v)
 }
 
 // sharedOperand matches a call that changes something shared.
@@ -85,7 +77,7 @@ func sharedOperand(p *check.Pass, w *worker) *check.Fault {
 				continue
 			}
 			if pos, ok := changes(p, c, i); ok {
-				return check.Faultf(c.Expr, "every RunParallel worker changes %s through %s with no lock, which is a data race; %s", types.ExprString(operand), p.Callee(c), remedy).
+				return check.Faultf(c.Expr, "every RunParallel worker changes %s through %s with no lock, which is a data race; %s", types.ExprString(operand), p.Name(p.Concrete(c)), remedy).
 					Because(v.Pos(), "%s is shared by the workers", v.Name()).
 					Because(pos, "it is written here")
 			}
@@ -97,7 +89,7 @@ func sharedOperand(p *check.Pass, w *worker) *check.Fault {
 func changes(p *check.Pass, c *model.Call, i int) (token.Pos, bool) {
 	t := p.TypesInfo.TypeOf(p.Operands(c)[i])
 	param := p.InputType(c, i)
-	if i == 0 && len(p.Operands(c)) > len(c.Expr.Args) && effect.Mutator(t, c.Callee.Name()) {
+	if p.IsReceiver(c, i) && effect.Mutator(t, c.Callee.Name()) {
 		return token.NoPos, true
 	}
 	// A function that asks for a reader or a writer will use it, but a method's
@@ -109,5 +101,5 @@ func changes(p *check.Pass, c *model.Call, i int) (token.Pos, bool) {
 			}
 		}
 	}
-	return effect.Races(p.Source, c.Callee, i)
+	return effect.Races(p.Source, p.Concrete(c), i)
 }

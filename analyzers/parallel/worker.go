@@ -18,7 +18,8 @@ type worker struct {
 	loop  *model.Loop
 	calls []*model.Call
 
-	// Code is taken to be guarded from the first lock or channel operation on.
+	// Code is taken to be guarded between a Lock and the Unlock in the same block,
+	// and from any other lock or channel operation on.
 	unguarded map[ast.Node]*model.Frame
 	order     []ast.Node
 }
@@ -43,17 +44,23 @@ func (w *worker) walk(p *check.Pass, f *model.Frame) bool {
 		switch n := n.(type) {
 		case nil, *ast.FuncLit: // one that other code calls back may run under its lock
 			return false
+		case *ast.BlockStmt:
+			for _, stmt := range locked(p, n.List) {
+				rare[stmt] = true
+			}
 		case *ast.IfStmt:
-			if w.singlesOut(p, n, f) {
+			if w.singlesOut(p, n.Cond, f) {
 				rare[n.Body], rare[n.Else] = true, true
 			}
-		case *ast.CaseClause:
-			return false
+		case *ast.SwitchStmt:
+			rare[n.Body] = n.Tag == nil || w.singlesOut(p, n.Tag, f)
+		case *ast.TypeSwitchStmt:
+			rare[n.Body] = true
 		}
 		if rare[n] {
 			return false
 		}
-		if open = open && (!effect.Synchronises(p.TypesInfo, n) || isAtomic(p, n)); !open {
+		if open = open && (!effect.Synchronises(p.TypesInfo, n) || guardsNothing(p, n)); !open {
 			return false
 		}
 		w.unguarded[n], w.order = f, append(w.order, n)
@@ -67,11 +74,40 @@ func (w *worker) walk(p *check.Pass, f *model.Frame) bool {
 	return open
 }
 
+// locked returns the statements of a block from a Lock to its Unlock.
+func locked(p *check.Pass, list []ast.Stmt) []ast.Stmt {
+	var all []ast.Stmt
+	for i, stmt := range list {
+		mutex, method := syncCall(p, stmt)
+		if method != "Lock" && method != "RLock" {
+			continue
+		}
+		n := slices.IndexFunc(list[i:], func(s ast.Stmt) bool {
+			other, method := syncCall(p, s)
+			return other == mutex && strings.HasSuffix(method, "Unlock")
+		})
+		all = append(all, list[i:i+n+1]...)
+	}
+	return all
+}
+
+// syncCall splits a statement that calls a method of package sync.
+func syncCall(p *check.Pass, stmt ast.Stmt) (receiver, method string) {
+	if expr, ok := stmt.(*ast.ExprStmt); ok && effect.Synchronises(p.TypesInfo, expr.X) {
+		if call, ok := expr.X.(*ast.CallExpr); ok {
+			if sel, ok := call.Fun.(*ast.SelectorExpr); ok {
+				return types.ExprString(sel.X), sel.Sel.Name
+			}
+		}
+	}
+	return "", ""
+}
+
 // singlesOut reports whether a branch may be taken by one worker only, or
-// seldom. A test of the operation's result is taken by all.
-func (w *worker) singlesOut(p *check.Pass, stmt *ast.IfStmt, f *model.Frame) bool {
+// seldom. A test of the operation's result, or of a worker's own counter, is taken by all.
+func (w *worker) singlesOut(p *check.Pass, cond ast.Expr, f *model.Frame) bool {
 	fromResult := false
-	for n := range ast.Preorder(stmt.Cond) {
+	for n := range ast.Preorder(cond) {
 		switch n := n.(type) {
 		case *ast.CallExpr:
 			if fromResult = true; effect.Synchronises(p.TypesInfo, n) {
@@ -82,19 +118,25 @@ func (w *worker) singlesOut(p *check.Pass, stmt *ast.IfStmt, f *model.Frame) boo
 			if ok && types.Identical(v.Type(), types.Universe.Lookup("error").Type()) {
 				return true
 			}
-			fromResult = fromResult || ok && !v.IsField() && (check.Within(v.Pos(), w.loop.Body) || f != w.loop.Frame && f != w.loop.Worker && check.Within(v.Pos(), f.Body))
+			counts := ok && w.own(v) && w.loop.Changes(v)
+			fromResult = fromResult || counts || ok && !v.IsField() && (check.Within(v.Pos(), w.loop.Body) || f != w.loop.Frame && f != w.loop.Worker && check.Within(v.Pos(), f.Body))
 		}
 	}
 	return !fromResult
 }
 
-func isAtomic(p *check.Pass, n ast.Node) bool {
+// guardsNothing reports whether n uses an atomic variable or a pool, neither of
+// which keeps other workers out of the code that follows.
+func guardsNothing(p *check.Pass, n ast.Node) bool {
 	call, ok := n.(*ast.CallExpr)
 	if !ok {
 		return false
 	}
 	fn := typeutil.StaticCallee(p.TypesInfo, call)
-	return fn != nil && fn.Pkg() != nil && fn.Pkg().Path() == "sync/atomic" && !strings.HasPrefix(fn.Name(), "CompareAndSwap")
+	if fn == nil || fn.Pkg() == nil {
+		return false
+	}
+	return fn.Pkg().Path() == "sync/atomic" && !strings.HasPrefix(fn.Name(), "CompareAndSwap") || strings.HasPrefix(fn.FullName(), "(*sync.Pool).")
 }
 
 // own reports whether each worker has its own v.

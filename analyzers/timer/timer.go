@@ -34,7 +34,7 @@ func run(pass *analysis.Pass) (any, error) {
 		if b.Frame == nil || b.Opaque || check.Calls(b, "ReportMetric") {
 			continue
 		}
-		check.Flag(p, b, b, borrowed, inWorker, neverTimed, heavySetup, timedInputs, unawaited)
+		check.Flag(p, b, b, borrowed, inWorker, neverTimed, resetLast, heavySetup, heavyTeardown, timedInputs, unawaited)
 		for _, l := range b.Loops {
 			if l.Timed {
 				check.Flag(p, b, l, resetInLoop, neverRestarted, neverStopped, subjectUntimed, toggled, rebuilt, unflushed)
@@ -112,8 +112,11 @@ func neverTimed(p *check.Pass, b *model.Benchmark) *check.Fault {
 				return nil
 			}
 		}
-		if starts := calls(timers, "StartTimer"); len(starts) > 0 && slices.Index(b.Calls, starts[len(starts)-1]) > firstOf(b, l) {
-			return nil
+		// Or it may prepare for them.
+		if starts := calls(timers, "StartTimer"); len(starts) > 0 {
+			if start := starts[len(starts)-1]; slices.Index(b.Calls, start) > firstOf(b, l) && !ends(b, start) {
+				return nil
+			}
 		}
 		f := check.Faultf(l.Stmt, "the timer is stopped when the loop runs, so none of it is measured; call StartTimer before it").
 			Because(stops[len(stops)-1].Expr.Pos(), "it is stopped here")
@@ -122,9 +125,20 @@ func neverTimed(p *check.Pass, b *model.Benchmark) *check.Fault {
 		}
 		return f
 	}
-	last := timers[len(timers)-1]
-	if body := last.Frame.Body.List; last.Testing() == "ResetTimer" && isCall(body[len(body)-1], last) && last.Frame == b.Frame {
-		return check.Faultf(last.Expr, "ResetTimer after the loop throws the whole measurement away; call it before the loop")
+	return nil
+}
+
+// ends reports whether c is the last statement of b.
+func ends(b *model.Benchmark, c *model.Call) bool {
+	body := b.Frame.Body.List
+	return isCall(body[len(body)-1], c)
+}
+
+func resetLast(_ *check.Pass, b *model.Benchmark) *check.Fault {
+	for _, c := range b.Calls {
+		if c.Testing() == "ResetTimer" && len(b.Loops) > 0 && !c.Conditional && (c.Deferred && c.Frame == b.Frame || ends(b, c)) {
+			return check.Faultf(c.Expr, "ResetTimer after the loop throws the whole measurement away; call it before the loop")
+		}
 	}
 	return nil
 }
@@ -149,11 +163,34 @@ func resetInLoop(_ *check.Pass, l *model.Loop) *check.Fault {
 	return nil
 }
 
-func neverRestarted(_ *check.Pass, l *model.Loop) *check.Fault {
-	if stop := always(l, "StopTimer"); stop != nil && !slices.ContainsFunc(l.Calls, func(c *model.Call) bool { return c.Testing() == "StartTimer" }) {
-		return check.Faultf(stop.Expr, "the loop stops the timer and never starts it again, so later iterations are not measured; call StartTimer before the work")
+func neverRestarted(p *check.Pass, l *model.Loop) *check.Fault {
+	if len(calls(l.Calls, "StartTimer")) > 0 {
+		return nil
+	}
+	for _, stop := range calls(l.Calls, "StopTimer") {
+		if stop.Loop == l && (!stop.Conditional || stop.Frame == l.Frame && goesOn(p, l, stop)) {
+			return check.Faultf(stop.Expr, "the loop stops the timer and never starts it again, so later iterations are not measured; call StartTimer before the work")
+		}
 	}
 	return nil
+}
+
+// goesOn reports whether more iterations follow the branch that holds c: it
+// does not fail, leave the loop, or test for the last iteration.
+func goesOn(p *check.Pass, l *model.Loop, c *model.Call) bool {
+	path := p.Enclosing(c.Expr.Pos())
+	i := slices.IndexFunc(path, func(n ast.Node) bool { _, ok := n.(*ast.IfStmt); return ok })
+	if i < 0 || !check.Within(path[i].Pos(), l.Body) || p.Fails(path[i]) {
+		return false
+	}
+	for n := range ast.Preorder(path[i]) {
+		switch n.(type) {
+		case *ast.BranchStmt, *ast.ReturnStmt:
+			return false
+		}
+	}
+	_, last := p.Count(path[i].(*ast.IfStmt).Cond, l.Frame)
+	return !last
 }
 
 func neverStopped(_ *check.Pass, l *model.Loop) *check.Fault {
@@ -194,7 +231,7 @@ func subjectUntimed(p *check.Pass, l *model.Loop) *check.Fault {
 	}
 	var subject *model.Call
 	for _, c := range l.Calls {
-		isTimed := slices.ContainsFunc(timed, func(s ast.Stmt) bool { return check.Within(origin(l, c).Pos(), s) })
+		isTimed := slices.ContainsFunc(timed, func(s ast.Stmt) bool { return check.Within(check.Origin(c, l.Frame).Pos(), s) })
 		if isTimed && check.NamedFor(l.Benchmark, c.Callee) {
 			return nil
 		}
@@ -209,19 +246,29 @@ func subjectUntimed(p *check.Pass, l *model.Loop) *check.Fault {
 		Because(stop.Expr.Pos(), "it is stopped here")
 }
 
-// origin returns the call in the loop's own code that leads to c.
-func origin(l *model.Loop, c *model.Call) *ast.CallExpr {
-	call := c.Expr
-	for f := c.Frame; f != nil && f != l.Frame; f = f.Caller {
-		call = f.Call
-	}
-	return call
-}
-
 func toggled(p *check.Pass, l *model.Loop) *check.Fault {
-	timed, ok := timedPart(l)
-	if !ok || !effect.Tiny(p.Source, p.TypesInfo, &ast.BlockStmt{List: timed}) {
+	stop := always(l, "StopTimer")
+	if stop == nil || always(l, "StartTimer") == nil {
 		return nil
 	}
-	return check.Faultf(always(l, "StopTimer").Expr, "the timer is stopped and started round a few nanoseconds of work, and each pair adds far more than that to the result; prepare a batch of inputs at once, or time the setup too")
+	timed, ok := timedPart(l)
+	if !(ok && effect.Tiny(p.Source, p.TypesInfo, &ast.BlockStmt{List: timed}) || rehearsedTiny(p, l)) {
+		return nil
+	}
+	return check.Faultf(stop.Expr, "the timer is stopped and started round a few nanoseconds of work, and each pair adds far more than that to the result; prepare a batch of inputs at once, or time the setup too")
+}
+
+// rehearsedTiny reports whether every iteration did next to nothing in rehearsal.
+func rehearsedTiny(p *check.Pass, l *model.Loop) bool {
+	const mostSteps, mostEffort = 100, 200
+	trials := p.ResultOf[rehearse.Analyzer].(*rehearse.Stage).Trials(l)
+	for _, t := range trials {
+		if slices.ContainsFunc(t.Iterations, func(it rehearse.Iteration) bool { return it.Blind || it.Steps > mostSteps }) {
+			return false
+		}
+	}
+	// A standard function counts as a few steps, however dear it is.
+	return len(trials) > 0 && !slices.ContainsFunc(l.Calls, func(c *model.Call) bool {
+		return c.Timed && check.IsWork(c) && effect.Effort(p.Source, p.TypesInfo, c.Expr, nil) > mostEffort
+	})
 }

@@ -14,12 +14,14 @@ import (
 	"github.com/perfvet/perfvet/internal/model"
 )
 
-// unawaited matches a loop that starts goroutines in a benchmark that waits for nothing.
+// unawaited matches a loop that starts goroutines in a benchmark that waits for
+// nothing, or not until the timer has stopped.
 func unawaited(p *check.Pass, b *model.Benchmark) *check.Fault {
-	var started *ast.GoStmt
+	var started ast.Stmt
 	for _, l := range b.Loops {
 		for _, stmt := range l.Body.List {
-			if stmt, ok := stmt.(*ast.GoStmt); ok && l.Timed {
+			_, starts := stmt.(*ast.GoStmt)
+			if l.Timed && (starts || slices.ContainsFunc(l.Calls, func(c *model.Call) bool { return isCall(stmt, c) && waitGroup(c) == "Go" })) {
 				started = stmt
 			}
 		}
@@ -27,18 +29,36 @@ func unawaited(p *check.Pass, b *model.Benchmark) *check.Fault {
 	if started == nil || model.Says(b.Name, "go", "goroutine", "goroutines", "spawn") {
 		return nil
 	}
+	var late *model.Call
+	counting := map[ast.Node]bool{}
+	for _, c := range b.Calls {
+		switch method := waitGroup(c); {
+		case method == "Wait" && !c.Timed && !c.Deferred:
+			late, counting[c.Expr] = c, true
+		case method != "" && method != "Wait":
+			counting[c.Expr] = true
+		case check.IsWork(c) && !check.Within(c.Expr.Pos(), started) && (c.Loop != nil || c.Expr.Pos() > started.Pos() || c.Deferred):
+			return nil // it may be what waits
+		}
+	}
 	for n := range check.Whole(b) {
-		if effect.Synchronises(p.TypesInfo, n) {
+		if effect.Synchronises(p.TypesInfo, n) && !counting[n] {
 			return nil
 		}
 	}
-	// Any call from here on may be what waits.
-	if slices.ContainsFunc(b.Calls, func(c *model.Call) bool {
-		return check.IsWork(c) && !check.Within(c.Expr.Pos(), started) && (c.Loop != nil || c.Expr.Pos() > started.Pos() || c.Deferred)
-	}) {
-		return nil
+	if late != nil {
+		return check.Faultf(started, "the benchmark waits for these goroutines only once the timer has stopped, so only starting them is sure to be timed; wait with the timer on, or use RunParallel").
+			Because(late.Expr.Pos(), "it waits here")
 	}
 	return check.Faultf(started, "nothing waits for these goroutines, so only starting them is timed; wait for them, or use RunParallel")
+}
+
+// waitGroup returns the name of the method of sync.WaitGroup that c calls, or "".
+func waitGroup(c *model.Call) string {
+	if c.Callee == nil || !strings.HasPrefix(c.Callee.FullName(), "(*sync.WaitGroup).") {
+		return ""
+	}
+	return c.Callee.Name()
 }
 
 // buffering holds the standard writers that keep their last work for Close or Flush.
@@ -70,7 +90,9 @@ func onlyWritten(p *check.Pass, l *model.Loop, w *types.Var) bool {
 	for _, c := range l.Calls {
 		for i, operand := range p.Operands(c) {
 			t := p.InputType(c, i)
-			writes[operand] = t == nil && c.Callee != nil && strings.HasPrefix(c.Callee.Name(), "Write") ||
+			// What the loop's function defers runs after b.Loop has stopped the timer.
+			writes[operand] = c.Deferred && c.Frame == l.Frame && l.Kind == model.BLoop ||
+				t == nil && c.Callee != nil && model.Says(c.Callee.Name(), "write", "add", "append", "encode", "put") ||
 				t != nil && types.IsInterface(t) && check.HasMethod(t, "Write") && !check.HasMethod(t, "Close", "Flush")
 		}
 	}

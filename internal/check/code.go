@@ -108,8 +108,40 @@ func Fresh(l *model.Loop, v *types.Var) bool {
 	return false
 }
 
-// Operands returns the receiver of c, if it is written in the call, and then the arguments.
-func (p *Pass) Operands(c *model.Call) []ast.Expr { return source.Operands(p.TypesInfo, c.Expr) }
+// Operands returns the receiver of c, if it is written in the call or in the
+// method value that is called, and then the arguments.
+func (p *Pass) Operands(c *model.Call) []ast.Expr {
+	fun, _ := p.Resolve(c.Expr.Fun, c.Frame)
+	return source.Operands(p.TypesInfo, &ast.CallExpr{Fun: fun, Args: c.Expr.Args})
+}
+
+// IsReceiver reports whether c's operand i is its receiver.
+func (p *Pass) IsReceiver(c *model.Call, i int) bool {
+	return i == 0 && len(p.Operands(c)) > len(c.Expr.Args)
+}
+
+// Concrete returns c's callee or, for an interface method whose receiver is
+// only ever given one value, that value's method.
+func (p *Pass) Concrete(c *model.Call) *types.Func {
+	if c.Callee == nil || !p.IsReceiver(c, 0) || !types.IsInterface(p.TypesInfo.TypeOf(p.Operands(c)[0])) {
+		return c.Callee
+	}
+	def, _ := p.Resolve(p.Operands(c)[0], c.Frame)
+	obj, _, _ := types.LookupFieldOrMethod(p.TypesInfo.TypeOf(def), true, c.Callee.Pkg(), c.Callee.Name())
+	if method, ok := obj.(*types.Func); ok {
+		return method.Origin()
+	}
+	return c.Callee
+}
+
+// Origin returns the call written in frame top that leads to c.
+func Origin(c *model.Call, top *model.Frame) *ast.CallExpr {
+	call := c.Expr
+	for f := c.Frame; f != nil && f != top && f.Call != nil; f = f.Caller {
+		call = f.Call
+	}
+	return call
+}
 
 // InputType returns the type that c's callee declares for operand i, or nil.
 func (p *Pass) InputType(c *model.Call, i int) types.Type {

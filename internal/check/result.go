@@ -31,22 +31,18 @@ func (p *Pass) Results(c *model.Call) []*types.Var {
 func (p *Pass) Tested(c *model.Call) bool {
 	results := p.Results(c)
 	mentions := func(root ast.Node) bool {
-		for n := range ast.Preorder(root) {
-			id, _ := n.(*ast.Ident)
-			if v, _ := p.TypesInfo.Uses[id].(*types.Var); n == c.Expr || v != nil && slices.Contains(results, v) {
-				return true
-			}
-		}
-		return false
+		// A test that comes earlier was of another call's result.
+		stale := root.End() < c.Expr.Pos() && (c.Loop == nil || !Within(root.Pos(), c.Loop.Stmt))
+		return Within(c.Expr.Pos(), root) || !stale && p.Mentions(root, results...)
 	}
 	for n := range ast.Preorder(c.Frame.Body) {
 		switch n := n.(type) {
 		case *ast.IfStmt:
-			if mentions(n.Cond) && p.fails(n) {
+			if mentions(n.Cond) && p.Fails(n) {
 				return true
 			}
 		case *ast.SwitchStmt:
-			if mentions(n) && p.fails(n) {
+			if mentions(n) && p.Fails(n) {
 				return true
 			}
 		case *ast.ReturnStmt:
@@ -64,8 +60,8 @@ func (p *Pass) Tested(c *model.Call) bool {
 
 func (p *Pass) isTB(e ast.Expr) bool { return HasMethod(p.TypesInfo.TypeOf(e), "FailNow") }
 
-// fails reports whether root holds a call that can fail a test.
-func (p *Pass) fails(root ast.Node) bool {
+// Fails reports whether root holds a call that can fail a test.
+func (p *Pass) Fails(root ast.Node) bool {
 	for n := range ast.Preorder(root) {
 		call, ok := n.(*ast.CallExpr)
 		if !ok {

@@ -33,6 +33,9 @@ func sortsWithin(x *source.Index, fn *types.Func, i, depth int) (token.Pos, bool
 	if _, array := v.Type().Underlying().(*types.Array); array {
 		return token.NoPos, false
 	}
+	if pos := sortsByHand(x, src, v, depth); pos.IsValid() {
+		return pos, true
+	}
 	for h := range handovers(src.Info, always(src.Decl.Body), v) {
 		if _, ok := sortsWithin(x, h.callee, h.input, depth-1); ok {
 			// A buffer that the function fills first is scratch space.
@@ -41,6 +44,58 @@ func sortsWithin(x *source.Index, fn *types.Func, i, depth int) (token.Pos, bool
 		}
 	}
 	return token.NoPos, false
+}
+
+// sortsByHand returns a store to the slice v, if src only swaps its elements
+// and compares them in a loop within a loop, or is named as a sort of v alone.
+func sortsByHand(x *source.Index, src *source.Func, v *types.Var, depth int) token.Pos {
+	isSlice := func(v *types.Var) bool {
+		_, ok := v.Type().Underlying().(*types.Slice)
+		return ok
+	}
+	if !isSlice(v) {
+		return token.NoPos
+	}
+	alone := !slices.ContainsFunc(src.Inputs(), func(other *types.Var) bool { return other != v && isSlice(other) })
+	if alone && strings.HasSuffix(strings.ToLower(src.Name()), "sort") {
+		return reorders(x, src, v, depth)
+	}
+	isElement := func(e ast.Expr) bool {
+		index, ok := e.(*ast.IndexExpr)
+		return ok && variable(src.Info, index.X) == v
+	}
+	var swap token.Pos
+	var loops []ast.Node
+	compares := false
+	for n := range ast.Preorder(src.Decl.Body) {
+		switch n := n.(type) {
+		case *ast.ForStmt, *ast.RangeStmt:
+			loops = append(slices.DeleteFunc(loops, func(l ast.Node) bool { return l.End() < n.Pos() }), n)
+		case *ast.BinaryExpr:
+			compares = compares || (n.Op == token.LSS || n.Op == token.GTR) && isElement(n.X) && isElement(n.Y) && len(loops) > 1
+		case *ast.AssignStmt:
+			if len(n.Rhs) == 2 && isElement(n.Lhs[0]) && isElement(n.Lhs[1]) && isElement(n.Rhs[0]) && isElement(n.Rhs[1]) {
+				swap = n.Pos()
+			} else if slices.ContainsFunc(n.Lhs, isElement) {
+				return token.NoPos
+			}
+		}
+	}
+	if !compares {
+		return token.NoPos
+	}
+	return swap
+}
+
+// reorders returns a store to an element of v, in src or in what it calls.
+func reorders(x *source.Index, src *source.Func, v *types.Var, depth int) token.Pos {
+	pos := storeThrough(src, ast.Preorder(src.Decl.Body), v)
+	for h := range handovers(src.Info, ast.Preorder(src.Decl.Body), v) {
+		if callee, w := input(x, h.callee, h.input); !pos.IsValid() && callee != nil && depth > 0 {
+			pos = reorders(x, callee, w, depth-1)
+		}
+	}
+	return pos
 }
 
 // Extends reports whether fn returns its input i with more appended.

@@ -76,6 +76,14 @@ func Effort(x *source.Index, info *types.Info, code ast.Node, known func(ast.Exp
 // dear is the effort of a call into other code, an allocation or a map store.
 const dear = 20
 
+// dearer gives the least effort of the standard functions that take microseconds.
+var dearer = map[string]float64{
+	"(*html/template.Template).Parse": 2000, "(*text/template.Template).Parse": 2000,
+	"compress/flate.NewWriter": 50_000, "crypto/rsa.GenerateKey": 1e7, "math/rand.NewSource": 5000,
+	"os.Open": 2000, "os.ReadFile": 2000, "os.WriteFile": 2000,
+	"regexp.Compile": 1000, "regexp.MatchString": 1000, "regexp.MustCompile": 1000,
+}
+
 type estimator struct {
 	index *source.Index
 	info  *types.Info
@@ -131,6 +139,9 @@ func (e *estimator) size(x ast.Expr) float64 {
 		n, _ := constant.Float64Val(constant.ToFloat(c))
 		return n
 	}
+	if lit, ok := x.(*ast.CompositeLit); ok {
+		return float64(len(lit.Elts))
+	}
 	if call, ok := x.(*ast.CallExpr); ok {
 		switch name, _ := builtin(e.info, call); {
 		case name == "make" && len(call.Args) > 1:
@@ -151,6 +162,8 @@ func (e *estimator) call(call *ast.CallExpr) float64 {
 	}
 	operands := source.Operands(e.info, call)
 	switch name := callee.FullName(); {
+	case dearer[name] > 0:
+		return dearer[name]
 	case name == "time.Sleep":
 		return e.size(call.Args[0])
 	case slices.Contains(sorts, name), name == "math/rand.Perm":
@@ -162,7 +175,9 @@ func (e *estimator) call(call *ast.CallExpr) float64 {
 	}
 	inner := &estimator{e.index, src.Info, map[*types.Var]float64{}, nil, e.depth - 1}
 	for i, v := range src.Inputs() {
-		if i < len(operands) {
+		if i == len(src.Inputs())-1 && src.Signature().Variadic() && !call.Ellipsis.IsValid() {
+			inner.sizes[v] = float64(len(operands) - i)
+		} else if i < len(operands) {
 			inner.sizes[v] = e.size(operands[i])
 		}
 	}

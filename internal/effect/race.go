@@ -39,9 +39,24 @@ func Mutator(t types.Type, method string) bool {
 		slices.ContainsFunc(stateful[source.TypeName(t)], func(prefix string) bool { return strings.HasPrefix(method, prefix) })
 }
 
-// Races returns a place where every call of fn writes to what its input i
-// reaches, if neither fn nor what it calls synchronises.
+// outputs gives the argument that a standard function writes to.
+var outputs = map[string]int{
+	"crypto/rand.Read": 0, "encoding/binary.PutUvarint": 0, "encoding/binary.PutVarint": 0, "encoding/binary.Read": 2,
+	"encoding/hex.Decode": 0, "encoding/hex.Encode": 0, "encoding/json.Unmarshal": 1, "encoding/xml.Unmarshal": 1,
+	"io.ReadFull": 1, "math/rand.Read": 0, "slices.Reverse": 0, "unicode/utf8.EncodeRune": 0,
+}
+
+func isOutput(fn *types.Func, i int) bool {
+	j, ok := outputs[fn.FullName()]
+	return ok && i == j
+}
+
+// Races returns a place where every successful call of fn writes to what its
+// input i reaches, if neither fn nor what it calls synchronises.
 func Races(x *source.Index, fn *types.Func, i int) (token.Pos, bool) {
+	if isOutput(fn, i) {
+		return token.NoPos, true
+	}
 	pos := writesWithin(x, fn, i, maxDepth)
 	if !pos.IsValid() {
 		return pos, false
@@ -61,15 +76,15 @@ func writesWithin(x *source.Index, fn *types.Func, i, depth int) token.Pos {
 	if src == nil || depth == 0 {
 		return token.NoPos
 	}
-	if pos := storeThrough(src, always(src.Decl.Body), v); pos.IsValid() && !returnsBefore(src, pos) {
+	if pos := storeThrough(src, always(src.Decl.Body), v); pos.IsValid() && !succeedsBefore(src, pos) {
 		return pos
 	}
 	for h := range handovers(src.Info, always(src.Decl.Body), v) {
-		if returnsBefore(src, h.call.Pos()) {
+		if succeedsBefore(src, h.call.Pos()) {
 			break
 		}
 		operands := source.Operands(src.Info, h.call)
-		if h.input == 0 && len(operands) > len(h.call.Args) && Mutator(src.Info.TypeOf(operands[0]), h.callee.Name()) {
+		if h.input == 0 && len(operands) > len(h.call.Args) && Mutator(src.Info.TypeOf(operands[0]), h.callee.Name()) || isOutput(h.callee, h.input) {
 			return h.call.Pos()
 		}
 		if pos := writesWithin(x, h.callee, h.input, depth-1); pos.IsValid() {
@@ -77,6 +92,26 @@ func writesWithin(x *source.Index, fn *types.Func, i, depth int) token.Pos {
 		}
 	}
 	return token.NoPos
+}
+
+// succeedsBefore reports whether src may return before pos, other than with an error.
+func succeedsBefore(src *source.Func, pos token.Pos) bool {
+	for n := range ast.Preorder(src.Decl.Body) {
+		ret, ok := n.(*ast.ReturnStmt)
+		if !ok || n.End() > pos {
+			continue
+		}
+		if len(ret.Results) == 0 || !types.Identical(src.Info.TypeOf(ret.Results[len(ret.Results)-1]), types.Universe.Lookup("error").Type()) {
+			return true
+		}
+		// A call may yield nil, unless it is one that makes errors.
+		if call, ok := ret.Results[len(ret.Results)-1].(*ast.CallExpr); ok {
+			if fn := typeutil.StaticCallee(src.Info, call); fn == nil || fn.FullName() != "errors.New" && fn.FullName() != "fmt.Errorf" {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // storeThrough returns the first of nodes that writes to memory that v reaches.

@@ -1,10 +1,12 @@
 package fold
 
 import (
+	"cmp"
 	"go/ast"
 	"go/constant"
 	"go/token"
 	"go/types"
+	"math/bits"
 	"slices"
 	"strings"
 
@@ -46,7 +48,7 @@ func (s *scope) call(e *ast.CallExpr) []*node {
 	}
 	switch src := s.index.Func(callee); {
 	case isIntrinsic(callee):
-		return []*node{s.op(args...)}
+		return []*node{s.intrinsic(callee, args)}
 	case src != nil && s.inlinable(src) && s.depth < maxDepth:
 		return s.inline(e, src.Info, src.Signature(), src.Decl.Body, args)
 	case callee == nil:
@@ -99,8 +101,13 @@ func (s *scope) inline(e *ast.CallExpr, info *types.Info, sig *types.Signature, 
 		// What it assigns before an early return would be lost.
 		return []*node{s.opaque(e)}
 	}
+	callee.typeArgs = map[types.Type]types.Type{}
 	for i, v := range inputs {
-		if _, generic := types.Unalias(v.Type()).(*types.TypeParam); !generic && types.IsInterface(v.Type()) && len(operands) == len(args) {
+		switch _, generic := types.Unalias(v.Type()).(*types.TypeParam); {
+		case len(operands) != len(args):
+		case generic:
+			callee.typeArgs[v.Type()] = cmp.Or(s.typeArgs[s.info.TypeOf(operands[i])], s.info.TypeOf(operands[i]))
+		case types.IsInterface(v.Type()):
 			args[i] = callee.convert(args[i], s.info.TypeOf(operands[i]), v.Type())
 		}
 		callee.vars[v] = args[i]
@@ -205,6 +212,20 @@ var intrinsics = []string{
 	"math.Float32bits", "math.Float32frombits", "math.Float64bits", "math.Float64frombits",
 	"(encoding/binary.bigEndian).Uint16", "(encoding/binary.bigEndian).Uint32", "(encoding/binary.bigEndian).Uint64",
 	"(encoding/binary.littleEndian).Uint16", "(encoding/binary.littleEndian).Uint32", "(encoding/binary.littleEndian).Uint64",
+}
+
+// intrinsic folds the bit counts of a constant, as the compiler does.
+func (s *scope) intrinsic(fn *types.Func, args []*node) *node {
+	if len(args) == 1 && args[0].constant != nil && fn.Pkg().Path() == "math/bits" {
+		x, _ := constant.Uint64Val(constant.ToInt(args[0].constant))
+		switch strings.TrimRight(fn.Name(), "0123456789") {
+		case "OnesCount":
+			return s.folded(constant.MakeInt64(int64(bits.OnesCount64(x))))
+		case "Len":
+			return s.folded(constant.MakeInt64(int64(bits.Len64(x))))
+		}
+	}
+	return s.op(args...)
 }
 
 func isIntrinsic(fn *types.Func) bool {

@@ -1,6 +1,7 @@
 package fold
 
 import (
+	"cmp"
 	"go/ast"
 	"go/constant"
 	"go/token"
@@ -153,6 +154,7 @@ func (s *scope) logical(op token.Token, x *node, y func() *node) *node {
 
 // operate applies op to operands of type t.
 func (s *scope) operate(op token.Token, x, y *node, t, result types.Type) *node {
+	t, result = cmp.Or(s.typeArgs[t], t), cmp.Or(s.typeArgs[result], result)
 	switch {
 	case is(t, types.IsString):
 		return s.strings(op, x, y)

@@ -138,6 +138,7 @@ type scope struct {
 	free    bool     // operations here only count iterations
 	inner   ast.Node // the innermost loop of this function
 
+	typeArgs map[types.Type]types.Type // of an inlined generic function, as far as its arguments show
 	results  []*types.Var
 	returned *[][]*node // what each return statement so far yields
 	ended    bool       // this point cannot be reached

@@ -290,6 +290,9 @@ func (s *scope) repeat(loop ast.Node, body func()) {
 			s.vars[v] = carried[v]
 		}
 	}
+	if s.owner != nil {
+		s.kept() // a callee's loop still runs, even if it is emptied
+	}
 	outer := s.inner
 	s.inner = loop
 	body()

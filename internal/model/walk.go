@@ -196,8 +196,19 @@ func (w walker) call(e *ast.CallExpr) {
 }
 
 func (w walker) into(f *Frame) {
+	first := len(w.bench.Calls)
 	w.frame = f
 	w.node(f.Body)
+	if w.deferred {
+		return
+	}
+	// What a helper has put off doing to the timer happens now.
+	for _, c := range slices.Backward(w.bench.Calls[first:]) {
+		if c.Deferred && strings.HasSuffix(c.Testing(), "Timer") {
+			c.Deferred = false
+			w.testing(c)
+		}
+	}
 }
 
 // foreign handles a call that the model does not follow, which is taken to call

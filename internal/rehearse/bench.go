@@ -1,14 +1,17 @@
 package rehearse
 
 import (
+	"context"
 	"go/ast"
 	"go/types"
+	"reflect"
 	"strings"
 )
 
 const (
 	shortN    = 4
 	longN     = 8192
+	growingN  = 256     // enough to show a cost that grows
 	longSteps = 300_000 // what a long run should cost
 )
 
@@ -37,21 +40,22 @@ func (m *machine) benchmark(name string, run *ast.CallExpr, fn *function) {
 }
 
 // longRun returns the b.N that takes about the given steps, or 0 if no call in
-// the trials can fail or miss, so that more iterations would show nothing new.
+// the trials can fail, miss or grow, so that more iterations would show nothing new.
 func longRun(trials []*Trial, steps int) int {
-	cost, fallible := 1, false
+	cost, most := 1, 0
 	for _, t := range trials {
-		for _, it := range t.Iterations {
+		for i, it := range t.Iterations {
 			cost = max(1, it.Steps) // the first may be unlike the rest
 			for _, c := range it.Calls {
-				fallible = fallible || c.Outcome != Silent || c.Hit || c.Miss != nil
+				if c.Outcome != Silent || c.Hit || c.Miss != nil || c.Empty {
+					most = longN
+				} else if i > 0 && c.Growth(0) > 0 {
+					most = max(most, growingN)
+				}
 			}
 		}
 	}
-	if !fallible {
-		return 0
-	}
-	return min(longN, steps/(2*cost)) // setup may cost as much again
+	return min(most, steps/(2*cost)) // setup may cost as much again
 }
 
 // testing carries out a method of testing.B or testing.PB.
@@ -70,7 +74,9 @@ func (f *frame) testing(b *bench, method string, args []value) value {
 		f.setTimer(b, method == "StopTimer")
 	case "Name":
 		return b.name
-	case "Context", "Elapsed", "TempDir":
+	case "Context":
+		return f.fromGo(reflect.ValueOf(new(context.Background())).Elem())
+	case "Elapsed", "TempDir":
 		return unknown{}
 	case "ResetTimer", "ReportAllocs", "ReportMetric", "SetBytes", "SetParallelism", "Helper", "Log", "Logf", "Cleanup":
 	default:

@@ -4,16 +4,20 @@ import (
 	"encoding/json"
 	"go/token"
 	"go/types"
+	"net/url"
 	"reflect"
 	"slices"
 	"sort"
 	"strings"
+	"time"
 )
 
 // emulate stands in for the standard functions that cannot be called for real:
 // they are generic, block, or look inside their arguments.
 func (f *frame) emulate(name string, fn *function, args []value) (result value, ok bool) {
 	switch {
+	case (name == "net/url.Parse" || name == "time.Parse") && slices.Contains(args, value(unknown{})):
+		return nil, false
 	case strings.HasPrefix(name, "(*sync.Mutex)."), strings.HasPrefix(name, "(*sync.RWMutex)."):
 		return true, true // there is one goroutine
 	case strings.HasPrefix(name, "(*sync.Map)."):
@@ -60,10 +64,24 @@ func (f *frame) emulate(name string, fn *function, args []value) (result value, 
 			stop("decoding")
 		}
 		result = f.fromGo(reflect.ValueOf(&err).Elem())
+	case "net/url.Parse":
+		_, err := url.Parse(args[0].(string))
+		return f.parsed(err)
+	case "time.Parse":
+		_, err := time.ParseInLocation(args[0].(string), args[1].(string), time.UTC)
+		return f.parsed(err)
 	default:
 		return nil, false
 	}
 	return result, true
+}
+
+// parsed returns the results of a parser whose value is not known.
+func (m *machine) parsed(err error) (result value, ok bool) {
+	if m.iteration != nil {
+		m.iteration.Blind = true
+	}
+	return tuple{unknown{}, m.fromGo(reflect.ValueOf(&err).Elem())}, true
 }
 
 func (m *machine) apply(fn value, args ...value) value {

@@ -8,6 +8,7 @@ import (
 // A fingerprint sums up the memory that a value reaches.
 type fingerprint struct {
 	ordered, unordered uint64
+	size               int  // in values, with a string or a standard buffer counted by its length
 	partial            bool // some of it is unknown
 }
 
@@ -51,6 +52,8 @@ func (m *machine) fingerprint(root value) fingerprint {
 		switch v := v.(type) {
 		case unknown:
 			p.partial = true
+		case tuple:
+			visitAll(v)
 		case []value:
 			// A slice can hold itself, with no pointer between.
 			if key := [2]value{firstCell(v), len(v)}; !seen[key] {
@@ -74,13 +77,20 @@ func (m *machine) fingerprint(root value) fingerprint {
 				}
 			}
 		case native:
+			if sized, ok := v.Interface().(interface{ Len() int }); ok {
+				p.size += sized.Len()
+			}
 			visit(state(v))
 		case bool, int64, float64, string:
+			if s, ok := v.(string); ok {
+				p.size += len(s)
+			}
 			h := maphash.Comparable[value](seed, v)
 			p.ordered, p.unordered = p.ordered*31+h, p.unordered+h
 		}
 	}
 	visit(root)
+	p.size += count
 	if !m.bench.stopped {
 		m.untimed += m.steps - start
 	}

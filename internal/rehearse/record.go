@@ -99,16 +99,16 @@ func (f *frame) observe(p pending) value {
 			c.Guard = token.NoPos
 		}
 		if f.watching {
-			c.after = f.fingerprints(operands)
+			c.after, c.result = f.fingerprints(operands), f.fingerprint(result)
 		}
 	}
 	return result
 }
 
 // noteGuard records an if statement at the top level of a function with no
-// results, if the way it went skips all the calls that are left.
+// result but an error, if the way it went skips all the calls that are left.
 func (f *frame) noteGuard(s *ast.IfStmt, taken bool) {
-	if f.current == nil || len(f.results) > 0 || s.Else != nil {
+	if f.current == nil || !Procedure(f.sig) || s.Else != nil {
 		return
 	}
 	i := slices.Index(f.body.List, ast.Stmt(s))
@@ -137,10 +137,18 @@ func assignsOld(s ast.Stmt) bool {
 	return steps || ok && assign.Tok != token.DEFINE
 }
 
+// isReturn matches return and return nil.
 func isReturn(s ast.Stmt) bool {
-	_, ok := s.(*ast.ReturnStmt)
-	return ok
+	ret, ok := s.(*ast.ReturnStmt)
+	return ok && (len(ret.Results) == 0 || types.ExprString(ret.Results[0]) == "nil")
 }
+
+// Procedure reports whether a function of this type returns nothing, or only an error.
+func Procedure(sig *types.Signature) bool {
+	return sig.Results().Len() == 0 || sig.Results().Len() == 1 && isError(sig.Results().At(0).Type())
+}
+
+func isError(t types.Type) bool { return types.Identical(t, types.Universe.Lookup("error").Type()) }
 
 // judge reads the call's last result.
 func (c *Call) judge(result value) {
@@ -151,7 +159,8 @@ func (c *Call) judge(result value) {
 	if all, ok := result.(tuple); ok {
 		result = all[len(all)-1]
 	}
-	isError := types.Identical(results.At(results.Len()-1).Type(), types.Universe.Lookup("error").Type())
+	isError := isError(results.At(results.Len() - 1).Type())
+	c.Empty = results.Len() == 1 && result == (*value)(nil)
 	switch box, failed := result.(boxed); {
 	case result == true, isError && result == nil:
 		c.Outcome = Succeeded

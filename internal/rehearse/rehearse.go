@@ -88,9 +88,11 @@ type Call struct {
 	Guard   token.Pos // an if statement that kept it from the rest of its work, if it had done next to none
 	Miss    *Miss     // set if it looked for an argument in a map, and found it nowhere
 	Hit     bool      // it found an argument in a map
+	Empty   bool      // its only result is a nil pointer
 
 	inputs        []value
 	before, after []fingerprint // of each operand; set in a trial's first iterations only
+	result        fingerprint   // likewise
 	started       int           // steps
 }
 
@@ -141,6 +143,20 @@ func (c *Call) Change() Change {
 		change = max(change, c.ChangeTo(i))
 	}
 	return change
+}
+
+// Growth returns how many values c added to what its operand i reaches, or 0 if
+// that was not observed. It is negative if c took some away.
+func (c *Call) Growth(i int) int {
+	if i >= len(c.after) {
+		return 0
+	}
+	return c.after[i].size - c.before[i].size
+}
+
+// Differs reports whether c and other were seen to return different results.
+func (c *Call) Differs(other *Call) bool {
+	return c.after != nil && other.after != nil && !c.result.partial && !other.result.partial && c.result != other.result
 }
 
 // Follows reports whether c got its operands as earlier left them, as far as that could be seen.
@@ -231,6 +247,20 @@ func (s *Series) Repeats() bool {
 		}
 	}
 	return len(s.First) > 1 && s.First[1].after != nil
+}
+
+// Keeps reports whether each of the first calls grew its operand i, if sign is
+// 1, or shrank it, if sign is -1, and nothing undid that in between.
+func (s *Series) Keeps(i, sign int) bool {
+	if len(s.First) < watched {
+		return false
+	}
+	for j, c := range s.First[:watched] {
+		if c.Growth(i)*sign <= 0 || j > 0 && c.before[i].size != s.First[j-1].after[i].size {
+			return false
+		}
+	}
+	return true
 }
 
 // UsedUp reports whether the first call bore fruit and changed its operands,

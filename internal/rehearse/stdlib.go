@@ -3,6 +3,7 @@ package rehearse
 import (
 	"bufio"
 	"bytes"
+	"context"
 	"crypto/md5"
 	"crypto/sha1"
 	"crypto/sha256"
@@ -20,6 +21,7 @@ import (
 	"math"
 	"math/bits"
 	"math/rand"
+	"net/url"
 	"reflect"
 	"regexp"
 	"runtime"
@@ -45,6 +47,7 @@ var nativeFuncs = byName(
 	md5.Sum, sha1.Sum, sha256.New, sha256.Sum256, sha512.Sum512, crc32.ChecksumIEEE, fnv.New32a, fnv.New64a,
 	binary.AppendUvarint, binary.AppendVarint, binary.PutUvarint, binary.PutVarint, binary.Uvarint, binary.Varint,
 	hex.Decode, hex.DecodeString, hex.Encode, hex.EncodeToString, json.Valid,
+	context.Background, context.TODO, context.WithCancel,
 	errors.Is, errors.New,
 	fmt.Appendf, fmt.Errorf, fmt.Fprint, fmt.Fprintf, fmt.Fprintln, fmt.Sprint, fmt.Sprintf, fmt.Sprintln,
 	io.Copy, io.NopCloser, io.ReadAll, io.ReadFull, io.WriteString,
@@ -66,7 +69,7 @@ var nativeFuncs = byName(
 	strings.Map, strings.NewReader, strings.Repeat, strings.Replace, strings.ReplaceAll, strings.Split,
 	strings.SplitN, strings.SplitSeq, strings.ToLower, strings.ToTitle, strings.ToUpper, strings.Trim,
 	strings.TrimLeft, strings.TrimPrefix, strings.TrimRight, strings.TrimSpace, strings.TrimSuffix,
-	time.ParseDuration,
+	time.ParseDuration, url.PathUnescape, url.QueryEscape, url.QueryUnescape,
 	unicode.IsDigit, unicode.IsLetter, unicode.IsLower, unicode.IsSpace, unicode.IsUpper, unicode.ToLower, unicode.ToUpper,
 	utf8.AppendRune, utf8.DecodeRune, utf8.DecodeRuneInString, utf8.RuneCountInString, utf8.Valid, utf8.ValidString,
 )

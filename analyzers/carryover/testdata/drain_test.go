@@ -1,0 +1,230 @@
+package shop
+
+import (
+	"bufio"
+	"bytes"
+	"io"
+	"os"
+	"strings"
+	"testing"
+)
+
+var poem = strings.Repeat("the tide, the tide\n", 50)
+
+func BenchmarkReader(b *testing.B) {
+	r := strings.NewReader(poem)
+	for b.Loop() {
+		Lines(r) // want `Lines reads r, which is never rewound`
+	}
+}
+
+func lines(b *testing.B, r io.Reader, count func(io.Reader) int) {
+	for range b.N {
+		count(r) // want `Lines reads r, which is never rewound`
+	}
+}
+
+func BenchmarkReaderInHelper(b *testing.B) { lines(b, strings.NewReader(poem), Lines) }
+
+func BenchmarkWrapped(b *testing.B) {
+	r := bufio.NewReader(bytes.NewReader([]byte(poem)))
+	for b.Loop() {
+		io.Copy(io.Discard, r) // want `io.Copy reads r, which is never rewound`
+	}
+}
+
+func BenchmarkTable(b *testing.B) {
+	for _, tt := range []struct {
+		name string
+		in   io.Reader
+	}{{"poem", strings.NewReader(poem)}, {"word", strings.NewReader("tide")}} {
+		b.Run(tt.name, func(b *testing.B) {
+			for b.Loop() {
+				Lines(tt.in) // want `Lines (reads|uses up) tt.in`
+			}
+		})
+	}
+}
+
+func BenchmarkFile(b *testing.B) {
+	f, err := os.Open("poem.txt")
+	if err != nil {
+		b.Fatal(err)
+	}
+	defer f.Close()
+	for b.Loop() {
+		Lines(f) // want `Lines reads f, which is never rewound`
+	}
+}
+
+func BenchmarkDevice(b *testing.B) {
+	f, _ := os.Open("/dev/zero")
+	buf := make([]byte, 64)
+	for b.Loop() {
+		io.ReadFull(f, buf)
+	}
+}
+
+func BenchmarkConcreteBuffer(b *testing.B) {
+	buf := bytes.NewBufferString(poem)
+	for b.Loop() {
+		Fields(buf) // want `Fields (reads|uses up) buf`
+	}
+}
+
+func BenchmarkRequestBody(b *testing.B) {
+	req := &Request{Body: strings.NewReader(poem)}
+	for b.Loop() {
+		Handle(req) // want `Handle (reads|uses up) req`
+	}
+}
+
+func BenchmarkRewound(b *testing.B) {
+	r := strings.NewReader(poem)
+	rewind := func() { r.Seek(0, io.SeekStart) }
+	b.Run("reset", func(b *testing.B) {
+		for b.Loop() {
+			r.Reset(poem)
+			Lines(r)
+		}
+	})
+	b.Run("closure", func(b *testing.B) {
+		for b.Loop() {
+			Lines(r)
+			rewind()
+		}
+	})
+	b.Run("by callee", func(b *testing.B) {
+		for b.Loop() {
+			Header(r)
+		}
+	})
+	b.Run("new", func(b *testing.B) {
+		for b.Loop() {
+			Lines(strings.NewReader(poem))
+		}
+	})
+}
+
+func BenchmarkLinesAtEOF(b *testing.B) {
+	r := strings.NewReader("x")
+	for b.Loop() {
+		Lines(r)
+	}
+}
+
+func BenchmarkLongEnough(b *testing.B) {
+	r := bytes.NewReader(make([]byte, b.N))
+	for range b.N {
+		r.ReadByte()
+	}
+}
+
+func BenchmarkLexer(b *testing.B) {
+	l := NewLexer(poem)
+	for b.Loop() {
+		l.Count() // want `Lexer.Count uses up l`
+	}
+}
+
+func BenchmarkInnerLoop(b *testing.B) {
+	l := NewLexer(poem)
+	for b.Loop() {
+		for {
+			if _, ok := l.Next(); !ok { // want `Lexer.Next uses up l`
+				break
+			}
+		}
+	}
+}
+
+func BenchmarkLexerRewound(b *testing.B) {
+	l := NewLexer(poem)
+	for b.Loop() {
+		l.Rewind()
+		l.Count()
+	}
+}
+
+func filled(n int) *Queue[int] {
+	q := new(Queue[int])
+	for i := range n {
+		q.Push(i)
+	}
+	return q
+}
+
+func BenchmarkPop(b *testing.B) {
+	q := filled(100)
+	for b.Loop() {
+		q.Pop() // want `Queue.Pop uses up q`
+	}
+}
+
+func BenchmarkPopLong(b *testing.B) {
+	q := filled(10_000)
+	for b.Loop() {
+		q.Pop() // want `Queue.Pop uses up q`
+	}
+}
+
+func BenchmarkPopValue(b *testing.B) {
+	q := filled(100)
+	pop := q.Pop
+	for b.Loop() {
+		pop() // want `Queue.Pop uses up q`
+	}
+}
+
+func BenchmarkPopAll(b *testing.B) {
+	q := filled(b.N)
+	b.ResetTimer()
+	for range b.N {
+		q.Pop()
+	}
+}
+
+func BenchmarkPopAndPush(b *testing.B) {
+	q := filled(100)
+	for b.Loop() {
+		v, _ := q.Pop()
+		q.Push(v)
+	}
+}
+
+func BenchmarkFlush(b *testing.B) {
+	q := filled(100)
+	for b.Loop() {
+		q.Flush(func(int) {}) // want `Queue.Flush uses up q`
+	}
+}
+
+func BenchmarkRemove(b *testing.B) {
+	s := NewStock(100)
+	for i := range b.N {
+		s.Remove(i % 100) // want `Stock.Remove uses up s`
+	}
+}
+
+func BenchmarkRemoveAll(b *testing.B) {
+	s := NewStock(100)
+	for range b.N {
+		for id := range 100 {
+			s.Remove(id) // want `Stock.Remove uses up s`
+		}
+	}
+}
+
+func BenchmarkRegister(b *testing.B) {
+	s := NewStock(0)
+	for b.Loop() {
+		s.Register(7) // want `Stock.Register uses up s, so later iterations time a call that fails`
+	}
+}
+
+func BenchmarkRegisterNew(b *testing.B) {
+	s := NewStock(0)
+	for i := range b.N {
+		s.Register(i)
+	}
+}

@@ -1,0 +1,157 @@
+package shop
+
+import (
+	"math/rand"
+	"slices"
+	"sort"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+func BenchmarkRank(b *testing.B) {
+	xs := rand.Perm(1000)
+	for b.Loop() {
+		Rank(xs) // want `Rank sorts xs in place`
+	}
+}
+
+func BenchmarkAliasIsNoCopy(b *testing.B) {
+	xs := rand.Perm(1000)
+	for b.Loop() {
+		work := xs[:]
+		Rank(work) // want `Rank sorts work in place`
+	}
+}
+
+func BenchmarkCopiedOnce(b *testing.B) {
+	xs := rand.Perm(1000)
+	work := slices.Clone(xs)
+	for b.Loop() {
+		sort.Ints(work) // want `sort.Ints sorts work in place`
+	}
+}
+
+func BenchmarkChecked(b *testing.B) {
+	xs := rand.Perm(1000)
+	for b.Loop() {
+		Rank(xs) // want `Rank sorts xs in place`
+		if !slices.IsSorted(xs) {
+			b.Fatal("out of order")
+		}
+	}
+}
+
+func BenchmarkInterface(b *testing.B) {
+	words := strings.Fields(poem)
+	for b.Loop() {
+		sort.Sort(ByLen(words)) // want `sort.Sort sorts ByLen\(words\) in place`
+	}
+}
+
+var samples = []float64{9, 2, 7, 4, 5}
+
+func BenchmarkMedian(b *testing.B) {
+	for b.Loop() {
+		Median(samples) // want `Median sorts samples in place`
+	}
+}
+
+func BenchmarkFewInputs(b *testing.B) {
+	inputs := [][]int{rand.Perm(100), rand.Perm(100)}
+	for i := range b.N {
+		Rank(inputs[i%len(inputs)]) // want `Rank sorts inputs\[i % len\(inputs\)\] in place`
+	}
+}
+
+func BenchmarkAllInputs(b *testing.B) {
+	inputs := [][]int{rand.Perm(100), rand.Perm(100)}
+	for b.Loop() {
+		for _, xs := range inputs {
+			Rank(xs) // want `Rank sorts xs in place`
+		}
+	}
+}
+
+func BenchmarkInputEach(b *testing.B) {
+	inputs := make([][]int, b.N)
+	for i := range inputs {
+		inputs[i] = rand.Perm(10)
+	}
+	b.ResetTimer()
+	for i := range b.N {
+		Rank(inputs[i])
+	}
+}
+
+func BenchmarkInsertion(b *testing.B) {
+	for _, n := range []int{50, 100} {
+		b.Run(strconv.Itoa(n), func(b *testing.B) {
+			xs := rand.Perm(n)
+			for b.Loop() {
+				Insertion(xs) // want `Insertion (sorts|rewrites) xs in place`
+			}
+		})
+	}
+}
+
+func BenchmarkInsertionLarge(b *testing.B) {
+	xs := rand.Perm(100_000)
+	for b.Loop() {
+		Insertion(xs) // want `Insertion sorts xs in place`
+	}
+}
+
+func BenchmarkQuickSort(b *testing.B) {
+	xs := rand.Perm(200)
+	for b.Loop() {
+		QuickSort(xs) // want `QuickSort sorts xs in place`
+	}
+}
+
+func BenchmarkRedact(b *testing.B) {
+	text := []byte(strings.Repeat("pin 12345678", 20))
+	for b.Loop() {
+		Redact(text) // want `Redact rewrites text in place`
+	}
+}
+
+func BenchmarkSameEachTime(b *testing.B) {
+	xs, work := rand.Perm(100), make([]int, 100)
+	b.Run("copy", func(b *testing.B) {
+		for b.Loop() {
+			copy(work, xs)
+			Rank(work)
+		}
+	})
+	b.Run("clone", func(b *testing.B) {
+		for b.Loop() {
+			Rank(slices.Clone(xs))
+			Ranked(xs)
+		}
+	})
+	b.Run("shuffle", func(b *testing.B) {
+		for b.Loop() {
+			rand.Shuffle(len(work), func(i, j int) { work[i], work[j] = work[j], work[i] })
+			Rank(work)
+		}
+	})
+	b.Run("reverse", func(b *testing.B) {
+		for b.Loop() {
+			Reverse(xs)
+		}
+	})
+	b.Run("presorted", func(b *testing.B) {
+		for b.Loop() {
+			Rank(xs)
+		}
+	})
+}
+
+func BenchmarkInOrderToBeginWith(b *testing.B) {
+	xs := []int{1, 2, 3, 4}
+	for b.Loop() {
+		Rank(xs)
+		Insertion(xs)
+	}
+}

@@ -1,0 +1,163 @@
+package shop
+
+import (
+	"fmt"
+	"io"
+	"strconv"
+	"testing"
+)
+
+func stocked(n int) *Cache[string, int] {
+	c := NewCache[string, int](n)
+	for i := range n {
+		c.Put(fmt.Sprintf("sku-%d", i), i)
+	}
+	return c
+}
+
+func BenchmarkOtherKeys(b *testing.B) {
+	c := stocked(100)
+	for i := range b.N {
+		c.Get("sku" + strconv.Itoa(i%100)) // want `Cache.Get finds nothing on every iteration`
+	}
+}
+
+func BenchmarkPastTheEnd(b *testing.B) {
+	c := stocked(100)
+	for i := range b.N {
+		c.Get("sku-" + strconv.Itoa(i)) // want `Cache.Get finds nothing on most iterations`
+	}
+}
+
+func BenchmarkSameKeys(b *testing.B) {
+	c := stocked(100)
+	for i := range b.N {
+		c.Get("sku-" + strconv.Itoa(i%100))
+	}
+}
+
+func BenchmarkGetMiss(b *testing.B) {
+	c := stocked(100)
+	for b.Loop() {
+		c.Get("pear")
+	}
+}
+
+func BenchmarkReadThrough(b *testing.B) {
+	c := NewCache[int, int](16)
+	for i := range b.N {
+		if _, ok := c.Get(i); !ok {
+			c.Put(i, i)
+		}
+	}
+}
+
+func BenchmarkKeyOfOtherType(b *testing.B) {
+	c := NewCache[any, int](10)
+	c.Put(int64(7), 1)
+	for b.Loop() {
+		c.Get(7) // want `Cache.Get finds nothing on every iteration`
+	}
+}
+
+func BenchmarkEvicted(b *testing.B) {
+	c := NewCache[int, int](1024)
+	for i := range b.N {
+		c.Put(i, i)
+	}
+	b.ResetTimer()
+	for i := range b.N {
+		c.Get(i) // want `Cache.Get finds nothing on most iterations`
+	}
+}
+
+func BenchmarkOverwritten(b *testing.B) {
+	var r Ring
+	for i := range b.N {
+		r.Put(i, i)
+	}
+	b.ResetTimer()
+	for i := range b.N {
+		r.Get(i) // want `Ring.Get finds nothing on most iterations`
+	}
+}
+
+func BenchmarkRoomForAll(b *testing.B) {
+	c := NewCache[int, int](b.N)
+	for i := range b.N {
+		c.Put(i, i)
+	}
+	b.ResetTimer()
+	for i := range b.N {
+		c.Get(i)
+	}
+}
+
+func BenchmarkFind(b *testing.B) {
+	var r Router
+	r.Add("/items/")
+	for b.Loop() {
+		r.Find("/items") // want `Router.Find finds nothing on every iteration`
+	}
+}
+
+func BenchmarkFindStored(b *testing.B) {
+	var r Router
+	r.Add("/items")
+	for b.Loop() {
+		r.Find("/items")
+	}
+}
+
+func BenchmarkPredicate(b *testing.B) {
+	for b.Loop() {
+		IsSKU("pear") // false is an answer like any other
+	}
+}
+
+func BenchmarkDebug(b *testing.B) {
+	l := &Logger{Level: 1, Out: io.Discard}
+	for b.Loop() {
+		l.Debug("ready") // want `Logger.Debug is turned away by a guard`
+	}
+}
+
+func BenchmarkTrace(b *testing.B) {
+	l := &Logger{Level: 1, Out: io.Discard}
+	for b.Loop() {
+		if err := l.Trace("ready"); err != nil { // want `Logger.Trace is turned away by a guard`
+			b.Fatal(err)
+		}
+	}
+}
+
+func BenchmarkLevels(b *testing.B) {
+	for name, level := range map[string]int{"enabled": 0, "disabled": 1} {
+		b.Run(name, func(b *testing.B) {
+			l := &Logger{Level: level, Out: io.Discard}
+			for b.Loop() {
+				l.Debug("ready")
+			}
+		})
+	}
+}
+
+func BenchmarkTotal(b *testing.B) {
+	prices := make([]int, 0, 1000)
+	for i := range prices {
+		prices[i] = i
+	}
+	for b.Loop() {
+		Total(prices) // want `Total is given prices, which has room for 1000 elements but holds none`
+	}
+}
+
+func BenchmarkTotalFilled(b *testing.B) {
+	prices := make([]int, 0, 1000)
+	for i := range cap(prices) {
+		prices = append(prices, i)
+	}
+	for b.Loop() {
+		Total(prices)
+	}
+}

@@ -1,0 +1,275 @@
+package shop
+
+import (
+	"sync"
+	"testing"
+	"time"
+)
+
+func BenchmarkOnce(b *testing.B) { // want `the work is the same whatever b.N is`
+	Fib(20)
+}
+
+func thousand(b *testing.B, op func(int) string) {
+	b.Helper()
+	b.ResetTimer()
+	for i := range 1000 {
+		op(i)
+	}
+}
+
+func BenchmarkFixedInHelper(b *testing.B) { // want `the work is the same whatever b.N is`
+	thousand(b, Label)
+}
+
+func BenchmarkOwnWorkOnly(b *testing.B) { // want `the work is the same whatever b.N is`
+	m := map[int]int{}
+	for i := range 1000 {
+		m[i] = i
+	}
+}
+
+func BenchmarkTableWithoutLoop(b *testing.B) {
+	for _, n := range []int{10, 20} {
+		b.Run(Label(n), func(b *testing.B) { Fib(n) }) // want `the work is the same whatever b.N is`
+	}
+}
+
+func BenchmarkLoopRoundRun(b *testing.B) {
+	for range b.N {
+		b.Run("fib", func(*testing.B) { Fib(9) }) // want `the work is the same whatever b.N is`
+	}
+}
+
+func BenchmarkOnlyLogsN(b *testing.B) { // want `the work is the same whatever b.N is`
+	b.Logf("%d iterations", b.N)
+	Fib(20)
+}
+
+func BenchmarkOwnMetric(b *testing.B) {
+	start := time.Now()
+	Fib(20)
+	b.ReportMetric(float64(time.Since(start)), "ns/op")
+}
+
+func BenchmarkSkipped(b *testing.B) {
+	b.Skip("too slow")
+	Fib(50)
+}
+
+func BenchmarkEmpty(b *testing.B) {}
+
+type harness struct{ b *testing.B }
+
+func (h harness) run(op func()) {
+	for range h.b.N {
+		op()
+	}
+}
+
+func BenchmarkHarness(b *testing.B) { harness{b}.run(func() { Fib(9) }) }
+
+func BenchmarkCountdown(b *testing.B) {
+	for left := b.N; left > 0; left-- {
+		Fib(9)
+	}
+}
+
+func BenchmarkAssigned(b *testing.B) {
+	b.N = 100 // want `b.N is assigned`
+	for range b.N {
+		Fib(9)
+	}
+}
+
+func limit(b *testing.B, most int) {
+	if b.N > most {
+		b.N = most // want `b.N is assigned`
+	}
+}
+
+func BenchmarkAssignedInHelper(b *testing.B) {
+	limit(b, 100)
+	for range b.N {
+		Fib(9)
+	}
+}
+
+func BenchmarkResultIsNoB(b *testing.B) {
+	var r testing.BenchmarkResult
+	for b.Loop() {
+		r.N = Fib(9)
+	}
+}
+
+func fibs(n int) {
+	for range n {
+		Fib(9)
+	}
+}
+
+func BenchmarkBorrowedThroughHelper(b *testing.B) {
+	b.Run("fib", func(*testing.B) { borrowedFibs(b) })
+	b.Run("own", func(b *testing.B) { fibs(b.N) })
+}
+
+func borrowedFibs(b *testing.B) {
+	for range b.N { // want `takes its count from the enclosing benchmark`
+		Fib(9)
+	}
+}
+
+func BenchmarkBorrowedCopy(b *testing.B) {
+	n := b.N
+	b.Run("fib", func(b *testing.B) {
+		for range n { // want `takes its count from the enclosing benchmark`
+			Fib(9)
+		}
+	})
+}
+
+func BenchmarkNested(b *testing.B) {
+	for range b.N {
+		for j := 0; j < b.N; j++ { // want `b.N iterations for each one of the loop around it`
+			Fib(9)
+		}
+	}
+}
+
+func nestedFibs(b *testing.B) {
+	for range b.N { // want `b.N iterations for each one of the loop around it`
+		Fib(9)
+	}
+}
+
+func BenchmarkNestedInHelper(b *testing.B) {
+	for range b.N {
+		nestedFibs(b)
+	}
+}
+
+func BenchmarkBatches(b *testing.B) {
+	for done := 0; done < b.N; done += 100 {
+		for i := done; i < min(done+100, b.N); i++ {
+			Label(i)
+		}
+	}
+}
+
+func BenchmarkEachWorkerDoesAll(b *testing.B) {
+	b.RunParallel(func(pb *testing.PB) { // want `the workers never call pb.Next`
+		Fib(9)
+	})
+}
+
+func BenchmarkNInsideNext(b *testing.B) {
+	b.RunParallel(func(pb *testing.PB) {
+		for pb.Next() {
+			for range b.N { // want `b.N iterations for each one of the loop around it`
+				Fib(9)
+			}
+		}
+	})
+}
+
+func BenchmarkNextOnce(b *testing.B) {
+	b.RunParallel(func(pb *testing.PB) {
+		if pb.Next() { // want `Next is asked only once`
+			Fib(9)
+		}
+	})
+}
+
+func BenchmarkParallelInLoop(b *testing.B) {
+	for range b.N {
+		b.RunParallel(func(pb *testing.PB) {
+			for pb.Next() { // want `b.N iterations for each one of the loop around it`
+				Fib(9)
+			}
+		})
+	}
+}
+
+func BenchmarkSharedOut(b *testing.B) {
+	var wg sync.WaitGroup
+	for range 4 {
+		wg.Go(func() { fibs(b.N / 4) })
+	}
+	wg.Wait()
+}
+
+func BenchmarkReadEarly(b *testing.B) {
+	labels := make([]string, b.N) // want `b.N is not the number of iterations until b.Loop has ended`
+	for i := 0; b.Loop(); i++ {
+		labels[i%len(labels)] = Label(i)
+	}
+}
+
+func BenchmarkReadAfter(b *testing.B) {
+	total := 0
+	for b.Loop() {
+		total += Fib(9)
+	}
+	b.ReportMetric(float64(total)/float64(b.N), "fib/op")
+}
+
+func BenchmarkBreaks(b *testing.B) {
+	for range b.N {
+		Fib(9)
+		break // want `the loop ends on its first pass`
+	}
+}
+
+func BenchmarkStopsAtEndOfInput(b *testing.B) {
+	inputs := []int{5, 6, 7}
+	for i := 0; i < b.N; i++ { // want `the loop stops at len\(inputs\) iterations`
+		if i >= len(inputs) {
+			break
+		}
+		Fib(inputs[i])
+	}
+}
+
+func BenchmarkCapped(b *testing.B) {
+	for range min(b.N, 1000) { // want `the loop stops at 1000 iterations`
+		Fib(9)
+	}
+}
+
+func BenchmarkCappedByIf(b *testing.B) {
+	n := b.N
+	if n > 500 {
+		n = 500
+	}
+	for range n { // want `the loop stops at 500 iterations`
+		Fib(9)
+	}
+}
+
+func BenchmarkCappedInCondition(b *testing.B) {
+	inputs := []int{5, 6, 7}
+	for i := 0; i < b.N && i < len(inputs); i++ { // want `the loop stops at len\(inputs\) iterations`
+		Fib(inputs[i])
+	}
+}
+
+func BenchmarkWrapsRound(b *testing.B) {
+	inputs := []int{5, 6, 7}
+	for i := range b.N {
+		Fib(inputs[i%len(inputs)])
+	}
+}
+
+func BenchmarkNeverEntered(b *testing.B) {
+	for i := 0; i > b.N; i++ { // want `the loop's condition is false from the start`
+		Fib(9)
+	}
+}
+
+func BenchmarkCounterReused(b *testing.B) {
+	for i := 0; i < b.N; i++ {
+		for j := 0; j < 8; i++ { // never ends, which needs no linter
+			j += Fib(2)
+		}
+	}
+}

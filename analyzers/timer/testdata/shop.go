@@ -1,0 +1,106 @@
+package shop
+
+import (
+	"crypto/sha256"
+	"io"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+type Index struct{ words map[string]int }
+
+func NewIndex(n int) *Index {
+	x := &Index{map[string]int{}}
+	for i := range n {
+		x.words[strconv.Itoa(i)] = i
+	}
+	return x
+}
+
+func (x *Index) Find(word string) int { return x.words[word] }
+
+func (x *Index) Drop(word string) { delete(x.words, word) }
+
+// Serve builds one index for all its queries.
+func Serve(queries []string) (sum int) {
+	x := NewIndex(500)
+	for _, q := range queries {
+		sum += x.Find(q)
+	}
+	return sum
+}
+
+type Draft struct{ lines []string }
+
+func NewDraft(n int) *Draft {
+	d := new(Draft)
+	for i := range n {
+		d.lines = append(d.lines, strconv.Itoa(i))
+	}
+	return d
+}
+
+func (d *Draft) Len() int { return len(d.lines) }
+
+// Quote builds a draft for each use.
+func Quote(n int) int { return NewDraft(n).Len() }
+
+type Router struct{ routes []*regexp.Regexp }
+
+func NewRouter(patterns ...string) *Router {
+	r := new(Router)
+	for _, p := range patterns {
+		r.routes = append(r.routes, regexp.MustCompile(p))
+	}
+	return r
+}
+
+func (r *Router) Count() int { return len(r.routes) }
+
+var routes = NewRouter("^/a$", "^/b$")
+
+func Rank(xs []int) { slices.Sort(xs) }
+
+func Search(xs []int, x int) int {
+	i, _ := slices.BinarySearch(xs, x)
+	return i
+}
+
+func Shout(s string) string { return strings.ToUpper(s) }
+
+type Stack[T any] struct{ items []T }
+
+func (s *Stack[T]) Push(v T) { s.items = append(s.items, v) }
+
+func (s *Stack[T]) Pop() T {
+	v := s.items[len(s.items)-1]
+	s.items = s.items[:len(s.items)-1]
+	return v
+}
+
+type Sealer struct {
+	dst  io.Writer
+	held []byte
+}
+
+func NewSealer(dst io.Writer) *Sealer { return &Sealer{dst: dst} }
+
+func (s *Sealer) Write(p []byte) (int, error) { s.held = append(s.held, p...); return len(p), nil }
+
+func (s *Sealer) Add(line string) { s.held = append(s.held, line...) }
+
+func (s *Sealer) Close() error {
+	sum := sha256.Sum256(s.held)
+	_, err := s.dst.Write(sum[:])
+	return err
+}
+
+type Tee struct{ dst io.Writer }
+
+func NewTee(dst io.Writer) *Tee { return &Tee{dst} }
+
+func (t *Tee) Write(p []byte) (int, error) { return t.dst.Write(p) }
+
+func (t *Tee) Close() error { return nil }
