@@ -42,21 +42,21 @@ func (s *sampler) read() usage {
 		var ru unix.Rusage
 		_ = unix.Getrusage(unix.RUSAGE_THREAD, &ru) // fails only for a bad argument
 		u.sleeps = int64(ru.Nvcsw)                  //nolint:unconvert // int32 on 32-bit systems
-		own += s.waits(func(tid int) bool { return tid == u.tid })
+		own += s.waits(0, func(tid int) bool { return tid == u.tid })
 		if now()-u.wall < brief {
 			break
 		}
 	}
 	if u.tid != s.last.tid || u.sleeps != s.last.sleeps {
 		s.findThreads()
-		own += s.waits(func(tid int) bool { return tid == s.last.tid && tid != u.tid })
+		own += s.waits(0, func(tid int) bool { return tid == s.last.tid && tid != u.tid })
 	}
 	u.ownWait = own
 	if monitor := s.monitor(); monitor != nil {
-		s.waits(func(tid int) bool { return tid == monitor.tid })
+		s.waits(0, func(tid int) bool { return tid == monitor.tid })
 		u.process -= monitor.ran
 	}
-	u.otherWait = s.waits(func(tid int) bool { return tid != u.tid })
+	u.otherWait = s.waits(busy, func(tid int) bool { return tid != u.tid })
 	s.last = u
 	return u
 }
@@ -66,7 +66,7 @@ func (s *sampler) read() usage {
 func (s *sampler) resume(u usage) usage {
 	for range 3 {
 		if now()-u.wall >= brief {
-			s.waits(func(int) bool { return true })
+			s.waits(0, func(int) bool { return true })
 		}
 		began, thread := now(), cpuTime(unix.CLOCK_THREAD_CPUTIME_ID)
 		if unix.Gettid() != u.tid {
@@ -91,8 +91,9 @@ func (s *sampler) monitor() *thread {
 	return &s.threads[1]
 }
 
-// waits returns how long the chosen threads spent in the run queue since each was last read.
-func (s *sampler) waits(chosen func(tid int) bool) (sum time.Duration) {
+// waits returns how long the chosen threads spent in the run queue since each
+// was last read, leaving out those that ran for less than least.
+func (s *sampler) waits(least time.Duration, chosen func(tid int) bool) (sum time.Duration) {
 	for i := range s.threads {
 		t := &s.threads[i]
 		if !chosen(t.tid) {
@@ -104,7 +105,9 @@ func (s *sampler) waits(chosen func(tid int) bool) (sum time.Duration) {
 		}
 		ran, rest := nanoseconds(s.buf[:n])
 		waited, _ := nanoseconds(rest)
-		sum += waited - t.waited
+		if ran-t.ran >= least {
+			sum += waited - t.waited
+		}
 		t.ran, t.waited = ran, waited
 	}
 	return sum
@@ -142,7 +145,7 @@ next:
 		}
 		if fd, err := unix.Open("/proc/self/task/"+task+"/schedstat", unix.O_RDONLY|unix.O_CLOEXEC, 0); err == nil {
 			s.threads = append(s.threads, thread{tid: tid, schedstat: fd})
-			s.waits(func(t int) bool { return t == tid }) // its past is not this stretch's
+			s.waits(0, func(t int) bool { return t == tid }) // its past is not this stretch's
 		}
 	}
 }

@@ -23,13 +23,14 @@ func now() time.Duration { return time.Since(origin) }
 // A Stopwatch times consecutive stretches of one goroutine.
 type Stopwatch struct {
 	sampler  sampler
+	census   census
 	last     usage
 	lapStart time.Duration
 }
 
 // Start begins a stretch, forgetting whatever came since the last one.
 func (w *Stopwatch) Start() {
-	w.last = w.sampler.resume(w.sampler.read())
+	w.last = w.sampler.resume(w.census.add(w.sampler.read()))
 	w.lapStart = now()
 }
 
@@ -48,7 +49,7 @@ func (w *Stopwatch) Lap() Lap {
 func (w *Stopwatch) Stop() Lap { return w.settle(now() - w.lapStart) }
 
 func (w *Stopwatch) settle(d time.Duration) Lap {
-	u := w.sampler.read()
+	u := w.census.add(w.sampler.read())
 	span := u.wall - w.last.wall // this stretch and the brief ones before it
 	ran := u.since(w.last)
 	if d >= brief {

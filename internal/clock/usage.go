@@ -16,8 +16,19 @@ type usage struct {
 
 	// Time in the run queue since the previous reading.
 	ownWait   time.Duration // of this thread and the one that took that reading
-	otherWait time.Duration // of all the rest
+	otherWait time.Duration // of the busy ones among the rest
+
+	started uint64 // goroutines so far, less the runtime's own
+	alone   bool   // the timed code has no other goroutine
 }
+
+const (
+	// slice is how long the scheduler lets a goroutine run before it may move it to another thread.
+	slice = 10 * time.Millisecond
+
+	// A thread that runs for less than busy only looked for work. Its waits must not cancel a real sleep.
+	busy = 200 * time.Microsecond
+)
 
 // since returns the wall time from prev to u, less the wait for a processor.
 func (u usage) since(prev usage) time.Duration {
@@ -35,10 +46,16 @@ func (u usage) since(prev usage) time.Duration {
 	}
 	all := u.process - prev.process
 	ran := wall - u.ownWait
-	// It may have blocked on threads that were themselves waiting, such as the
-	// collector's. Idle threads wait too, and must not cancel a real sleep.
-	if others := all - own; u.tid == prev.tid && others > 200*time.Microsecond && others > own/4 {
+	width := runtime.GOMAXPROCS(0)
+	others := all - own
+	switch {
+	case wall >= slice && prev.alone && u.started == prev.started && others > busy:
+		// The threads that one goroutine moves between wait side by side, so their
+		// waits add up to too much, but they do not work side by side.
+		ran, width = ran-u.otherWait, 1
+	case u.tid == prev.tid && others > busy && others > own/4:
+		// It blocked on threads that were themselves waiting, such as the collector's.
 		ran -= u.otherWait
 	}
-	return min(max(ran, own, all/time.Duration(runtime.GOMAXPROCS(0))), wall)
+	return min(max(ran, own, all/time.Duration(width)), wall)
 }

@@ -18,9 +18,10 @@ func TestWaitingIsLeftOutAndBlockingIsNot(t *testing.T) {
 		"slept as others waited": {usage{wall: 9 * ms, tid: 1, thread: ms, process: ms, sleeps: 1, otherWait: 8 * ms}, 9 * ms},
 		"blocked on the waiting": {usage{wall: 9 * ms, tid: 1, thread: 2 * ms, process: 3 * ms, sleeps: 1, otherWait: 5 * ms}, 4 * ms},
 		"changed thread":         {usage{wall: 9 * ms, tid: 2, thread: 50 * ms, process: ms, ownWait: 4 * ms}, 5 * ms},
+		"moved under load":       {usage{wall: 90 * ms, tid: 2, process: 30 * ms, ownWait: 85 * ms}, 30 * ms},
 		"no accounts":            {usage{wall: 9 * ms}, 9 * ms},
 	} {
-		assert.Equal(t, tc.want, tc.after.since(usage{tid: 1}), name)
+		assert.Equal(t, tc.want, tc.after.since(usage{tid: 1, alone: true}), name)
 	}
 }
 

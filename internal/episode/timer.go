@@ -44,6 +44,7 @@ type partTimes struct {
 
 func (t *timer) reset(r *Recorder) *timer {
 	t.r = r
+	t.watch.IgnoreGoroutines()
 	clear(t.parts[:])
 	t.goroutines = 0
 	return t
