@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/perfvet/perfvet/internal/compare/bench"
+	"github.com/perfvet/perfvet/internal/results"
 	"github.com/perfvet/perfvet/internal/testname"
 )
 
@@ -68,6 +69,9 @@ func (s *suite) discover(ctx context.Context, m match) []*trial {
 			t := &trial{suite: s, Outcome: s.outcome(m, sub), names: names, first: both[bench.Result]{b.Result, h.Result}}
 			if m[base].Body != m[head].Body {
 				t.Notes = append(t.Notes, "the benchmark's own code differs too")
+			}
+			if _, timed := h.Result.Value(results.Warm); !timed {
+				t.Notes = append(t.Notes, "it reports no ns/op, so its time is not judged")
 			}
 			if !s.sameTestdata {
 				t.Notes = append(t.Notes, "testdata differs too, and each side read its own")

@@ -23,10 +23,12 @@ const profileTime = 1500 * time.Millisecond
 // explain profiles both sides of a regression. Trouble with that is only
 // noted, so that it never hides the regression.
 func (t *trial) explain(ctx context.Context) {
+	start := time.Now()
 	var err error
 	if t.Explanation, err = t.findExplanation(ctx); err != nil {
 		t.Notes = append(t.Notes, "no profiles: "+t.suite.original(err).Error())
 	}
+	t.Spent += time.Since(start)
 }
 
 func (t *trial) findExplanation(ctx context.Context) (*Explanation, error) {

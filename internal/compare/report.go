@@ -50,7 +50,7 @@ type Outcome struct {
 	Cause  string // why it is broken or skipped
 
 	Layouts     int
-	Spent       time.Duration // of its budget
+	Spent       time.Duration // on sizing, its share of linking, running and profiling
 	Figures     []judge.Figure
 	Notes       []string     // what a reader of the figures should know
 	Explanation *Explanation // of a regression, unless profiling failed

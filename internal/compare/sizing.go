@@ -64,15 +64,3 @@ func chooseIterations(costs both[cost], benchtime time.Duration) int {
 	}
 	return int(max(1, math.Round(min(wanted, allowed))))
 }
-
-// wall predicts how long a run takes.
-func (c cost) wall(iterations int) time.Duration {
-	return time.Duration(c.overhead + c.fixed + c.allEach*float64(iterations))
-}
-
-// choosePairs returns how many pairs of runs a benchmark gets with each layout.
-// With few benchmarks to share a link, each makes more of it.
-func choosePairs(pair time.Duration, benchmarks int) int {
-	const leastTime, linkTime, most = 500 * time.Millisecond, time.Second, 8
-	return int(min(most, max(1, math.Round(float64(max(leastTime, linkTime/time.Duration(benchmarks)))/float64(max(pair, 1))))))
-}

@@ -120,7 +120,7 @@ func (s *suite) link(ctx context.Context, side side, layout int32) (err error) {
 func (s *suite) measure(ctx context.Context, trials []*trial) error {
 	for i, t := range trials {
 		s.Progress("%s: sizing %s (%d of %d)", s.path(), t.Name, i+1, len(trials))
-		t.begin(ctx, len(trials))
+		t.begin(ctx)
 	}
 	open := slices.DeleteFunc(slices.Clone(trials), (*trial).done)
 	for round := 1; len(open) > 0; round++ {

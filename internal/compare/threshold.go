@@ -22,7 +22,7 @@ func (t *Threshold) Set(text string) error {
 		return errors.New("want a percentage that is not negative, such as 5% or 2.5%")
 	case isPercent || x > 1:
 		*t = Threshold(x / 100)
-	case x <= 0.5:
+	case x < 0.5:
 		*t = Threshold(x)
 	default:
 		return fmt.Errorf("write %v or %v, whichever is meant", Threshold(x/100), Threshold(x))

@@ -7,10 +7,12 @@ import (
 
 	"github.com/perfvet/perfvet/internal/compare/bench"
 	"github.com/perfvet/perfvet/internal/compare/judge"
-	"github.com/perfvet/perfvet/internal/host"
 	"github.com/perfvet/perfvet/internal/results"
 	"github.com/perfvet/perfvet/internal/testname"
 )
+
+// mostPairs bounds the pairs of runs made with one layout.
+const mostPairs = 8
 
 // A trial measures one benchmark that works on both sides.
 type trial struct {
@@ -21,7 +23,6 @@ type trial struct {
 	share float64
 
 	iterations int  // 0 for a perftest benchmark, which is given a time
-	pairs      int  // with each layout
 	duet       bool // the sides run at once on one processor
 
 	judge   *judge.Benchmark
@@ -38,8 +39,8 @@ func (t *trial) done() bool { return t.Status != "" }
 
 func (t *trial) isPerftest() bool { return t.first[base].IsPerftest() || t.first[head].IsPerftest() }
 
-// begin decides how the benchmark is to be run. It is one of so many in its package.
-func (t *trial) begin(ctx context.Context, benchmarks int) {
+// begin decides how the benchmark is to be run.
+func (t *trial) begin(ctx context.Context) {
 	start := time.Now()
 	t.judge, t.duet = t.newJudge(), t.suite.corrected && !t.suite.Serial
 	var costs both[cost]
@@ -55,17 +56,16 @@ func (t *trial) begin(ctx context.Context, benchmarks int) {
 	if !t.isPerftest() {
 		t.iterations = chooseIterations(costs, t.suite.Benchtime)
 	}
-	t.pairs = choosePairs(costs[base].wall(t.iterations)+costs[head].wall(t.iterations), benchmarks)
 	t.Spent = time.Since(start)
 }
 
 // size returns what a side's runs cost, and the result of the longest that it made.
 func (t *trial) size(ctx context.Context, s side) (c cost, last bench.Result, err error) {
-	if t.isPerftest() {
-		run := t.run(ctx, s, bench.Job{})
-		last, err = run.Result(t.names[s])
-		return cost{overhead: float64(run.Wall)}, last, err
+	if t.isPerftest() { // it sizes its own runs
+		last, err = t.run(ctx, s, bench.Job{}).Result(t.names[s])
+		return cost{}, last, err
 	}
+	stated := false // its ns/op is not the timer's
 	c, err = findCost(func(iterations int) (probe, error) {
 		run := t.run(ctx, s, bench.Job{Iterations: iterations})
 		last, err = run.Result(t.names[s])
@@ -73,8 +73,12 @@ func (t *trial) size(ctx context.Context, s side) (c cost, last bench.Result, er
 		if timed := time.Duration(each * float64(iterations)); ok && timed <= run.Wall {
 			return probe{iterations, timed, run.Wall}, err
 		}
-		return probe{iterations, run.Wall, run.Wall}, err // its ns/op is not the timer's
+		stated = true
+		return probe{iterations, run.Wall, run.Wall}, err
 	})
+	if stated { // what looks like timed setup is the start of the process
+		c.fixed, c.overhead = 0, c.fixed
+	}
 	return c, last, err
 }
 
@@ -88,18 +92,20 @@ func (t *trial) run(ctx context.Context, s side, job bench.Job) *bench.Transcrip
 	return t.suite.binaries[s].Run(ctx, job)
 }
 
-// runPair runs a job on each side. A processor's speed drifts by tens of
-// percent within a second on a shared machine. In a duet the kernel alternates
-// the sides every few milliseconds, so both meet the same speed, and the
-// corrected timer charges neither for the other's turns.
+// runPair runs a job on each side.
 func (t *trial) runPair(ctx context.Context, job func(side) bench.Job) (judge.Pair, *failure) {
-	each, processor := inTurn[*bench.Transcript], host.Processor()
+	each := inTurn[*bench.Transcript]
+	var parts both[*bench.Part]
 	if t.duet {
+		var err error
+		if parts, err = bench.NewDuet(); err != nil {
+			return judge.Pair{}, &failure{head, err}
+		}
 		each = together
 	}
 	runs := each(func(s side) *bench.Transcript {
 		j := job(s)
-		j.Pinned, j.Processor = t.duet, processor
+		j.Part = parts[s]
 		return t.run(ctx, s, j)
 	})
 	var lines both[bench.Result]
@@ -117,7 +123,9 @@ func (t *trial) runPair(ctx context.Context, job func(side) bench.Job) (judge.Pa
 func (t *trial) sample(ctx context.Context, linking time.Duration) {
 	start := time.Now()
 	var layout []judge.Pair
-	for len(layout) < t.pairs {
+	// Layouts differ about as much as runs do, so a new one is worth more than
+	// another pair unless it is dear.
+	for len(layout) == 0 || len(layout) < mostPairs && time.Since(start) < linking/2 {
 		// With a fixed number, one side could always end just after a
 		// collection and the other just before.
 		iterations := min(t.iterations+rand.IntN(t.iterations/4+1), mostIterations)

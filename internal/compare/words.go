@@ -67,7 +67,7 @@ func verdict(f judge.Figure) Status {
 func (r *Report) message(o *Outcome) string {
 	var figures []string
 	for _, f := range o.Figures {
-		if verdict(f) == o.Status {
+		if verdict(f) == o.Status && (figures == nil || f.Base != f.Head) {
 			figures = append(figures, describe(f))
 		}
 	}
@@ -175,7 +175,7 @@ func (r *Report) items(outcomes []*Outcome) (items []item) {
 		if o.Was != "" {
 			add(o.Name, "renamed from "+o.Was, nil)
 		}
-		if o.Status != Passed {
+		if o.Status != Passed || o.Notes != nil {
 			add(o.Name, r.message(o), details(o))
 		}
 	}

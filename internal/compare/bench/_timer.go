@@ -39,7 +39,35 @@ var (
 	perfvetOwn, perfvetAll time.Duration
 )
 
+// In a duet each side waits for the other before it starts its timer, so that
+// their timed work overlaps. The first few starts are enough to include the
+// one that is reported.
+var perfvetMeetings = func() int {
+	if _, ok := syscall.Getenv("PERFVET_DUET"); !ok {
+		return 0
+	}
+	// A process that the benchmark starts has no part in it.
+	syscall.Unsetenv("PERFVET_DUET")
+	syscall.CloseOnExec(perfvetHear)
+	syscall.CloseOnExec(perfvetTell)
+	return 16
+}()
+
+const perfvetHear, perfvetTell = 3, 4 // pipes from and to the other side
+
+// perfvetMeet returns at once if the other side has exited.
+func perfvetMeet() {
+	var token byte
+	for _, call := range [...][2]uintptr{{syscall.SYS_WRITE, perfvetTell}, {syscall.SYS_READ, perfvetHear}} {
+		syscall.RawSyscall(call[0], call[1], uintptr(unsafe.Pointer(&token)), 1)
+	}
+}
+
 func (b *B) perfvetStart() highPrecisionTime {
+	if perfvetMeetings > 0 {
+		perfvetMeetings--
+		perfvetMeet()
+	}
 	if perfvetCensus {
 		runtime.LockOSThread()
 		perfvetOwn, perfvetAll = perfvetCPU(perfvetThreadClock), perfvetCPU(perfvetProcessClock)

@@ -22,9 +22,8 @@ type Job struct {
 	Iterations int           // of each benchmark; 0 to run for Length
 	Length     time.Duration // as for -benchtime
 	Patience   time.Duration // the longest that the run may go without starting a benchmark
-	Pinned     bool          // whether it is confined to Processor; on Linux only
-	Processor  int
-	Flags      []string // more of the binary's flags
+	Part       *Part         // its part in a duet, which the run uses up; or nil
+	Flags      []string      // more of the binary's flags
 	Env        []string
 }
 
@@ -38,9 +37,6 @@ func (b Binary) Run(ctx context.Context, job Job) *Transcript {
 	// package testing apart from those of the benchmark.
 	args := []string{"-test.run=^$", "-test.v=test2json", "-test.benchmem", "-test.bench=" + job.Pattern, "-test.benchtime=" + benchtime}
 	env := slices.Concat(b.Env, []string{"PERFTEST_OUT=", "PERFTEST_PROFILE="}, job.Env)
-	if job.Pinned {
-		env = append(env, "GOMAXPROCS=1")
-	}
 
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
@@ -52,8 +48,8 @@ func (b Binary) Run(ctx context.Context, job Job) *Transcript {
 
 	start := time.Now()
 	var err error
-	if job.Pinned {
-		err = startOn(cmd, job.Processor)
+	if job.Part != nil {
+		err = job.Part.start(cmd)
 	} else {
 		err = cmd.Start()
 	}

@@ -111,7 +111,7 @@ func (r *reader) Write(p []byte) (int, error) {
 // what package testing prints.
 func (r *reader) line(line string) {
 	text, framing, framed := strings.Cut(line, marker)
-	if cpu, ok := strings.CutPrefix(text, "cpu: "); ok && len(r.t.Entries) == 0 {
+	if cpu, ok := strings.CutPrefix(text, "cpu: "); ok && r.t.CPU == "" && len(r.t.Entries) == 0 {
 		r.t.CPU = cpu
 	} else if text != "" && !r.result(text) {
 		r.log.add(text)

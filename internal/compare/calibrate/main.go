@@ -4,10 +4,11 @@
 //
 // Usage:
 //
-//	go run ./internal/compare/calibrate [flags] CHANGE...
+//	go run ./internal/compare/calibrate [flags] RISE
 //
-// A CHANGE is 0 for a harmless one that alters the binary, or a rise in percent
-// that is a multiple of 10.
+// RISE is a multiple of 10, in percent; 0 is a harmless change that alters the
+// binary. The output is a row of the table in docs/compare.md. If interrupted,
+// it counts the comparisons that had ended.
 package main
 
 import (
@@ -19,162 +20,113 @@ import (
 	"os"
 	"os/signal"
 	"runtime"
-	"slices"
 	"strconv"
-	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/perfvet/perfvet/internal/compare"
-	"github.com/perfvet/perfvet/internal/human"
-	"github.com/perfvet/perfvet/internal/stats"
 	"github.com/perfvet/perfvet/internal/testname"
 )
 
 var (
-	runs      = flag.Int("runs", 1, "how many times to compare the suite of 18 benchmarks")
-	alone     = flag.Int("alone", 0, "compare this many single benchmarks instead, and time the whole command")
+	runs      = flag.Int("runs", 1, "how many comparisons to make")
+	alone     = flag.Bool("alone", false, "compare one benchmark at a time, not the suite of 18, and time the whole command")
+	parallel  = flag.Int("p", 1, "how many comparisons to make at once")
 	busy      = flag.Int("busy", 1, "how many busy loops to run meanwhile")
 	budget    = flag.Duration("budget", compare.DefaultBudget, "compare's budget for a benchmark")
-	benchtime = flag.Duration("benchtime", time.Second, "the length of each run for benchstat; 0 to leave benchstat out")
+	benchtime = flag.Duration("benchtime", 100*time.Millisecond, "the length of each run for benchstat; 0 to leave benchstat out")
 )
+
+// singles are the benchmarks that -alone takes in turn.
+var singles = []string{"Sort/ints", "JSON/structs", "Regexp/email", "Sort/reflect", "JSON/encode", "Regexp/date"}
 
 func main() {
 	log.SetFlags(0)
 	flag.Parse()
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	err := run(ctx, flag.Args())
+	err := run(ctx)
 	if stop(); err != nil {
 		log.Fatal("calibrate: ", err)
 	}
 }
 
-func run(ctx context.Context, args []string) error {
-	var rises []int
-	for _, arg := range args {
-		rise, err := strconv.Atoi(arg)
-		if err != nil || rise < 0 || rise%10 != 0 {
-			return fmt.Errorf("the change %q is not 0 or a multiple of 10", arg)
-		}
-		rises = append(rises, rise)
+func run(ctx context.Context) error {
+	rise, err := strconv.Atoi(flag.Arg(0))
+	switch {
+	case flag.NArg() != 1 || err != nil || rise < 0 || rise%10 != 0:
+		return errors.New("name one rise in percent: 0 or a multiple of 10")
+	case *runs < 1 || *parallel < 1:
+		return errors.New("-runs and -p must be at least 1")
 	}
-	if rises == nil || *runs < 1 {
-		return errors.New("name the changes to try, such as 0 10 50, and at least one run")
-	}
-	r, err := newRepo(ctx)
-	if err != nil {
-		return err
-	}
-	defer os.RemoveAll(string(r))
 	for range *busy {
 		go func() {
 			for runtime.LockOSThread(); ctx.Err() == nil; { //nolint:revive // the loop is the load
 			}
 		}()
 	}
-	for _, rise := range rises {
-		t, err := try(ctx, r, rise)
-		if err != nil {
-			return err
+	var t tally
+	var group errgroup.Group
+	group.SetLimit(*parallel)
+	for i := range *runs {
+		pattern := "."
+		if *alone {
+			pattern = testname.Pattern("Benchmark" + singles[i%len(singles)])
 		}
-		t.print(rise)
+		group.Go(func() error { return try(ctx, rise, pattern, &t) })
 	}
+	if err := group.Wait(); err != nil && (ctx.Err() == nil || t.seconds == nil) {
+		return err
+	}
+	fmt.Println(t.row(rise))
 	return nil
 }
 
-// A tally holds what came of one change.
-type tally struct {
-	compare.Report
-	seconds, layouts, estimates []float64
-	benchstat                   []benchstatRow
-	loads                       []float64
+// try makes the change in a new repository, and has both methods judge it.
+func try(ctx context.Context, rise int, pattern string, t *tally) error {
+	r, err := newRepo(ctx)
+	if err != nil {
+		return err
+	}
+	defer os.RemoveAll(string(r))
+	if err := r.change(rise); err != nil {
+		return err
+	}
+	outcomes, err := r.compare(ctx, pattern)
+	if err != nil {
+		return err
+	}
+	if t.addOutcomes(outcomes); *benchtime == 0 {
+		return nil
+	}
+	rows, err := r.benchstat(ctx, pattern, *benchtime)
+	t.addBenchstat(rows)
+	return err
 }
 
-func try(ctx context.Context, r repo, rise int) (*tally, error) {
-	patterns := slices.Repeat([]string{"."}, *runs)
-	if *alone > 0 {
-		patterns = nil
-		names := []string{"Sort/ints", "JSON/structs", "Regexp/email", "Sort/reflect", "JSON/encode", "Regexp/date"}
-		for i := range *alone {
-			patterns = append(patterns, testname.Pattern("Benchmark"+names[i%len(names)]))
-		}
-	}
-	t := new(tally)
-	for _, pattern := range patterns {
-		if err := r.change(rise); err != nil {
-			return nil, err
-		}
-		if err := t.addComparison(ctx, r, pattern); err != nil {
-			return nil, err
-		}
-		if *benchtime > 0 {
-			rows, err := r.benchstat(ctx, pattern, *benchtime)
-			if err != nil {
-				return nil, err
-			}
-			t.benchstat = append(t.benchstat, rows...)
-		}
-	}
-	return t, nil
-}
-
-func (t *tally) addComparison(ctx context.Context, r repo, pattern string) error {
+// compare runs perfvet compare with its usual settings.
+func (r repo) compare(ctx context.Context, pattern string) ([]*compare.Outcome, error) {
 	cfg := compare.Config{
 		Dir: string(r), Ref: "HEAD", Patterns: []string{"."},
 		Threshold: compare.DefaultThreshold, Budget: *budget, Benchtime: compare.DefaultBenchtime,
 		Out: r.path(".git", "results"), Progress: func(string, ...any) {},
 	}
 	if err := cfg.Bench.Set(pattern); err != nil {
-		return err
+		return nil, err
 	}
 	start := time.Now()
 	report, err := compare.Run(ctx, cfg)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	for _, o := range report.Outcomes {
 		if o.Figures == nil {
-			return fmt.Errorf("%s was not measured: %s %s", o.Name, o.Status, o.Cause)
+			return nil, fmt.Errorf("%s was not measured: %s %s", o.Name, o.Status, o.Cause)
 		}
-		spent := o.Spent
-		if *alone > 0 {
-			spent = time.Since(start)
+		if *alone {
+			o.Spent = time.Since(start)
 		}
-		rise := o.Figures[0].Change()
-		log.Printf("%-26s %-12s %+6.1f%% %3d layouts %5.1f s", o.Name, o.Status, 100*rise, o.Layouts, spent.Seconds())
-		t.seconds, t.layouts, t.estimates = append(t.seconds, spent.Seconds()), append(t.layouts, float64(o.Layouts)), append(t.estimates, 100*rise)
+		log.Printf("%-26s %-12s %+6.1f%% %3d layouts %5.1f s", o.Name, o.Status, 100*o.Figures[0].Change(), o.Layouts, o.Spent.Seconds())
 	}
-	t.Outcomes = append(t.Outcomes, report.Outcomes...)
-	text, _ := os.ReadFile("/proc/loadavg")
-	first, _, _ := strings.Cut(string(text), " ")
-	if load, err := strconv.ParseFloat(first, 64); err == nil {
-		t.loads = append(t.loads, load)
-	}
-	return nil
-}
-
-func (t *tally) print(rise int) {
-	fmt.Printf("true change +%d%%, %s on %s", rise, human.Plural(*busy, "busy loop"), human.Plural(runtime.NumCPU(), "processor"))
-	if t.loads != nil {
-		fmt.Printf(", load average %s", spread(t.loads))
-	}
-	fmt.Printf("\n  compare:   of %d, %d regressions, %d passed, %d inconclusive\n", len(t.Outcomes),
-		t.Count(compare.Regressed), t.Count(compare.Passed), t.Count(compare.Inconclusive))
-	fmt.Printf("             seconds %s; layouts %s; estimate in percent %s\n", spread(t.seconds), spread(t.layouts), spread(t.estimates))
-	if t.benchstat == nil {
-		return
-	}
-	var slower, over int
-	for _, row := range t.benchstat {
-		if row.significant && row.change > 0 {
-			slower++
-		}
-		if row.significant && row.change > compare.DefaultThreshold {
-			over++
-		}
-	}
-	fmt.Printf("  benchstat: of %d, %d significantly slower, %d of them by over 5%%\n", len(t.benchstat), slower, over)
-}
-
-func spread(xs []float64) string {
-	return fmt.Sprintf("%.1f (%.1f to %.1f)", stats.Median(xs), slices.Min(xs), slices.Max(xs))
+	return report.Outcomes, nil
 }

@@ -11,6 +11,9 @@ import (
 // tend to fall into a fast and a slow group, which the interval does not expect.
 const fewestLayouts = 6
 
+// overrun is how many times its alpha a [stats.Ratio] may err in one direction.
+const overrun = 1.5
+
 // A timeGauge takes each layout as one sample, since the order of functions in
 // a binary moves its times by more than many a real change.
 type timeGauge struct {
@@ -42,9 +45,9 @@ func (g *timeGauge) judge(risk float64) Figure {
 	}
 	// A suite passes wrongly only if each of its regressions does, so the risk
 	// of a wrong pass need not be divided.
-	verdict, interval := g.ratio.Judge(g.limit, risk)
+	verdict, interval := g.ratio.Judge(g.limit, risk/overrun)
 	if verdict != results.Fail {
-		if v, i := g.ratio.Judge(g.limit, Risk); v == results.Pass {
+		if v, i := g.ratio.Judge(g.limit, Risk/overrun); v == results.Pass {
 			verdict, interval = v, i
 		}
 	}

@@ -1,0 +1,190 @@
+package judge
+
+import (
+	"math"
+	"math/rand/v2"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/perfvet/perfvet/internal/compare/bench"
+	"github.com/perfvet/perfvet/internal/results"
+	"github.com/perfvet/perfvet/internal/seeded"
+	"github.com/perfvet/perfvet/internal/stats"
+)
+
+const threshold = 0.05
+
+func pair(unit string, base, head float64) Pair {
+	result := func(x float64) bench.Result {
+		return bench.Result{Iterations: 1000, Values: []results.Value{{Value: x, Unit: unit}}}
+	}
+	return Pair{result(base), result(head)}
+}
+
+// A noise draws the logarithm of the factor by which one side's run is off.
+type noise func(*rand.Rand) float64
+
+// The differences between sides have a deviation of about 4%, as measured on a busy virtual machine.
+var noises = map[string]noise{
+	"bell":                  func(r *rand.Rand) float64 { return 0.028 * r.NormFloat64() },
+	"fast and slow layouts": func(r *rand.Rand) float64 { return 0.05*float64(r.IntN(2)) + 0.01*r.NormFloat64() },
+	"rare stalls":           func(r *rand.Rand) float64 { return 0.15*float64(r.IntN(50)/49) + 0.02*r.NormFloat64() },
+}
+
+// simulate judges a benchmark of a suite, with a look after each of at most so many layouts.
+func simulate(r *rand.Rand, off noise, rise float64, suite, layouts int) *Benchmark {
+	b := New(pair(results.Warm, 1, 1), threshold, 1/float64(suite))
+	for b.Verdict() == results.Inconclusive && b.Layouts() < layouts {
+		speed := 1000 * (1 + r.Float64()) // both sides meet the same
+		b.Add([]Pair{pair(results.Warm, speed*math.Exp(off(r)), speed*(1+rise)*math.Exp(off(r)))})
+	}
+	return b
+}
+
+// The hardest suite to hold is one in which everything rose by exactly the threshold.
+func TestRiskIsHeldOverTheSuite(t *testing.T) {
+	for name, off := range noises {
+		t.Run(name, func(t *testing.T) {
+			const suites, size = 400, 5
+			r := rand.New(rand.NewPCG(1, 2))
+			var failed, passed float64
+			for range suites * size {
+				switch simulate(r, off, threshold, size, 40).Verdict() {
+				case results.Fail:
+					failed++
+				case results.Pass:
+					passed++
+				}
+			}
+			t.Logf("%v failed, %v passed", failed, passed)
+			assert.LessOrEqual(t, failed/suites, Risk)
+			assert.LessOrEqual(t, passed/(suites*size), Risk)
+		})
+	}
+}
+
+func TestPowerAndEarlyStopping(t *testing.T) {
+	for name, off := range noises {
+		for _, tt := range []struct {
+			rise           float64
+			suite, layouts int // a lone benchmark pays for every link, and so has fewer layouts in its minute
+			want           results.Verdict
+			usual          float64
+		}{
+			{0.10, 1, 50, results.Fail, 22},
+			{0.10, 100, 150, results.Fail, 35},
+			{0.50, 100, 15, results.Fail, 10},
+			{0, 100, 50, results.Pass, 22},
+			{-0.50, 100, 6, results.Pass, 6},
+		} {
+			const trials = 200
+			r := rand.New(rand.NewPCG(3, 4))
+			var right int
+			var layouts []float64
+			for range trials {
+				b := simulate(r, off, tt.rise, tt.suite, tt.layouts)
+				if layouts = append(layouts, float64(b.Layouts())); b.Verdict() == tt.want {
+					right++
+				} else {
+					require.Equal(t, results.Inconclusive, b.Verdict(), "%s: %+v", name, tt)
+				}
+			}
+			t.Logf("%s: %+v: %d right, in %v layouts", name, tt, right, stats.Median(layouts))
+			assert.GreaterOrEqual(t, right, trials*9/10, "%s: %+v", name, tt)
+			assert.LessOrEqual(t, stats.Median(layouts), tt.usual, "%s: %+v", name, tt)
+		}
+	}
+}
+
+func TestALayoutIsOneSample(t *testing.T) {
+	b := New(pair(results.Warm, 1, 1), threshold, 1)
+	var layout []Pair
+	for range 1000 {
+		layout = append(layout, pair(results.Warm, 100, 116))
+	}
+	for range fewestLayouts {
+		assert.Equal(t, results.Inconclusive, b.Verdict())
+		b.Add(layout)
+	}
+	assert.Equal(t, results.Fail, b.Verdict())
+	assert.InDelta(t, 0.16, b.Figures()[0].Change(), 1e-9)
+}
+
+func TestCounts(t *testing.T) {
+	calls := results.CallsUnit("regexp.Compile")
+	for _, tt := range []struct {
+		why        string
+		unit       string
+		base, head float64
+		want       results.Verdict
+	}{
+		{"the first allocation", results.Allocs, 0, 1, results.Fail},
+		{"none on either side", results.Allocs, 0, 0, results.Pass},
+		{"exactly the threshold", results.Allocs, 100, 105, results.Pass},
+		{"past the threshold", results.Allocs, 100, 106, results.Fail},
+		{"the runtime's own bytes, spread over the run", results.Bytes, 0, 5, results.Pass},
+		{"calls are exact", calls, 1, 2, results.Fail},
+		{"fewer calls", calls, 8, 0, results.Pass},
+	} {
+		p := pair(tt.unit, tt.base, tt.head)
+		b := New(p, threshold, 0.01)
+		for range 20 {
+			b.Add([]Pair{p})
+		}
+		assert.Equal(t, tt.want, b.Verdict(), tt.why)
+	}
+}
+
+// A pool that the collector empties now and then allocates in some runs and not in others.
+func TestUnsteadyCountsHoldTheRisk(t *testing.T) {
+	const trials = 1000
+	r := rand.New(rand.NewPCG(5, 6))
+	var failed float64
+	for range trials {
+		b := New(pair(results.Allocs, 0, 0), threshold, 1)
+		for b.Verdict() == results.Inconclusive && b.Layouts() < 50 {
+			b.Add([]Pair{pair(results.Allocs, float64(r.IntN(20)), float64(r.IntN(20)))})
+		}
+		if b.Verdict() == results.Fail {
+			failed++
+		}
+	}
+	assert.LessOrEqual(t, failed/trials, Risk)
+}
+
+func TestWhichUnitsAreJudged(t *testing.T) {
+	var example Pair
+	for _, unit := range []string{results.Allocs, "MB/s", results.Warm, "build-ns/op", results.Cold, results.CPU, results.Steady, "f-calls/op"} {
+		example.Base.Values = append(example.Base.Values, results.Value{Value: 1, Unit: unit})
+	}
+	example.Head.Values = append(example.Base.Values, results.Value{Value: 1, Unit: "new-calls/op"})
+	var units []string
+	for _, f := range New(example, threshold, 1).Figures() {
+		units = append(units, f.Unit)
+	}
+	assert.Equal(t, []string{results.Warm, results.Cold, results.Steady, results.Allocs, "f-calls/op"}, units)
+}
+
+func TestAVerdictAgreesWithItsIntervalAndStays(t *testing.T) {
+	seeded.Check(t, func(t *rapid.T) {
+		rise, scale := rapid.Float64Range(0.5, 2).Draw(t, "rise"), rapid.Float64Range(0.1, 1e10).Draw(t, "scale")
+		b := New(pair(results.Warm, 1, 1), threshold, 1)
+		for _, off := range rapid.SliceOfN(rapid.Float64Range(0.9, 1.1), 10, 30).Draw(t, "noise") {
+			before := b.Figures()[0]
+			b.Add([]Pair{pair(results.Warm, scale, scale*rise*off)})
+			switch f := b.Figures()[0]; {
+			case before.Verdict != results.Inconclusive:
+				assert.Equal(t, before, f)
+			case f.Verdict == results.Fail:
+				assert.Greater(t, f.Low, 1+threshold)
+			case f.Verdict == results.Pass:
+				assert.LessOrEqual(t, f.High, 1+threshold)
+			default:
+				assert.False(t, math.IsNaN(f.Head+f.Low+f.High))
+			}
+		}
+	})
+}
