@@ -62,7 +62,7 @@ func spans(f, first, last *summary.Func) bool {
 
 // The thresholds for a copy.
 const (
-	minFeatures = 16   // in the copy
+	minFeatures = 10   // in the copy
 	minOfCopy   = 0.7  // the share of the copy's features that the original has
 	minOfOrigin = 0.45 // and the other way round
 	minAnchors  = 3    // distinct names and literals in common, unless the names match
@@ -82,12 +82,24 @@ func driftedCopy(p *program.Program, r *trace.Region) *trace.Suspicion {
 			return copied(c, c.ID.Short()+" is a test file's copy", f)
 		}
 	}
-	if len(r.Subjects()) == 0 && r.Loop == r.Scope {
-		if f := original(p, pkg, r, r.Node.Kids[1], ""); f != nil {
-			return copied(nil, "the loop is a copy", f)
+	inline := r.Literals
+	if r.Loop == r.Scope {
+		inline = append(slices.Clip(inline), r.Site)
+	}
+	for _, code := range inline {
+		if f := original(p, pkg, r, code.Node.Kids[1], ""); f != nil && borrowsOnly(p, r, f) {
+			return copied(nil, "the timed code is a copy", f)
 		}
 	}
 	return nil
+}
+
+// borrowsOnly reports whether all that r calls of production is unexported helpers of f.
+func borrowsOnly(p *program.Program, r *trace.Region, f *summary.Func) bool {
+	helpers := callees(p, f)
+	return !slices.ContainsFunc(r.Subjects(), func(c *trace.Call) bool {
+		return c.ID.Exported() || isNamedFor(r, c.ID) || !slices.Contains(helpers, c.Callee)
+	})
 }
 
 // doesOwnWork tells a copy, which may share helpers with its original, from a
@@ -147,10 +159,11 @@ func (f feature) isAnchor() bool {
 type features struct {
 	counts map[feature]int
 	total  int
+	names  map[summary.ID]bool // the fields, constants and functions that it uses
 }
 
 func featuresOf(body *summary.Node) features {
-	fs := features{counts: map[feature]int{}}
+	fs := features{counts: map[feature]int{}, names: map[summary.ID]bool{}}
 	for n := range body.All() {
 		f := feature{op: n.Op, tok: n.Tok, id: n.ID}
 		switch n.Op {
@@ -162,6 +175,7 @@ func featuresOf(body *summary.Node) features {
 			}
 		}
 		fs.counts[f]++
+		fs.names[n.ID] = true
 		fs.total++
 	}
 	return fs
@@ -171,7 +185,7 @@ func featuresOf(body *summary.Node) features {
 // package that f uses too.
 func (fs features) anchoredIn(f *summary.Func) bool {
 	for n := range f.Body.All() {
-		if n.ID != "" && fs.counts[feature{op: n.Op, id: n.ID, num: n.Int}] > 0 && n.ID.Package() == f.Package {
+		if n.ID != "" && fs.names[n.ID] && n.ID.Package() == f.Package {
 			return true
 		}
 	}
@@ -183,6 +197,9 @@ func (fs features) common(other features) (count, anchors int) {
 	for f, n := range fs.counts {
 		if count += min(n, other.counts[f]); other.counts[f] > 0 && f.isAnchor() {
 			anchors++
+			if f.num > 1<<16 {
+				anchors++ // a magic number
+			}
 		}
 	}
 	return count, anchors

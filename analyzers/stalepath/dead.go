@@ -130,7 +130,7 @@ func unreached(p *program.Program, r *trace.Region, c *trace.Call) *trace.Suspic
 	s.Witnesses = append(s.Witnesses, trace.Declaration(f, "only tests reach %s", name))
 	s.ExcusedBy = func(other *trace.Region) bool {
 		return slices.ContainsFunc(other.Subjects(), func(twin *trace.Call) bool {
-			if !g.Live(twin.ID) || other.Times(f.ID) || isConstructor(twin) {
+			if !g.Live(twin.Callee.ID) || other.Times(f.ID) || isConstructor(twin) {
 				return false
 			}
 			sibling := other.Trace.Root == r.Trace.Root && !r.Scenario

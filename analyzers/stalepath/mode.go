@@ -109,6 +109,33 @@ func takesOtherArm(r *trace.Region, b *trace.Branch) bool {
 	return r.Times(b.Func.ID)
 }
 
+// deadEntry finds an implementation that r picks from a table, by a key that
+// production never uses.
+func deadEntry(p *program.Program, r *trace.Region) *trace.Suspicion {
+	avoided := func(l *trace.Lookup) bool {
+		return l.Key.Constant() != nil && p.Reach().Avoids(l.Node, l.Key.Constant())
+	}
+	for _, l := range r.Trace.Lookups {
+		entry := r.Entry(l.Scope)
+		if entry == nil || l.Scope.Region != r || l.Key.Source() == nil || !avoided(l) {
+			continue
+		}
+		picked := fmt.Sprintf("%s[%s]", l.Func.Format(l.Node.Kids[0]), l.Func.Format(l.Key.Constant()))
+		return &trace.Suspicion{
+			Call:    entry,
+			Message: fmt.Sprintf("%s is timed with %s, which production never picks; pass what production passes", entry.ID.Short(), picked),
+			Witnesses: []trace.Witness{
+				l.Witness("production always has another key here"),
+				l.Key.Source().Witness("the benchmark chooses otherwise here"),
+			},
+			ExcusedBy: func(other *trace.Region) bool {
+				return slices.ContainsFunc(other.Trace.Lookups, func(o *trace.Lookup) bool { return o.Node == l.Node && o.Scope.Region == other && !avoided(o) })
+			},
+		}
+	}
+	return nil
+}
+
 // maxCallers is the most callers that barredSize will trace.
 const maxCallers = 4
 
@@ -131,7 +158,7 @@ func barredSize(p *program.Program, r *trace.Region) *trace.Suspicion {
 					if o.ID == c.ID {
 						return barrier(p, other, o) == nil
 					}
-					return o.ID == gate.Func.ID || o.Cost > 0 && slices.Contains(uses(p, gate.Func, func(*summary.Func) bool { return false }), o.Callee)
+					return o.ID == gate.Func.ID || o.Cost > 0 && slices.Contains(callees(p, gate.Func), o.Callee)
 				})
 			},
 		}

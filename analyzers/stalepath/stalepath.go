@@ -40,7 +40,7 @@ func firstFault(p *program.Program, r *trace.Region) *trace.Suspicion {
 	if len(r.Calls) == 0 && r.Scenario || model.Says(r.Label, baselineWords...) || p.Reach().Empty() {
 		return nil
 	}
-	for _, rule := range []trace.Rule{deadSubject, deadArm, deadImplementation, barredSize, starvedCache, oldPipeline, driftedCopy} {
+	for _, rule := range []trace.Rule{deadSubject, deadArm, deadEntry, deadImplementation, barredSize, starvedCache, oldPipeline, driftedCopy} {
 		if s := rule(p, r); s != nil {
 			return s
 		}
@@ -100,6 +100,11 @@ func uses(p *program.Program, f *summary.Func, follow func(*summary.Func) bool) 
 		}
 	}
 	return found
+}
+
+// callees returns f and the functions that it names itself.
+func callees(p *program.Program, f *summary.Func) []*summary.Func {
+	return uses(p, f, func(*summary.Func) bool { return false })
 }
 
 func sharesWord(a, b string) bool {

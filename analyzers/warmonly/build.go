@@ -3,6 +3,7 @@ package warmonly
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/perfvet/perfvet/internal/model"
 	"github.com/perfvet/perfvet/internal/program"
@@ -12,25 +13,25 @@ import (
 
 // hoistedBuild finds an object that r uses without building it, while
 // production builds one for each use.
-func hoistedBuild(p *program.Program, r *trace.Region) *trace.Suspicion {
+func (v verdicts) hoistedBuild(p *program.Program, r *trace.Region) *trace.Suspicion {
 	for _, use := range r.Subjects() {
 		for i, arg := range use.Args {
-			build := builder(arg.Object())
+			o := arg.Object().Original()
+			build := builder(o)
 			if build == nil || build.Timed || claimOf(r, use) == warm || !isEngine(r, build, use, i) {
 				continue
 			}
 			// Stopping the timer in the loop says that the build is not the subject.
-			if !r.Scenario && (arg.Object().BornIn(r.Scope) || arg.Varies(r.Scope)) {
+			if !r.Scenario && (o.BornIn(r.Scope) || arg.Varies(r.Scope)) {
 				continue
 			}
 			s := survey{Program: p, build: build.ID, subject: func(_ *trace.Trace, c *trace.Call) (*trace.Object, *trace.Memo) {
 				if i < len(c.Args) {
-					return c.Args[i].Object(), nil
+					return c.Args[i].Object().Original(), nil
 				}
 				return nil, nil
 			}}
-			s.callersOf(use.ID, "")
-			why := s.verdict()
+			why := v.ask(s, question{subject: build.ID, callee: use.ID, arg: i}).evidence()
 			if why == nil || !why.inLoop && !isBuiltToUse(r, build, use, i) {
 				continue
 			}
@@ -84,5 +85,6 @@ func isBuiltToUse(r *trace.Region, build, use *trace.Call, i int) bool {
 	if model.Says(build.ID.Name(), "compile", "plan", "prepare") {
 		return takesInput && build.Cost >= summary.CostLoop
 	}
-	return i == 0 && use.Callee.Recv != "" && takesInput && build.Cost >= summary.CostLoop && model.Says(build.ID.Name(), "new", "build", "make", "load")
+	isReceiver := use.Callee.Recv != "" || use.ID != use.ID.Declared() || strings.HasPrefix(use.Callee.Signature.Params()[0], "*")
+	return i == 0 && isReceiver && takesInput && build.Cost >= summary.CostLoop && model.Says(build.ID.Name(), "new", "build", "make", "load")
 }

@@ -24,10 +24,35 @@ type survey struct {
 	subject func(*trace.Trace, *trace.Call) (*trace.Object, *trace.Memo)
 	// build is the constructor in question, if it is not a cache that is.
 	build summary.ID
+	keyed bool // the cache has a key, so even a kept one may miss
 
 	traced []*summary.Func
-	found  *evidence
-	kept   bool // some caller gets many uses from one object, or may
+	verdict
+}
+
+// A verdict is the outcome of a survey.
+type verdict struct {
+	found *evidence
+	kept  bool // some caller gets many uses from one object, or may
+}
+
+// A question identifies a survey.
+type question struct {
+	test           *summary.Node // of the cache, if any
+	subject        summary.ID    // the cache or the constructor
+	callee, except summary.ID    // the callers of callee are surveyed, but for one
+	arg            int           // the constructed argument
+}
+
+// verdicts holds the surveys made for one package, whose benchmarks tend to ask the same.
+type verdicts map[question]verdict
+
+func (v verdicts) ask(s survey, q question) verdict {
+	if _, done := v[q]; !done {
+		s.climb([]summary.ID{q.callee}, q.except)
+		v[q] = s.verdict
+	}
+	return v[q]
 }
 
 // An evidence is a way in which production pays what the benchmark does not.
@@ -38,24 +63,22 @@ type evidence struct {
 	regardless   bool // keeping the object does not help
 }
 
-func (s *survey) verdict() *evidence {
-	if s.found == nil || s.kept && !s.found.regardless {
+// evidence returns what was found, if it holds.
+func (v verdict) evidence() *evidence {
+	if v.found == nil || v.kept && !v.found.regardless {
 		return nil
 	}
-	return s.found
+	return v.found
 }
-
-// callersOf surveys the callers of the function id, but for one.
-func (s *survey) callersOf(id, except summary.ID) { s.climb([]summary.ID{id}, except) }
 
 // climb surveys the callers of the last function of path, which leads to the first.
 func (s *survey) climb(path []summary.ID, except summary.ID) {
-	for _, site := range s.Reach().Callers(path[len(path)-1]) {
+	for _, site := range s.Reach().Callers(path[len(path)-1].Declared()) {
 		caller := site.Func
 		if caller.ID == except || slices.Contains(path, caller.ID) || slices.Contains(s.traced, caller) {
 			continue
 		}
-		if len(s.traced) == maxCallers || len(path) > maxLevels {
+		if s.kept && !s.keyed || len(s.traced) == maxCallers || len(path) > maxLevels {
 			s.kept = true
 			return
 		}
@@ -65,6 +88,9 @@ func (s *survey) climb(path []summary.ID, except summary.ID) {
 			if c.ID == path[0] {
 				handed = s.judge(t, c) || handed
 			}
+		}
+		if id := path[0]; id != id.Declared() && !slices.ContainsFunc(t.Calls, func(c *trace.Call) bool { return c.ID == id }) {
+			s.kept = true // it hands the function on
 		}
 		if handed {
 			s.climb(append(slices.Clip(path), caller.ID), "")
@@ -79,11 +105,12 @@ func (s *survey) judge(t *trace.Trace, c *trace.Call) (handed bool) {
 		return false
 	}
 	for loop := range c.Scope.Loops() {
-		if o.BornIn(loop) {
+		why := missesIn(t, c, m, loop)
+		if o.BornIn(loop) && (why == nil || !o.Outlives(loop)) {
 			s.judgeNew(t, c, o, loop)
 			return false
 		}
-		if why := missesIn(t, c, m, loop); why != nil {
+		if why != nil {
 			s.note(why)
 			return false
 		}
@@ -115,7 +142,7 @@ func (s *survey) note(why *evidence) {
 // judgeNew weighs a call on an object that each turn of loop makes anew.
 func (s *survey) judgeNew(t *trace.Trace, c *trace.Call, o *trace.Object, loop *trace.Scope) {
 	isBuild := func(maker *trace.Call) bool { return maker.ID == s.build }
-	if o.Outlives(loop) || s.build != "" && (!slices.ContainsFunc(o.Makers(), isBuild) || isUsedInLoop(t, o, loop)) {
+	if o.Outlives(loop) && !o.Replaces(loop, c.Scope) || s.build != "" && (!slices.ContainsFunc(o.Makers(), isBuild) || isUsedInLoop(t, o, loop)) {
 		s.kept = true
 		return
 	}
@@ -140,7 +167,7 @@ func dropsIt(t *trace.Trace, c *trace.Call) *evidence {
 // isUsedInLoop reports whether the code that made o calls its methods in a loop inside outer.
 func isUsedInLoop(t *trace.Trace, o *trace.Object, outer *trace.Scope) bool {
 	return slices.ContainsFunc(t.Calls, func(c *trace.Call) bool {
-		return c.Func == t.Root && len(c.Args) > 0 && c.Args[0].Object() == o && c.Scope.Loop != outer
+		return c.Func == t.Root && len(c.Args) > 0 && c.Args[0].Object().Original() == o && c.Scope.Loop != outer
 	})
 }
 

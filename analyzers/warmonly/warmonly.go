@@ -26,7 +26,8 @@ var Analyzer = &analysis.Analyzer{
 	URL:      "https://pkg.go.dev/github.com/perfvet/perfvet/analyzers/warmonly",
 	Requires: trace.Requires(),
 	Run: func(pass *analysis.Pass) (any, error) {
-		trace.Judge(pass, warmCache, hoistedBuild)
+		known := verdicts{}
+		trace.Judge(pass, known.warmCache, known.hoistedBuild)
 		return nil, nil
 	},
 }
@@ -66,20 +67,21 @@ func claimOf(r *trace.Region, timed *trace.Call) claim {
 }
 
 // warmCache finds a cache that only r's first iteration misses.
-func warmCache(p *program.Program, r *trace.Region) *trace.Suspicion {
+func (v verdicts) warmCache(p *program.Program, r *trace.Region) *trace.Suspicion {
 	if r.Loop != r.Scope {
 		return nil // a phase: the steps round it are the loop
 	}
 	var tried []*trace.Memo
 	for _, m := range r.Trace.Memos {
+		// A miss that costs nothing only makes room.
 		entry := r.Entry(m.Scope)
-		if entry == nil || m.Stub != nil || m.Scope.Unlikely || !isCostly(m) || slices.ContainsFunc(tried, m.Same) {
+		if entry == nil || m.Stub != nil || m.Scope.Unlikely || m.Cost < summary.CostCall || slices.ContainsFunc(tried, m.Same) {
 			continue
 		}
-		if tried = append(tried, m); claimOf(r, entry) == warm || m.MayMiss(r.Scope, !m.Evicts()) {
+		if tried = append(tried, m); claimOf(r, entry) == warm || m.MayMiss(r.Scope) {
 			continue
 		}
-		if why := whoMisses(p, r, entry, m); why != nil {
+		if why := v.whoMisses(p, r, entry, m); why != nil {
 			return &trace.Suspicion{
 				Call: entry,
 				Message: fmt.Sprintf("%s %s only on the first %s, but %s; %s",
@@ -90,14 +92,6 @@ func warmCache(p *program.Program, r *trace.Region) *trace.Suspicion {
 		}
 	}
 	return nil
-}
-
-// isCostly tells a miss that computes something from one that makes room.
-func isCostly(m *trace.Memo) bool {
-	if m.Kind == trace.Lazy {
-		return m.Cost > summary.CostCall
-	}
-	return m.Cost >= summary.CostCall
 }
 
 func describe(m *trace.Memo) string {
@@ -122,7 +116,7 @@ func iteration(r *trace.Region) string {
 }
 
 // whoMisses returns the evidence that the miss of m matters, or nil.
-func whoMisses(p *program.Program, r *trace.Region, entry *trace.Call, m *trace.Memo) *evidence {
+func (v verdicts) whoMisses(p *program.Program, r *trace.Region, entry *trace.Call, m *trace.Memo) *evidence {
 	if claimOf(r, entry) == cold {
 		return &evidence{
 			fact:    "the benchmark's name says that it runs cold",
@@ -130,7 +124,7 @@ func whoMisses(p *program.Program, r *trace.Region, entry *trace.Call, m *trace.
 			witness: trace.Declaration(r.Trace.Root, "%s promises a miss", r.Name),
 		}
 	}
-	s := survey{Program: p, subject: func(t *trace.Trace, c *trace.Call) (*trace.Object, *trace.Memo) {
+	s := survey{Program: p, keyed: m.Key() != nil, subject: func(t *trace.Trace, c *trace.Call) (*trace.Object, *trace.Memo) {
 		for _, other := range t.Memos {
 			if other.Same(m) && c.Contains(other.Scope) {
 				return other.Owner(), other
@@ -141,8 +135,8 @@ func whoMisses(p *program.Program, r *trace.Region, entry *trace.Call, m *trace.
 	// Production may come in below the function that the benchmark calls.
 	var outer summary.ID
 	for _, c := range m.Scope.Stack() {
-		if s.callersOf(c.ID, outer); s.found != nil || s.kept {
-			return s.verdict()
+		if answer := v.ask(s, question{test: m.Node, subject: m.Name(), callee: c.ID, except: outer}); answer.found != nil || answer.kept {
+			return answer.evidence()
 		}
 		outer = c.ID
 	}
@@ -175,7 +169,7 @@ func paysFor(r *trace.Region, m *trace.Memo) bool {
 		if r.Loop != nil {
 			loop = r.Loop
 		}
-		return other.Same(m) && r.Entry(other.Scope) != nil && (r.Loop != nil || other.Owner().BornIn(loop)) && other.MayMiss(loop, !other.Evicts())
+		return other.Same(m) && r.Entry(other.Scope) != nil && (r.Loop != nil || other.Owner().BornIn(loop)) && other.MayMiss(loop)
 	}
 	does := func(c *trace.Call) bool {
 		return slices.ContainsFunc(m.Work, func(work *trace.Call) bool { return work.ID == c.ID && 2*work.Cost > m.Cost })

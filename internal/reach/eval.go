@@ -184,6 +184,10 @@ func (e evaluator) operation(n *summary.Node, kids []set) set {
 		return between(n.Int, n.Int).withLength()
 	case summary.MapLit:
 		return something
+	case summary.Elem:
+		if n.IsDispatch() {
+			e.keys[n] = kids[1]
+		}
 	case summary.Slice:
 		return sliced(n, kids)
 	case summary.FuncRef:

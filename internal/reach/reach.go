@@ -8,6 +8,7 @@
 package reach
 
 import (
+	"go/token"
 	"slices"
 	"strings"
 
@@ -22,6 +23,7 @@ type Graph struct {
 	public   map[summary.ID]bool
 	entries  map[summary.ID]bool
 	arms     map[*summary.Node]outcomes
+	keys     map[*summary.Node]set // with which a table of implementations is read
 	callers  map[summary.ID][]Site
 	invokers map[string][]Site
 }
@@ -81,6 +83,11 @@ func (g *Graph) Callers(id summary.ID) []Site {
 func (g *Graph) Always(n *summary.Node) (outcome, ok bool) {
 	o := g.arms[n]
 	return o.yes, o.yes != o.no
+}
+
+// Avoids reports whether production reaches the dispatch n, and never with the constant key.
+func (g *Graph) Avoids(n, key *summary.Node) bool {
+	return len(g.keys[n]) > 0 && !binary(token.EQL, g.keys[n], constant(key)).outcomes().yes
 }
 
 // Gate returns a branch of live code whose untaken arm calls the function id,

@@ -53,7 +53,7 @@ func newSolver(index *summary.Index) *solver {
 		Graph: &Graph{
 			index: index, live: map[summary.ID]bool{}, packages: map[string]bool{},
 			public: map[summary.ID]bool{}, entries: map[summary.ID]bool{}, arms: map[*summary.Node]outcomes{},
-			callers: map[summary.ID][]Site{}, invokers: map[string][]Site{},
+			keys: map[*summary.Node]set{}, callers: map[summary.ID][]Site{}, invokers: map[string][]Site{},
 		},
 		funcs: map[*summary.Func]*function{}, cells: map[summary.ID]*cell{},
 		types: map[summary.ID]usage{}, dotted: map[string]bool{}, seen: map[*summary.Node]bool{},

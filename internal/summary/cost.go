@@ -63,7 +63,7 @@ func (x *Index) cost(n *Node, depth int) Cost {
 	case n.Op == Call:
 		sum = LibraryCost(n.ID)
 		if f := x.Func(n.ID); f != nil && f.Body != nil && depth > 0 && sum != CostCompile && !slices.Contains(freePackages, f.Package) {
-			sum = x.cost(f.Body, depth-1)
+			sum = x.bodyCost(f, depth-1)
 		}
 	}
 	for _, kid := range n.Kids {
@@ -74,5 +74,24 @@ func (x *Index) cost(n *Node, depth int) Cost {
 			sum += x.cost(kid, depth)
 		}
 	}
+	return sum
+}
+
+// A costKey is a function, and how many calls deep its cost looks.
+type costKey struct {
+	f     *Func
+	depth int
+}
+
+// bodyCost returns the cost of f, which the Index that holds f remembers.
+func (x *Index) bodyCost(f *Func, depth int) Cost {
+	for x.funcs[f.ID] != f {
+		x = x.under
+	}
+	if known, ok := x.costs.Load(costKey{f, depth}); ok {
+		return known.(Cost)
+	}
+	sum := x.cost(f.Body, depth)
+	x.costs.Store(costKey{f, depth}, sum)
 	return sum
 }

@@ -1,10 +1,13 @@
 package summary
 
-import "slices"
+import (
+	"slices"
+	"sync"
+)
 
 // An Index finds declarations in a set of packages. It may lie over another
 // Index, as the tests of one package lie over a module's production code.
-// It is not changed after it is made.
+// It is safe for concurrent use.
 type Index struct {
 	Packages []*Package // its own, without those underneath
 
@@ -15,6 +18,7 @@ type Index struct {
 	assigned map[ID]bool
 	methods  map[ID][]ID // by package and name, the types that declare one
 	byPath   map[string]*Package
+	costs    sync.Map // costKey to Cost
 }
 
 // NewIndex returns the index of pkgs, lying over under, which may be nil.

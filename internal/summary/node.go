@@ -157,6 +157,11 @@ func (n *Node) visit(yield func(*Node) bool) bool {
 // IsCall reports whether n calls a function other than a built-in.
 func (n *Node) IsCall() bool { return n.Op == Call || n.Op == Invoke || n.Op == Dynamic }
 
+// IsDispatch reports whether n picks an implementation from a package-level table.
+func (n *Node) IsDispatch() bool {
+	return n.Op == Elem && n.Kids[0].Op == Global && (n.Kind == KindFunc || n.Kind == KindInterface)
+}
+
 // Bare returns n without the copies and conversions round it.
 func (n *Node) Bare() *Node {
 	for n.Op == Copy || n.Op == Convert || n.Op == Box {

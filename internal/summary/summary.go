@@ -117,6 +117,12 @@ func (f *Func) Position(p Pos) token.Position {
 // Name returns the last part of id.
 func (id ID) Name() string { return string(id[strings.LastIndexByte(string(id), '.')+1:]) }
 
+// Literal returns the ID that stands for the function literals of the function id.
+func (id ID) Literal() ID { return id + ".func" }
+
+// Declared returns id, or if that stands for a literal, the function that holds it.
+func (id ID) Declared() ID { return ID(strings.TrimSuffix(string(id), ".func")) }
+
 // Exported reports whether the last part of id is an exported name.
 func (id ID) Exported() bool { return token.IsExported(id.Name()) }
 

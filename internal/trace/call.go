@@ -29,17 +29,28 @@ func (t *tracer) apply(fn *Value, args []*Value, n *summary.Node) []*Value {
 	case c.once != nil:
 		inner := *c
 		inner.once = nil
-		return t.once(c.once, &Value{fn: &inner}, n)
+		return t.once(&Value{obj: c.once, probe: fn.probe}, &Value{fn: &inner}, n)
 	case c.node == nil && c.recv != nil:
 		return t.named(c.id, append([]*Value{c.recv}, args...), n, true)
 	case c.node == nil:
 		return t.named(c.id, args, n, true)
 	}
 	c.called = true
+	if f := c.env.fn; !f.Test && fn.maker != nil {
+		call := &Call{ID: f.ID.Literal(), Callee: f, Args: append([]*Value{fn}, args...), Dynamic: true}
+		return t.invoke(call, n, func() []*Value { return t.enterLiteral(c, call, args, n) })
+	}
+	if r := t.scope.Region; r != nil && t.timing && c.env.fn.Test && !t.scope.InProduction() {
+		r.Literals = append(r.Literals, Site{c.env.fn, c.node})
+	}
+	return t.enterLiteral(c, nil, args, n)
+}
+
+func (t *tracer) enterLiteral(c *closure, call *Call, args []*Value, n *summary.Node) []*Value {
 	if !t.hasRoom(c.env.fn, c.node.Kids[1]) {
 		return t.skip(args, n)
 	}
-	return t.activate(c.env, c.node.Kids[1], nil, func() {
+	return t.activate(c.env, c.node.Kids[1], call, func() {
 		for i, param := range c.node.Kids[0].Kids {
 			t.define(c.env, param.Int, t.nth(args, i))
 		}
@@ -59,24 +70,33 @@ func (t *tracer) named(id summary.ID, args []*Value, n *summary.Node, dynamic bo
 	if dynamic && id != "" && len(args) > 0 && t.prog.Func(id) == nil {
 		id, args = t.dispatch(id, args)
 	}
-	c := &Call{
-		Site: Site{t.frame.fn, n}, ID: id, Callee: t.prog.Func(id), Args: args, Scope: t.scope,
-		Timed: t.timing && t.scope.Region != nil, Dynamic: dynamic, start: t.tick(),
-	}
+	c := &Call{ID: id, Callee: t.prog.Func(id), Args: args, Dynamic: dynamic}
 	if t.isLibrary(c.Callee) {
 		c.Callee = nil
 	}
+	return t.invoke(c, n, func() []*Value { return t.enter(c) })
+}
+
+// invoke records the call c, which n makes and run carries out.
+func (t *tracer) invoke(c *Call, n *summary.Node, run func() []*Value) []*Value {
+	c.Site, c.Scope, c.Timed, c.start = Site{t.frame.fn, n}, t.scope, t.timing && t.scope.Region != nil, t.tick()
 	if t.Calls = append(t.Calls, c); c.Timed {
 		t.scope.Region.Calls = append(t.scope.Region.Calls, c)
 	}
 	cost, fuel := t.cost, t.fuel
-	refuels := t.frame.fn.Test && !t.scope.InProduction() || t.frame.fn == t.Root || slices.Contains(t.focus, id)
+	inFocus := slices.Contains(t.focus, c.ID)
+	refuels := t.frame.fn.Test && !t.scope.InProduction() || t.frame.fn == t.Root || inFocus
 	if refuels {
-		if t.fuel = setupFuel; c.Timed || slices.Contains(t.focus, id) {
+		switch {
+		case inFocus:
 			t.fuel = timedFuel
+		case c.Timed:
+			t.fuel = min(timedFuel, t.limit-t.spent)
+		default:
+			t.fuel = min(setupFuel, t.limit-t.spent)
 		}
 	}
-	results := t.enter(c)
+	results := run()
 	if refuels {
 		t.fuel = fuel
 	}
@@ -85,7 +105,7 @@ func (t *tracer) named(id summary.ID, args []*Value, n *summary.Node, dynamic bo
 		v := *r
 		if c.Callee == nil || !c.Callee.Test {
 			v.maker = c
-		} else if dynamic && !c.Func.Test {
+		} else if c.Dynamic && !c.Func.Test {
 			v.stub = c.Callee
 		}
 		if v.obj != nil && v.obj.born > c.start {
@@ -134,7 +154,7 @@ func (t *tracer) hasRoom(f *summary.Func, body *summary.Node) bool {
 			depth++
 		}
 	}
-	return t.spent < totalFuel && (f.Test || f == t.Root || t.fuel > 0 && depth < maxDepth)
+	return t.spent < lastFuel && (f.Test || f == t.Root || t.fuel > 0 && depth < maxDepth)
 }
 
 // dispatch finds the method that an interface call runs, and its receiver.

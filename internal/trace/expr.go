@@ -22,8 +22,8 @@ func (t *tracer) expr(n *summary.Node) *Value {
 	case summary.Binary:
 		return t.binary(n)
 	case summary.Closure:
-		v := t.derive(n.Kind)
-		v.fn, v.nonNull = &closure{node: n, env: t.frame.environment}, true
+		v := t.allocate(n.Kind, n)
+		v.fn = &closure{node: n, env: t.frame.environment}
 		t.frame.closures = append(t.frame.closures, v.fn)
 		return v
 	case summary.Call, summary.Invoke, summary.Dynamic:
@@ -62,6 +62,9 @@ func (t *tracer) operation(n *summary.Node, kids []*Value) *Value {
 		}
 		return v
 	case summary.Elem:
+		if key := kids[1]; n.IsDispatch() && !t.frame.fn.Test {
+			t.Lookups = append(t.Lookups, &Lookup{Site{t.frame.fn, n}, key, t.scope})
+		}
 		return t.element(n.Kind, kids[0], kids[1])
 	case summary.Slice:
 		return t.slice(n, kids)
@@ -84,11 +87,16 @@ func (t *tracer) operation(n *summary.Node, kids []*Value) *Value {
 	return t.unknown(n.Kind, kids...)
 }
 
-func (t *tracer) constant(n *summary.Node) *Value {
-	var at *Site
-	if t.frame.fn.Test {
-		at = &Site{t.frame.fn, n}
+// testSite returns the site of n if it is test code, or else nil.
+func (t *tracer) testSite(n *summary.Node) *Site {
+	if !t.frame.fn.Test {
+		return nil
 	}
+	return &Site{t.frame.fn, n}
+}
+
+func (t *tracer) constant(n *summary.Node) *Value {
+	at := t.testSite(n)
 	switch n.Kind {
 	case summary.KindString:
 		return t.literal(n.Kind, 0, string(n.ID), at)
@@ -102,6 +110,7 @@ func (t *tracer) constant(n *summary.Node) *Value {
 
 func (t *tracer) local(n *summary.Node) *Value {
 	c, _ := t.cellOf(n)
+	c.value.narrow(n.Kind)
 	captured := c.born < t.frame.scope.start
 	if !captured && !t.carries(c) || !t.isReassigned(t.frame.fn, n.Int) {
 		return t.settle(c)
@@ -151,7 +160,7 @@ func (t *tracer) global(n *summary.Node) *cell {
 	t.frame = &frame{environment: newEnvironment(init), scope: t.Whole, depth: maxDepth / 2}
 	c.value = t.expr(value)
 	c.value.at = globalsBorn
-	c.value.obj.age(globalsBorn)
+	c.value.age(globalsBorn)
 	t.hold(t.globals, c.value)
 	saved.clock, saved.spent = t.clock, t.spent
 	*t = saved
@@ -167,7 +176,7 @@ func (t *tracer) address(place *summary.Node) *Value {
 		x = t.load(c, base)
 	}
 	v := t.derive(summary.KindPointer, x)
-	v.nonNull, v.probe, v.maker = true, x.probe, x.maker
+	v.nonNull, v.source, v.probe, v.maker = true, t.testSite(place), x.probe, x.maker
 	if v.obj = t.objectOf(x); place.Kind != summary.KindStruct && place.Kind != summary.KindArray {
 		v.ref = c
 	}
@@ -198,7 +207,7 @@ func (t *tracer) element(kind summary.Kind, collection, key *Value) *Value {
 	}
 	all := t.load(t.elements(o), nil)
 	v := t.derive(kind, collection, key, all)
-	if v.origin = picked; whole {
+	if v.origin = picked; collection.length != nil && collection.length.known && !collection.length.soft && collection.length.num <= maxCycle {
 		v.origin = cycled
 	}
 	if !kind.Scalar() {

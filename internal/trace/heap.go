@@ -20,10 +20,11 @@ type Object struct {
 	elems  *cell    // stands for all its elements, or for a library object's state
 	items  []*Value // the elements of a literal; for a map, keys and values in turn
 
-	holders []*Object // the objects in which it was stored
-	leaked  bool      // code that the run did not follow may keep it
-	touches []int     // when such code may have changed it
-	resets  []*write  // assignments of the whole struct
+	holders   []*Object // the objects in which it was stored
+	installed *Scope    // where it was last assigned to a field or a package-level variable
+	leaked    bool      // code that the run did not follow may keep it
+	touches   []int     // when such code may have changed it
+	resets    []*write  // assignments of the whole struct
 }
 
 // A cell is a variable, a field, or the elements of a collection.
@@ -70,8 +71,19 @@ func (o *Object) Makers() []*Call { return o.makers }
 // BornIn reports whether o came to be within s.
 func (o *Object) BornIn(s *Scope) bool { return s.holds(o.born) }
 
-// Allocation returns where o was allocated, or nil if the run did not see that.
-func (o *Object) Allocation() *Site { return o.made }
+// Original returns the struct that o is a copy of, or else o, which may be nil.
+func (o *Object) Original() *Object {
+	for o != nil && o.proto != nil && len(o.resets) == 0 {
+		o = o.proto
+	}
+	return o
+}
+
+// Replaces reports whether o took the place of an earlier one in a field, on
+// every way through loop to use.
+func (o *Object) Replaces(loop, use *Scope) bool {
+	return !o.leaked && o.installed != nil && loop.Contains(o.installed) && o.installed.uncertain.Contains(use)
+}
 
 // Param reports whether o is itself an argument of the root.
 func (o *Object) Param() bool { return o.param }
@@ -219,12 +231,27 @@ func (t *tracer) store(c *cell, v *Value, at *summary.Node) {
 	if w := t.record(c, assigns, v, at); w.fills {
 		// What is built on demand is as old as its owner, from the second use on.
 		if old = t.derive(v.kind, old); v.obj != nil && v.obj.born > c.born {
-			v.obj.age(c.born)
+			v.age(c.born)
 		}
 	}
 	c.postpone(t.scope.uncertain, old)
 	c.value, c.set = v, t.clock
-	t.hold(c.owner, v)
+	if t.hold(c.owner, v); v.obj != nil && c.owner != nil && c != c.owner.elems {
+		v.obj.installed = t.scope
+	}
+}
+
+// age makes what v refers to, or has captured, as old as born.
+func (v *Value) age(born int) {
+	if v.obj.age(born); v.fn == nil || v.fn.env == nil || born != globalsBorn {
+		return
+	}
+	for _, c := range v.fn.env.cells {
+		if c != nil && c.born > born {
+			c.born = born
+			c.value.age(born)
+		}
+	}
 }
 
 // age makes o, and what it holds, as old as born.
@@ -235,7 +262,7 @@ func (o *Object) age(born int) {
 	o.born = born
 	for _, c := range o.fields {
 		c.born = born
-		c.value.obj.age(born)
+		c.value.age(born)
 	}
 	if o.elems != nil {
 		o.elems.born = born
@@ -296,9 +323,9 @@ func (t *tracer) touch(v *Value, depth int) {
 	}
 }
 
-// touchedIn reports whether code that the run did not follow may change o within s.
-func (o *Object) touchedIn(s *Scope) bool {
-	return o != nil && (slices.ContainsFunc(o.touches, s.holds) || o.parent.touchedIn(s))
+// touched reports whether code that the run did not follow may change o at a time that counts.
+func (o *Object) touched(counts func(time int) bool) bool {
+	return o != nil && (slices.ContainsFunc(o.touches, counts) || o.parent.touched(counts))
 }
 
 // clone returns a copy of the struct v.

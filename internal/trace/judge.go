@@ -43,7 +43,9 @@ func Declaration(f *summary.Func, format string, args ...any) Witness {
 type Rule func(*program.Program, *Region) *Suspicion
 
 // Requires lists the analyzers that [Judge] needs.
-func Requires() []*analysis.Analyzer { return []*analysis.Analyzer{model.Analyzer, program.Analyzer} }
+func Requires() []*analysis.Analyzer {
+	return []*analysis.Analyzer{model.Analyzer, program.Analyzer, Analyzer}
+}
 
 // An accusation is a Suspicion, with what is needed to report it.
 type accusation struct {
@@ -60,13 +62,14 @@ func Judge(pass *analysis.Pass, rules ...Rule) {
 	if p.Partial {
 		return // what excuses a benchmark may be out of view
 	}
+	traces := pass.ResultOf[Analyzer].(*cache)
 	var accused []accusation
 	for _, b := range slices.Concat(m.Benchmarks, m.Scenarios) {
 		root := p.Func(summary.Qualify(pass.Pkg.Path(), b.Name))
 		if root == nil {
 			continue
 		}
-		for _, r := range Benchmark(p, root).Regions {
+		for _, r := range traces.benchmark(root).Regions {
 			for _, rule := range rules {
 				if s := rule(p, r); s != nil {
 					accused = append(accused, accusation{s, model.Benchmark{Name: r.Name}, r.written(s.Call)})
@@ -74,13 +77,12 @@ func Judge(pass *analysis.Pass, rules ...Rule) {
 			}
 		}
 	}
-	// Traces are large, so the few packages that need them twice make them twice.
 	for _, tests := range p.Packages {
 		for _, id := range slices.Concat(tests.Benchmarks, tests.Scenarios) {
 			if len(accused) == 0 {
 				return
 			}
-			regions := Benchmark(p, p.Func(id)).Regions
+			regions := traces.benchmark(p.Func(id)).Regions
 			accused = slices.DeleteFunc(accused, func(a accusation) bool { return slices.ContainsFunc(regions, a.ExcusedBy) })
 		}
 	}

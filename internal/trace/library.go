@@ -52,7 +52,7 @@ func (t *tracer) library(c *Call) []*Value {
 		v := t.allocate(summary.KindFunc, c.Node)
 		c.Args[0].fn.called = true
 		v.fn = new(*c.Args[0].fn)
-		v.fn.once = &Value{obj: v.obj}
+		v.fn.once = v.obj
 		return []*Value{v}
 	case isMethod(c.ID) && len(c.Args) > 0:
 		if results := t.container(c); results != nil {
@@ -73,6 +73,9 @@ func (t *tracer) library(c *Call) []*Value {
 		results[0].origin = fresh
 	case pkg == "bufio" && slices.Contains([]string{"Text", "Bytes", "ReadString", "ReadBytes", "ReadLine"}, name), c.ID == "io.ReadAll", c.ID == "os.ReadFile":
 		results[0].origin = streamed
+	case pkg == "slices" && model.Says(name, "delete", "compact", "insert"):
+		results[0] = t.derive(summary.KindSlice, t.withContents(c.Args...)...).like(c.Args[0])
+		results[0].origin = resized
 	}
 	return results
 }
@@ -120,7 +123,9 @@ func (t *tracer) container(c *Call) []*Value {
 	case operands == 1 && slices.Contains([]string{"Load", "Get", "Peek", "Lookup"}, name):
 		return []*Value{t.element(n.Kind, recv, c.Args[1])}
 	case operands >= 2 && slices.Contains([]string{"Store", "Add", "Set", "Put", "Save", "LoadOrStore"}, name):
-		t.change(recv, c.Args[2], n)
+		if t.change(recv, c.Args[2], n); c.ID.Package() != "sync" {
+			t.change(recv, nil, n) // it may evict
+		}
 		return []*Value{t.element(n.Kind, recv, c.Args[1])}
 	case slices.Contains([]string{"Clear", "Purge", "Reset", "Flush", "Delete", "Del", "Remove", "LoadAndDelete"}, name):
 		t.change(recv, nil, n)
@@ -138,7 +143,7 @@ func (t *tracer) once(state, fn *Value, n *summary.Node) []*Value {
 	t.store(o.elems, t.derive(summary.KindBool), n)
 	t.popTo(outer)
 	for _, v := range results {
-		v.obj.age(o.born)
+		v.age(o.born)
 		t.hold(o, v)
 	}
 	return results

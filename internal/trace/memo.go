@@ -25,6 +25,7 @@ type Memo struct {
 	elems   *cell // of the collection, for a Keyed or Grown one
 	flag    *bool // the value that a flag has on a miss
 	until   *Scope
+	start   int // of the miss
 	calls   int // the length of Trace.Calls at the test
 	filled  bool
 	product bool // the miss stores something besides the state that is tested
@@ -68,19 +69,20 @@ func (m *Memo) Owner() *Object {
 // Same reports whether other is the same test of the same field or variable.
 func (m *Memo) Same(other *Memo) bool { return m.Node == other.Node && m.Name() == other.Name() }
 
-// Evicts reports whether a miss may remove other entries.
-func (m *Memo) Evicts() bool {
-	return slices.ContainsFunc(m.writes(), func(w *write) bool { return w.kind == removes || m.Kind == Keyed && w.kind == assigns && !w.fills })
+// evicts reports whether a miss may remove other entries.
+func (m *Memo) evicts() bool {
+	return m.Kind == Stamped || slices.ContainsFunc(m.writes(), func(w *write) bool { return w.kind == removes || m.Kind == Keyed && w.kind == assigns && !w.fills })
 }
 
-// MayMiss reports whether an iteration of loop after the first may miss. If
-// cycling is true, a key that cycles through a short table counts as fixed.
-func (m *Memo) MayMiss(loop *Scope, cycling bool) bool {
+// MayMiss reports whether loop may go on missing. An owner that cycles through a
+// short table counts as fixed, and so does such a key if there is room for all.
+func (m *Memo) MayMiss(loop *Scope) bool {
+	onHit := func(time int) bool { return loop.holds(time) && (time < m.start || time > m.until.end) }
 	o := m.Owner()
-	if o.BornIn(loop) || o.touchedIn(loop) || m.owner != nil && !m.owner.known && m.owner.Varies(loop) {
+	if o.BornIn(loop) || o.touched(onHit) || m.owner != nil && !m.owner.known && newSearch(loop, true).varies(m.owner, false) {
 		return true
 	}
-	if k := m.key; k != nil && (k.isNewPointer(loop) || newSearch(loop, cycling).varies(k, false)) {
+	if k := m.key; k != nil && (k.isNewPointer(loop) || newSearch(loop, !m.evicts()).varies(k, false)) {
 		return true
 	}
 	return slices.ContainsFunc(m.drops(), func(w *write) bool { return loop.holds(w.at) })
@@ -177,11 +179,26 @@ func (t *tracer) openComparison(n *summary.Node, op token.Token, state, other *V
 	case sentinel && (op == token.EQL || op == token.LSS || op == token.LEQ):
 		t.openEmpty(n, state, until)
 	case sentinel, state.probe.key != nil:
+	case op == token.NEQ && state.probe.owner.list() != nil:
+		list := state.probe.owner.list() // a cache that is searched entry by entry
+		t.openTest(n, &Memo{Kind: Keyed, probe: probe{cell: list.probe.cell, owner: list, key: other}, elems: t.elements(t.objectOf(list))}, until)
+		fallthrough
 	case op == token.NEQ:
 		t.openTest(n, &Memo{Kind: Stamped, probe: probe{cell: state.probe.cell, owner: state.probe.owner, key: other}}, until)
 	case length && (op == token.LSS || op == token.LEQ):
 		t.openTest(n, &Memo{Kind: Grown, probe: probe{cell: state.probe.cell, owner: state.probe.owner, key: other}}, until)
 	}
+}
+
+// list returns the slice, held in a field or variable, of which v is an element. v may be nil.
+func (v *Value) list() *Value {
+	if v == nil || v.origin != picked || len(v.deps) < 3 {
+		return nil
+	}
+	if list := v.deps[0]; list.kind == summary.KindSlice && list.probe != nil && list.probe.key == nil {
+		return list
+	}
+	return nil
 }
 
 func (t *tracer) openEmpty(n *summary.Node, state *Value, until *Scope) {
@@ -195,7 +212,7 @@ func (t *tracer) openEmpty(n *summary.Node, state *Value, until *Scope) {
 
 func (t *tracer) openTest(n *summary.Node, m *Memo, until *Scope) {
 	m.Site, m.Scope, m.Cost, m.until, m.calls = Site{t.frame.fn, n}, t.scope.Parent, t.cost, until, len(t.Calls)
-	t.tests = append(t.tests, m)
+	m.start, t.tests = t.clock, append(t.tests, m)
 }
 
 // noteWrite tells the open tests about a write to c.
@@ -217,7 +234,7 @@ func (m *Memo) isFill(w *write) bool {
 	v := w.value
 	switch {
 	case m.Kind == Keyed:
-		return w.kind == inserts && !v.isZero()
+		return w.kind == inserts && !v.isZero() || w.kind == assigns && v.length != nil && v.length.op == token.ADD
 	case w.kind != assigns:
 		return m.Kind == Lazy && m.flag == nil && w.kind == inserts && m.cell.value.kind == summary.KindMap
 	case m.flag != nil:

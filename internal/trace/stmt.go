@@ -160,6 +160,7 @@ func (t *tracer) loop(n *summary.Node) {
 
 func (t *tracer) iterate(n *summary.Node) {
 	outer, x := t.scope, t.expr(n.Kids[0])
+	x.narrow(n.Kids[0].Kind)
 	if x.isZero() && !x.soft || t.unroll(n, x) {
 		return
 	}
@@ -187,7 +188,7 @@ func (t *tracer) iterate(n *summary.Node) {
 // unroll runs a range over a short literal element by element, if it is a
 // table in test code or a list of options.
 func (t *tracer) unroll(n *summary.Node, x *Value) bool {
-	if x.obj == nil || n.Int != 0 || t.spent > totalFuel/2 {
+	if x.obj == nil || n.Int != 0 || t.spent > t.limit/2 {
 		return false
 	}
 	items, stride := x.obj.items, 1

@@ -24,6 +24,7 @@ type Trace struct {
 	Regions  []*Region
 	Memos    []*Memo
 	Branches []*Branch
+	Lookups  []*Lookup
 
 	// Period is the loop that stands for repeated calls of a production Root.
 	// It is nil for a benchmark, and for a function that runs once a process.
@@ -45,9 +46,11 @@ type Region struct {
 	Scenario bool
 	Trace    *Trace
 	Calls    []*Call // the timed calls that lie in no inner Region
+	Literals []Site  // likewise, the function literals that test code calls
 }
 
-// A Call is a call of a declared function.
+// A Call is a call of a declared function, or of a function literal that
+// production code has returned.
 type Call struct {
 	Site
 	ID      summary.ID
@@ -68,6 +71,13 @@ type Branch struct {
 	Outcome bool
 	Cond    *Value
 	Scope   *Scope
+}
+
+// A Lookup is production code picking an implementation from a table.
+type Lookup struct {
+	Site
+	Key   *Value
+	Scope *Scope
 }
 
 // A Scope is a stretch of a run: a call, a loop, or the arm of a branch.
@@ -120,18 +130,10 @@ func (c *Call) Contains(s *Scope) bool { return c.start <= s.start && s.start < 
 // Production reports whether the callee is production code in view.
 func (c *Call) Production() bool { return c.Callee != nil && !c.Callee.Test }
 
-// Benchmark runs a benchmark, or a test that holds a scenario.
-func Benchmark(p *program.Program, f *summary.Func) *Trace {
-	t := newTracer(p, f)
-	t.name, t.label = f.ID.Name(), f.ID.Name()
-	t.run(f, nil)
-	return t.Trace
-}
-
 // Production runs the production function f, spending its effort on the calls of
 // the functions in focus. Arguments are unknown unless args has them.
 func Production(p *program.Program, f *summary.Func, focus []summary.ID, args map[int]*Value) *Trace {
-	t := newTracer(p, f)
+	t := newTracer(p, f, callerFuel)
 	t.focus = focus
 	params := make([]*Value, f.Params)
 	for i := range params {
@@ -141,14 +143,14 @@ func Production(p *program.Program, f *summary.Func, focus []summary.ID, args ma
 			params[i] = t.constantPart(given)
 		}
 	}
-	if !RunsOnce(f) {
+	if !runsOnce(f) {
 		t.Period = t.pushLoop(nil, nil)
 	}
 	t.run(f, params)
 	return t.Trace
 }
 
-// RunsOnce reports whether f is main or initialises a package.
-func RunsOnce(f *summary.Func) bool {
+// runsOnce reports whether f is main or initialises a package.
+func runsOnce(f *summary.Func) bool {
 	return f.Recv == "" && (f.ID.Name() == "main" || f.ID.Name() == "init")
 }

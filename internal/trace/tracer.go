@@ -9,11 +9,14 @@ import (
 
 // The bounds of a run. Fuel is counted in nodes.
 const (
-	totalFuel = 400_000
-	timedFuel = 12_000 // for each call that timed test code makes, or that is in focus
-	setupFuel = 2_000  // for any other call that the root or test code makes
-	maxDepth  = 10     // calls
-	maxUnroll = 16     // elements of a table
+	benchmarkFuel = 100_000 // for the production code in the run of a benchmark
+	callerFuel    = 20_000  // for the run of a production function, calls in focus apart
+	lastFuel      = 400_000 // for anything at all
+	timedFuel     = 6_000   // for each call that timed test code makes, or that is in focus
+	setupFuel     = 1_500   // for any other call that the root or test code makes
+	maxDepth      = 10      // calls
+	maxUnroll     = 16      // elements of a table
+	maxCycle      = 256     // elements of a table that a benchmark soon has seen all of
 )
 
 // A tracer is the state of a run.
@@ -29,6 +32,7 @@ type tracer struct {
 	cost  summary.Cost
 	fuel  int
 	spent int
+	limit int     // of spent, past which only test code and calls in focus are entered
 	tests []*Memo // cache tests whose miss may be running
 
 	name, label string
@@ -59,8 +63,8 @@ type environment struct {
 	closures []*closure
 }
 
-func newTracer(p *program.Program, root *summary.Func) *tracer {
-	t := &tracer{Trace: &Trace{Root: root}, prog: p, timing: true, reassigned: map[*summary.Func][]bool{}}
+func newTracer(p *program.Program, root *summary.Func, limit int) *tracer {
+	t := &tracer{Trace: &Trace{Root: root}, prog: p, limit: limit, timing: true, reassigned: map[*summary.Func][]bool{}}
 	t.Whole = &Scope{end: open}
 	t.scope = t.Whole
 	t.globals = t.newObject()

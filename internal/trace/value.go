@@ -46,8 +46,9 @@ const (
 	computed origin = iota
 	coarse          // it takes far fewer values than they do
 	picked          // the element of deps[0] at deps[1]
-	cycled          // likewise, of a short table that is written out
+	cycled          // likewise, of a short table
 	measured        // the length of deps[0]
+	resized         // deps[0] with some elements more or fewer
 	volatile        // a call that may return something else next time
 	fresh           // likewise, and surely does: a clock or a random number
 	streamed        // likewise: a record of input
@@ -82,7 +83,7 @@ type closure struct {
 	recv   *Value     // bound to this receiver if any
 	node   *summary.Node
 	env    *environment
-	once   *Value // the state of a sync.OnceFunc, which wraps node or id
+	once   *Object // the state of a sync.OnceFunc, which wraps node or id
 	called bool
 }
 
@@ -101,6 +102,24 @@ func (v *Value) Source() *Site {
 // constant nor rounded, as opposed to a type or an object.
 func (v *Value) IsData() bool {
 	return !v.known && v.origin != coarse && (v.kind.Scalar() || v.kind == summary.KindStruct || v.kind == summary.KindArray)
+}
+
+// Constant returns v as a node, or nil if v is not constant.
+func (v *Value) Constant() *summary.Node {
+	if !v.known || v.soft {
+		return nil
+	}
+	return &summary.Node{Op: summary.Const, Kind: v.kind, Int: v.num, ID: summary.ID(v.text)}
+}
+
+// narrow gives v a kind if it has none, as a parameter or one of several results has not.
+func (v *Value) narrow(kind summary.Kind) {
+	if v.kind != summary.KindOther {
+		return
+	}
+	if v.kind = kind; kind.Scalar() {
+		v.obj = nil
+	}
 }
 
 func (v *Value) isZero() bool { return v.known && v.num == 0 && v.text == "" }

@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"go/token"
 	"slices"
 
 	"github.com/perfvet/perfvet/internal/summary"
@@ -39,7 +40,8 @@ func (s *search) carried(v *Value) []*write {
 	}
 	isElems := c.owner != nil && c.owner.elems == c
 	return slices.DeleteFunc(slices.Clone(c.writes), func(w *write) bool {
-		return w.at < v.at || !s.loop.holds(w.at) || w.fills || w.kind != assigns && !isElems
+		fills := w.fills && !slices.Contains(w.within, s.loop.Node)
+		return w.at < v.at || !s.loop.holds(w.at) || fills || w.kind != assigns && !isElems
 	})
 }
 
@@ -48,7 +50,7 @@ func (s *search) carried(v *Value) []*write {
 func (s *search) isDisturbed(v *Value) bool {
 	c := v.loaded.cell
 	written := slices.ContainsFunc(c.writes, func(w *write) bool { return s.loop.holds(w.at) && w.kind == assigns })
-	return v.known && v.soft && !s.loop.holds(c.born) && (written || c.owner.touchedIn(s.loop))
+	return v.known && v.soft && !s.loop.holds(c.born) && (written || c.owner.touched(s.loop.holds))
 }
 
 // Varies reports whether v may differ from one iteration of loop to the next.
@@ -87,7 +89,14 @@ func (s *search) changes(v *Value, shape bool) bool {
 		return false
 	case v.loaded != nil:
 		accumulates := func(w *write) bool {
-			return w.value != nil && w.value.origin != coarse && w.value.reads(v.loaded.cell) && !s.isReset(v.loaded.cell)
+			switch c := v.loaded.cell; {
+			case w.value == nil || w.value.origin == coarse || s.isReset(c):
+				return false
+			case shape && v.kind == summary.KindSlice:
+				return newSearch(s.loop, false).resizes(w.value, c, false)
+			default:
+				return w.value.reads(c)
+			}
 		}
 		return slices.ContainsFunc(s.carried(v), accumulates) || s.changes(v.loaded.stored, shape)
 	case shape && v.length != nil:
@@ -106,6 +115,25 @@ func (s *search) changes(v *Value, shape bool) bool {
 		return v.maker != nil && v.maker.ID.Package() == "time" && v.maker.ID.Name() != "Truncate" && s.changes(v.deps[0], false)
 	}
 	return slices.ContainsFunc(v.deps, func(dep *Value) bool { return s.changes(dep, shape || v.origin == measured) })
+}
+
+// resizes reports whether the length of v differs from that of the slice in c:
+// by a step, or as its elements decide. It need not if it is merely derived from it.
+func (s *search) resizes(v *Value, c *cell, stepped bool) bool {
+	switch {
+	case s.skips(v, stepped), v.origin == coarse, v.origin >= volatile:
+		return false
+	case v.loaded != nil && v.loaded.cell == c:
+		return stepped
+	case v.loaded != nil:
+		return s.resizes(v.loaded.stored, c, stepped) || v.loaded.base != nil && v.loaded.base.origin == picked && s.resizes(v.loaded.base, c, stepped)
+	case v.origin == picked, v.origin == resized:
+		return s.resizes(v.deps[0], c, true)
+	case v.length != nil:
+		return s.resizes(v.length, c, stepped)
+	}
+	stepped = stepped || v.op == token.ADD || v.op == token.SUB
+	return slices.ContainsFunc(v.deps, func(dep *Value) bool { return s.resizes(dep, c, stepped) })
 }
 
 // isReset reports whether the loop also starts c afresh, as it does a batch that is full.
