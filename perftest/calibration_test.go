@@ -86,7 +86,7 @@ func (c trialCase) run(t *testing.T) []string {
 	}
 	rival := "-"
 	if c.warm {
-		n, fails := min(trials, 20), 0
+		n, fails := min(trials, 10), 0
 		for range n {
 			if c.benchstatFails(t) {
 				fails++

@@ -149,7 +149,8 @@ func (r *Ratio) Shortfall(limit, alpha float64) float64 {
 	}
 	times := float64(view.Needed(math.Log(limit), alpha)) / float64(r.Blocks())
 	if times > 0 && pooled.Estimate < limit {
-		times = max(times, math.Pow((pooled.High-pooled.Estimate)/(limit-pooled.Estimate), 2))
+		excess := (pooled.High - pooled.Estimate) / (limit - pooled.Estimate)
+		times = max(times, excess*excess)
 	}
 	return times
 }
