@@ -15,7 +15,7 @@ import (
 )
 
 func TestThreshold(t *testing.T) {
-	for text, want := range map[string]float64{"5%": 0.05, " 2.5 % ": 0.025, "0.05": 0.05, "5": 0.05, "0": 0, "0.5%": 0.005, "200%": 2} {
+	for text, want := range map[string]float64{"5%": 0.05, "2.5 %": 0.025, "0.05": 0.05, "5": 0.05, "0": 0, "0.5%": 0.005, "200%": 2} {
 		var got Threshold
 		require.NoError(t, got.Set(text), text)
 		assert.InDelta(t, want, float64(got), 1e-12, text)

@@ -131,7 +131,7 @@ func (c *comparison) listBoth(ctx context.Context) ([]both[*bench.Package], erro
 func (c *comparison) list(ctx context.Context, s side) ([]*bench.Package, error) {
 	t := c.tree(s)
 	if s == base && (c.baseErr != nil || !t.HasModule()) {
-		return nil, nil
+		return nil, c.baseErr
 	}
 	var patterns []string
 	for _, p := range c.Patterns {

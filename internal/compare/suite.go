@@ -81,7 +81,7 @@ func (s *suite) build(ctx context.Context) (status Status, cause string, err err
 	s.Progress("building %s", s.path())
 	layout := newLayout()
 	if err := s.link(ctx, head, layout); err != nil {
-		return Broken, "it does not build:\n" + s.original(err).Error(), nil
+		return Broken, s.unbuilt(err), nil
 	}
 	errBase := s.baseErr
 	if errBase == nil {
@@ -100,10 +100,12 @@ func (s *suite) build(ctx context.Context) (status Status, cause string, err err
 		errBase = s.link(ctx, base, layout)
 	}
 	if errBase != nil {
-		return BrokenAtBase, "it does not build:\n" + s.original(errBase).Error(), nil
+		return BrokenAtBase, s.unbuilt(errBase), nil
 	}
 	return "", "", nil
 }
+
+func (s *suite) unbuilt(err error) string { return "it does not build:\n" + s.original(err).Error() }
 
 // newLayout draws at random, so that running again is a fresh trial. Both
 // sides get the same number: the less they differ, the more alike it lays them out.

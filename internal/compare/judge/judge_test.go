@@ -160,7 +160,7 @@ func TestWhichUnitsAreJudged(t *testing.T) {
 	for _, unit := range []string{results.Allocs, "MB/s", results.Warm, "build-ns/op", results.Cold, results.CPU, results.Steady, "f-calls/op"} {
 		example.Base.Values = append(example.Base.Values, results.Value{Value: 1, Unit: unit})
 	}
-	example.Head.Values = append(example.Base.Values, results.Value{Value: 1, Unit: "new-calls/op"})
+	example.Head.Values = append([]results.Value{{Value: 1, Unit: "new-calls/op"}}, example.Base.Values...)
 	var units []string
 	for _, f := range New(example, threshold, 1).Figures() {
 		units = append(units, f.Unit)
