@@ -22,11 +22,12 @@
 //
 // The check reports
 //
-//   - a finite reader that is never rewound or refilled;
+//   - a finite reader, file or request body that is never rewound or refilled;
 //   - a queue, iterator or map that runs dry while the result goes unchecked;
 //   - a slice that is sorted or rewritten in place, so later passes do less;
-//   - an output buffer that is never reset, and a list that each iteration both
-//     lengthens and goes through.
+//   - an output buffer that is never reset;
+//   - a list, tree or number that each iteration leaves larger, so that the
+//     cost of the next grows in step.
 //
 // Input that the operation leaves as it is, such as a slice that was sorted
 // beforehand, is no fault. Nor is a cache that fills: see warmonly.

@@ -67,6 +67,9 @@ func reads(p *check.Pass, c *model.Call, i int) bool {
 	if types.IsInterface(t) {
 		return check.HasMethod(t, "Read", "ReadByte", "ReadRune") && !check.HasMethod(t, "Seek", "ReadAt", "Write")
 	}
+	if source.TypeName(t) == "net/http.Request" {
+		return source.TypeName(p.InputType(c, i-1)) == "net/http.ResponseWriter" // a handler
+	}
 	return slices.Contains([]string{"bufio.Reader", "bufio.Scanner", "encoding/json.Decoder"}, source.TypeName(t))
 }
 
@@ -126,7 +129,7 @@ func opensFile(p *check.Pass, e ast.Expr, f *model.Frame) bool {
 
 // isConstructor reports whether fn returns a reader that ends when its argument does.
 func isConstructor(fn *types.Func) bool {
-	return fn != nil && slices.Contains([]string{"NewReader", "NewReaderSize", "NewScanner", "NewDecoder", "NewParser", "NewLexer", "NewTokenizer", "NopCloser"}, fn.Name())
+	return fn != nil && slices.Contains([]string{"NewReader", "NewReaderSize", "NewScanner", "NewDecoder", "NewParser", "NewLexer", "NewTokenizer", "NopCloser", "NewRequest", "NewRequestWithContext"}, fn.Name())
 }
 
 // hasContents reports whether the reader v may start with something in it.
@@ -183,7 +186,7 @@ func usedUp(p *check.Pass, u use) *check.Fault {
 // to none for the second. A cache does that too, but it gives the same answer
 // again, and gets larger rather than smaller.
 func emptied(p *check.Pass, u use) *check.Fault {
-	const leastSteps, leastRatio = 60, 3
+	const leastSteps, leastRatio = 60, 1.5
 	for _, s := range u.series() {
 		if len(s.First) < 3 || model.Says(s.Benchmark, spent...) || p.Tested(u.Call) && s.First[1].Fruitless() {
 			continue
@@ -195,7 +198,7 @@ func emptied(p *check.Pass, u use) *check.Fault {
 		// A slice that is rewritten in place is settled's business.
 		growth := first.Growth(u.index)
 		_, isList := p.TypesInfo.TypeOf(u.operand).Underlying().(*types.Slice)
-		if !isList && (growth < 0 || growth == 0 && next.Differs(first)) && first.Steps >= max(leastSteps, leastRatio*next.Steps) {
+		if !isList && (growth < 0 || growth == 0 && next.Differs(first)) && float64(first.Steps) >= max(leastSteps, leastRatio*float64(next.Steps)) {
 			return check.Faultf(u.Expr, "%s uses up %s, so later iterations time a call that has nothing to do; restore it in each iteration", p.Callee(u.Call), u.name()).
 				Because(u.object.Pos(), "%s is made once, outside the loop", u.object.Name())
 		}

@@ -135,17 +135,18 @@ func multiplied(p *check.Pass, u use) *check.Fault {
 // swelling matches a call whose work, in rehearsal, rises in step with the
 // iterations, because each leaves the object larger.
 func swelling(p *check.Pass, u use) *check.Fault {
-	const leastCalls, leastRatio = 64, 1.5
+	const leastCalls, leastRatio = 64, 1.7
 	for _, s := range u.series() {
 		if len(s.Last) < leastCalls || !s.Keeps(u.index, 1) || model.Says(s.Benchmark, growing...) {
 			continue
 		}
-		// The cheapest call of each quarter leaves out work that is amortised.
-		var least []float64
+		// The median of each quarter leaves out work that is amortised.
+		var cost []float64
 		for quarter := range slices.Chunk(s.Last, len(s.Last)/4) {
-			least = append(least, float64(slices.MinFunc(quarter, func(a, b *rehearse.Call) int { return a.Steps - b.Steps }).Steps))
+			byCost := slices.SortedFunc(slices.Values(quarter), func(a, b *rehearse.Call) int { return a.Steps - b.Steps })
+			cost = append(cost, float64(byCost[len(byCost)/2].Steps))
 		}
-		if least[0] < least[1] && least[1] < least[2] && least[2] < least[3] && least[3] >= leastRatio*least[1] && u.alone(p) {
+		if cost[0] < cost[1] && cost[1] < cost[2] && cost[2] < cost[3] && cost[3] >= leastRatio*cost[1] && u.alone(p) {
 			return check.Faultf(u.Expr, "%s leaves %s larger on each iteration, and has more to do each time, so its cost grows with b.N; start each iteration from the same state", p.Callee(u.Call), u.name()).
 				Because(u.object.Pos(), "%s is made once, outside the loop", u.object.Name())
 		}

@@ -32,7 +32,7 @@ func run(pass *analysis.Pass) (any, error) {
 		if b.Frame == nil {
 			continue
 		}
-		check.Flag(p, b, b, assigned, borrowed, ignored, idleWorker, askedOnce, readEarly, oneBigCall)
+		check.Flag(p, b, b, assigned, borrowed, borrowedWorkers, ignored, idleWorker, askedOnce, readEarly, oneBigCall)
 		for _, l := range b.Loops {
 			if l.Timed && !l.Borrowed {
 				check.Flag(p, b, l, nested, inWorker, neverEntered, leftEarly, capped, sizedWork, sizedCall, sizedFixture)
@@ -111,6 +111,19 @@ func borrowed(p *check.Pass, b *model.Benchmark) *check.Fault {
 		}
 	}
 	return f
+}
+
+// borrowedWorkers matches outer.RunParallel in a sub-benchmark.
+func borrowedWorkers(p *check.Pass, b *model.Benchmark) *check.Fault {
+	for _, c := range b.Calls {
+		if c.Testing() != "RunParallel" || !p.IsReceiver(c, 0) {
+			continue
+		}
+		if owner := p.Owner(p.Operands(c)[0], c.Frame); owner != nil && owner != b {
+			return check.Faultf(c.Expr, "the workers take their count from the enclosing benchmark, which runs once, so the time is divided by iterations that never ran; use the sub-benchmark's own *testing.B")
+		}
+	}
+	return nil
 }
 
 func usesN(p *check.Pass, b *model.Benchmark) bool {

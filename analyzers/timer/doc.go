@@ -7,10 +7,11 @@
 //
 // The check reports a benchmark that
 //
-//   - stops the timer and never restarts it, or resets it in or after the loop;
+//   - stops the timer and never restarts it, or resets it in or after the loop,
+//     or for each case of a table;
 //   - starts it in each iteration without having stopped it;
 //   - works the timer of the enclosing benchmark, or from a RunParallel worker;
-//   - times heavy setup before a b.N loop, or the making of its b.N inputs;
+//   - times heavy setup or teardown round a b.N loop, or the making of its b.N inputs;
 //   - rebuilds in each iteration a fixture that does not change and that costs
 //     more than the operation, or an object that production builds once;
 //   - stops and starts the timer round a few nanoseconds of work, which adds
@@ -35,4 +36,5 @@
 //	}
 //
 // Light setup before the loop is no fault, since the iterations outweigh it.
+// Setup counts as heavy only if its constant sizes show that it takes milliseconds.
 package timer

@@ -101,10 +101,10 @@ func outweighs(p *check.Pass, l *model.Loop, build, op *model.Call) bool {
 	if effect.Tiny(p.Source, src.Info, src.Decl.Body) {
 		return true
 	}
-	// A loop over the other operands is short if they are constants.
+	// A loop over the other operands is short if they are constants, or take output.
 	constants := !slices.ContainsFunc(op.Expr.Args, func(e ast.Expr) bool {
 		def, _ := p.Resolve(e, op.Frame)
-		return p.TypesInfo.Types[def].Value == nil
+		return p.TypesInfo.Types[def].Value == nil && !check.HasMethod(p.TypesInfo.TypeOf(e), "Write")
 	})
 	own := effort(op)
 	if check.Within(build.Expr.Pos(), op.Expr) {

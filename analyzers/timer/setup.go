@@ -13,9 +13,9 @@ import (
 	"github.com/perfvet/perfvet/internal/model"
 )
 
-// heavy is the effort, about a millisecond at the very least, from which setup
-// shows in the results of a short run.
-const heavy = 1e6
+// heavy is the effort, at the very least 4 ms and usually several times that, from
+// which setup shows in the results of a one-second run.
+const heavy = 4e6
 
 // A layout is the function that holds a benchmark's one b.N loop, or its
 // RunParallel, with the timed statements on either side.

@@ -37,7 +37,7 @@ func run(pass *analysis.Pass) (any, error) {
 		check.Flag(p, b, b, borrowed, inWorker, neverTimed, resetLast, heavySetup, heavyTeardown, timedInputs, unawaited)
 		for _, l := range b.Loops {
 			if l.Timed {
-				check.Flag(p, b, l, resetInLoop, neverRestarted, neverStopped, subjectUntimed, toggled, rebuilt, unflushed)
+				check.Flag(p, b, l, resetInLoop, resetPerCase, neverRestarted, neverStopped, subjectUntimed, toggled, rebuilt, unflushed)
 			}
 		}
 	}
@@ -159,6 +159,26 @@ func isCall(stmt ast.Stmt, c *model.Call) bool {
 func resetInLoop(_ *check.Pass, l *model.Loop) *check.Fault {
 	if reset := always(l, "ResetTimer"); reset != nil && l.Worker == nil {
 		return check.Faultf(reset.Expr, "ResetTimer in the loop throws away all but the last iteration, yet the time is divided by b.N; use StopTimer and StartTimer")
+	}
+	return nil
+}
+
+// resetPerCase matches a table of cases that share one benchmark, each resetting the timer.
+func resetPerCase(p *check.Pass, l *model.Loop) *check.Fault {
+	for _, stmt := range l.Frame.Body.List {
+		table, ok := stmt.(*ast.RangeStmt)
+		if !ok || l.Outer != nil || !slices.Contains(table.Body.List, l.Stmt) {
+			continue
+		}
+		rows, _ := p.Resolve(table.X, l.Frame)
+		if lit, ok := rows.(*ast.CompositeLit); !ok || len(lit.Elts) < 2 {
+			continue
+		}
+		for _, reset := range calls(l.Benchmark.Calls, "ResetTimer") {
+			if slices.ContainsFunc(table.Body.List, func(s ast.Stmt) bool { return isCall(s, reset) }) {
+				return check.Faultf(reset.Expr, "each case resets the timer, so only the last one is measured; give each its own b.Run")
+			}
+		}
 	}
 	return nil
 }

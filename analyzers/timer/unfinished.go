@@ -92,7 +92,7 @@ func onlyWritten(p *check.Pass, l *model.Loop, w *types.Var) bool {
 			t := p.InputType(c, i)
 			// What the loop's function defers runs after b.Loop has stopped the timer.
 			writes[operand] = c.Deferred && c.Frame == l.Frame && l.Kind == model.BLoop ||
-				t == nil && c.Callee != nil && model.Says(c.Callee.Name(), "write", "add", "append", "encode", "put") ||
+				t == nil && c.Callee != nil && feedsWriter(l, c.Callee) ||
 				t != nil && types.IsInterface(t) && check.HasMethod(t, "Write") && !check.HasMethod(t, "Close", "Flush")
 		}
 	}
@@ -107,7 +107,14 @@ func onlyWritten(p *check.Pass, l *model.Loop, w *types.Var) bool {
 	return written
 }
 
-// finishes reports whether what constructor returns has a Close or Flush method that writes.
+// feedsWriter reports whether a method hands data to its receiver. Adding to a
+// batch is a subject of its own, if the benchmark is named for it.
+func feedsWriter(l *model.Loop, method *types.Func) bool {
+	return strings.HasPrefix(method.Name(), "Write") ||
+		model.Says(method.Name(), "add", "append", "encode", "put") && !check.NamedFor(l.Benchmark, method)
+}
+
+// finishes reports whether what constructor returns has a method such as Close that writes.
 func finishes(p *check.Pass, constructor *types.Func) (token.Pos, bool) {
 	src := p.Source.Func(constructor)
 	if src == nil {
@@ -118,7 +125,7 @@ func finishes(p *check.Pass, constructor *types.Func) (token.Pos, bool) {
 		if !ok || len(ret.Results) == 0 {
 			continue
 		}
-		for _, name := range []string{"Close", "Flush"} {
+		for _, name := range []string{"Close", "Flush", "Commit", "Finish"} {
 			obj, _, _ := types.LookupFieldOrMethod(src.Info.TypeOf(ret.Results[0]), true, nil, name)
 			method, _ := obj.(*types.Func)
 			if pos := writeIn(p, method); pos.IsValid() {

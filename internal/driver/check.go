@@ -118,7 +118,9 @@ func (l *loader) withImports(ctx context.Context, p *packages.Package, variants 
 func (l *loader) variant(ctx context.Context, p *packages.Package, variants scope, bodies bool) (u unit, err error) {
 	err = l.withImports(ctx, p, variants, func(imports scope) error {
 		u, err = l.check(p, imports, bodies)
-		variants[p] = u.Source.Types
+		if variants[p] = u.Source.Types; err == nil && bodies {
+			markUntyped(u)
+		}
 		return err
 	})
 	return u, err
@@ -172,6 +174,26 @@ func (l *loader) check(p *packages.Package, imports scope, bodies bool) (unit, e
 		return u, fmt.Errorf("cannot load %s: %w", p.PkgPath, err)
 	}
 	return u, nil
+}
+
+// markUntyped gives the invalid type to the expressions that depend on C, which
+// the type checker leaves with none. The checks take every expression to have one.
+func markUntyped(u unit) {
+	for _, file := range u.Files {
+		for n := range ast.Preorder(file) {
+			switch e := n.(type) {
+			case *ast.KeyValueExpr:
+			case *ast.Ident:
+				if _, defined := u.Info.Defs[e]; !defined && e.Name != "_" && u.Info.TypeOf(e) == nil {
+					u.Info.Types[e] = types.TypeAndValue{Type: types.Typ[types.Invalid]}
+				}
+			case ast.Expr:
+				if u.Info.TypeOf(e) == nil {
+					u.Info.Types[e] = types.TypeAndValue{Type: types.Typ[types.Invalid]}
+				}
+			}
+		}
+	}
 }
 
 func newInfo() *types.Info {

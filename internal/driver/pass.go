@@ -7,6 +7,7 @@ import (
 	"go/token"
 	"go/types"
 	"os"
+	"runtime/debug"
 	"strings"
 
 	"golang.org/x/tools/go/analysis"
@@ -26,7 +27,7 @@ type runner struct {
 }
 
 // run runs a, after what it requires, unless it has run.
-func (r *runner) run(a *analysis.Analyzer) error {
+func (r *runner) run(a *analysis.Analyzer) (err error) {
 	if _, done := r.results[a]; done {
 		return nil
 	}
@@ -47,6 +48,11 @@ func (r *runner) run(a *analysis.Analyzer) error {
 	if m := r.Module; m != nil {
 		pass.Module = &analysis.Module{Path: m.Path, Version: m.Version, GoVersion: m.GoVersion}
 	}
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%s: the check %s has a bug, which -%[2]s=false avoids: %v\n%s", r.PkgPath, a.Name, cause, debug.Stack())
+		}
+	}()
 	result, err := a.Run(pass)
 	if err != nil {
 		return fmt.Errorf("%s: %s: %w", r.PkgPath, a.Name, err)

@@ -42,7 +42,10 @@ func onlyReads(fn *types.Func) bool {
 	case "bytes", "strconv", "strings":
 		return fn.Signature().Recv() == nil
 	}
-	return slices.Contains([]string{"fmt.Errorf", "fmt.Sprintf", "slices.BinarySearch", "slices.Contains", "slices.Index"}, fn.FullName())
+	return slices.Contains([]string{
+		"(*html/template.Template).Execute", "(*text/template.Template).Execute",
+		"fmt.Errorf", "fmt.Sprintf", "slices.BinarySearch", "slices.Contains", "slices.Index",
+	}, fn.FullName())
 }
 
 // Fills returns a list to which fn adds as many entries as its input i says.

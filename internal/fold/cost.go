@@ -117,6 +117,9 @@ func (c *Compiler) fieldsCost(info *types.Info, lit *ast.CompositeLit) int {
 
 // callCost is what a call adds to its function expression and its arguments.
 func (c *Compiler) callCost(info *types.Info, call *ast.CallExpr) int {
+	if info.TypeOf(call) == types.Typ[types.Invalid] {
+		return never // it uses C
+	}
 	if info.Types[call.Fun].IsType() {
 		if types.Identical(info.TypeOf(call).Underlying(), info.TypeOf(call.Args[0]).Underlying()) || sameBits(info.TypeOf(call), info.TypeOf(call.Args[0]), c.sizes) {
 			return 0

@@ -2,6 +2,7 @@ package rehearse
 
 import (
 	"encoding/json"
+	"encoding/xml"
 	"go/token"
 	"go/types"
 	"net/url"
@@ -22,6 +23,16 @@ func (f *frame) emulate(name string, fn *function, args []value) (result value, 
 		return true, true // there is one goroutine
 	case strings.HasPrefix(name, "(*sync.Map)."):
 		return f.syncMap(fn.obj.Name(), f.contents(args[0]), args[1:]), true
+	case name == "container/list.New":
+		list, _ := deref(fn.obj.Signature().Results().At(0).Type())
+		return new(f.zero(list)), true
+	case strings.HasPrefix(name, "(*container/list."):
+		return f.listMethod(fn.obj, args), true
+	case strings.HasPrefix(name, "container/heap."):
+		return f.heapFunc(fn.obj.Name(), args), true
+	case name == "sort.Sort":
+		sort.Sort(collection{f, args[0].(boxed)})
+		return nil, true
 	case strings.HasPrefix(name, "slices."), strings.HasPrefix(name, "sort.") && !strings.HasPrefix(name, "sort.Search"):
 		return f.sliceFunc(name, fn, args), true
 	}
@@ -54,16 +65,11 @@ func (f *frame) emulate(name string, fn *function, args []value) (result value, 
 	case "cmp.Compare":
 		result = int64(f.compare(args[0], args[1], fn.typeArgs[0]))
 	case "encoding/json.Unmarshal":
-		// Only the failures are known: bad syntax, and a target that is no pointer.
-		var target any = new(json.RawMessage)
-		if _, isPointer := deref(args[1].(boxed).typ); !isPointer {
-			target = struct{}{}
-		}
-		err := json.Unmarshal(f.toGo(args[0], reflect.TypeFor[[]byte]()).Bytes(), target)
-		if err == nil {
-			stop("decoding")
-		}
-		result = f.fromGo(reflect.ValueOf(&err).Elem())
+		result = f.undecoded(json.Unmarshal(f.toGo(args[0], reflect.TypeFor[[]byte]()).Bytes(), standIn(args[1])))
+	case "(*encoding/json.Decoder).Decode":
+		result = f.undecoded(realValue(args[0]).(*json.Decoder).Decode(standIn(args[1])))
+	case "encoding/xml.Unmarshal":
+		result = f.undecoded(xml.Unmarshal(f.toGo(args[0], reflect.TypeFor[[]byte]()).Bytes(), new(struct{})))
 	case "net/url.Parse":
 		_, err := url.Parse(args[0].(string))
 		return f.parsed(err)
@@ -74,6 +80,22 @@ func (f *frame) emulate(name string, fn *function, args []value) (result value, 
 		return nil, false
 	}
 	return result, true
+}
+
+// standIn returns a real target for JSON that takes any value, or none if target is no pointer.
+func standIn(target value) any {
+	if _, isPointer := deref(target.(boxed).typ); !isPointer {
+		return struct{}{}
+	}
+	return new(json.RawMessage)
+}
+
+// undecoded returns a decoder's error. What it stores on success is not known.
+func (m *machine) undecoded(err error) value {
+	if err == nil {
+		stop("decoding")
+	}
+	return m.fromGo(reflect.ValueOf(&err).Elem())
 }
 
 // parsed returns the results of a parser whose value is not known.
@@ -148,6 +170,11 @@ func (f *frame) sliceFunc(name string, fn *function, args []value) value {
 		first = box.val
 	}
 	s := first.([]value)
+	holds := func(x value) bool { return f.apply(args[1], x).(bool) }
+	shortened := func(rest []value) value {
+		copy(s[len(rest):], f.zeros(fn.typeArgs[1], len(s)-len(rest)))
+		return rest
+	}
 	f.spend(len(s) / bulk)
 	switch name {
 	case "slices.Sort", "sort.Ints", "sort.Strings", "sort.Float64s":
@@ -174,6 +201,26 @@ func (f *frame) sliceFunc(name string, fn *function, args []value) value {
 			return int64(i)
 		}
 		return i >= 0
+	case "slices.IndexFunc":
+		return int64(slices.IndexFunc(s, holds))
+	case "slices.ContainsFunc":
+		return slices.ContainsFunc(s, holds)
+	case "slices.Max":
+		return slices.MaxFunc(s, natural)
+	case "slices.Min":
+		return slices.MinFunc(s, natural)
+	case "slices.DeleteFunc":
+		return shortened(slices.DeleteFunc(s, holds))
+	case "slices.Delete":
+		return shortened(slices.Delete(s, int(args[1].(int64)), int(args[2].(int64))))
+	case "slices.Compact":
+		return shortened(slices.CompactFunc(s, func(x, y value) bool { f.spend(1); return keyOf(x) == keyOf(y) }))
+	case "slices.Insert":
+		grown := slices.Insert(s, int(args[1].(int64)), args[2].([]value)...)
+		if cap(grown) > cap(s) {
+			return f.copyOf(grown, len(grown))
+		}
+		return grown
 	case "slices.Reverse":
 		slices.Reverse(s)
 	case "slices.Clone":

@@ -10,6 +10,7 @@ import (
 	"crypto/sha512"
 	"encoding/base64"
 	"encoding/binary"
+	"encoding/csv"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
@@ -46,7 +47,7 @@ var nativeFuncs = byName(
 	bytes.TrimSpace, bytes.TrimSuffix,
 	md5.Sum, sha1.Sum, sha256.New, sha256.Sum256, sha512.Sum512, crc32.ChecksumIEEE, fnv.New32a, fnv.New64a,
 	binary.AppendUvarint, binary.AppendVarint, binary.PutUvarint, binary.PutVarint, binary.Uvarint, binary.Varint,
-	hex.Decode, hex.DecodeString, hex.Encode, hex.EncodeToString, json.Valid,
+	hex.Decode, hex.DecodeString, hex.Encode, hex.EncodeToString, json.NewDecoder, json.Valid, csv.NewReader,
 	context.Background, context.TODO, context.WithCancel,
 	errors.Is, errors.New,
 	fmt.Appendf, fmt.Errorf, fmt.Fprint, fmt.Fprintf, fmt.Fprintln, fmt.Sprint, fmt.Sprintf, fmt.Sprintln,

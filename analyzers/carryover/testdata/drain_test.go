@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"io"
+	"math/rand"
 	"os"
 	"strings"
 	"testing"
@@ -226,5 +227,19 @@ func BenchmarkRegisterNew(b *testing.B) {
 	s := NewStock(0)
 	for i := range b.N {
 		s.Register(i)
+	}
+}
+
+func BenchmarkHeap(b *testing.B) {
+	jobs := Jobs(rand.Perm(50))
+	for b.Loop() {
+		RunAll(&jobs) // want `RunAll uses up jobs`
+	}
+}
+
+func BenchmarkFilter(b *testing.B) {
+	c := &Cart{rand.Perm(100)}
+	for b.Loop() {
+		c.KeepRound() // want `Cart.KeepRound uses up c`
 	}
 }

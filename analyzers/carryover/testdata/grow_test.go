@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 	"math/big"
+	"math/rand"
 	"strings"
 	"testing"
 )
@@ -123,4 +124,19 @@ func BenchmarkProductApart(b *testing.B) {
 		x.Mul(x, y)
 		x.Mod(x, y)
 	}
+}
+
+func BenchmarkInsert(b *testing.B) {
+	b.Run("rising", func(b *testing.B) {
+		var t Tree
+		for i := range b.N {
+			t.Insert(i) // want `Tree.Insert leaves t larger on each iteration`
+		}
+	})
+	b.Run("random", func(b *testing.B) {
+		var t Tree
+		for range b.N {
+			t.Insert(rand.Int()) // the depth grows only slowly
+		}
+	})
 }

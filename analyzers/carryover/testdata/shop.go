@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"container/heap"
 	"errors"
 	"fmt"
 	"io"
@@ -205,4 +206,45 @@ type Path struct{ text string }
 func (p *Path) Join(part string) int {
 	p.text += "/" + part
 	return bytes.Count([]byte(p.text), []byte("/"))
+}
+
+type Jobs []int
+
+func (h Jobs) Len() int           { return len(h) }
+func (h Jobs) Less(i, j int) bool { return h[i] < h[j] }
+func (h Jobs) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
+func (h *Jobs) Push(x any)        { *h = append(*h, x.(int)) }
+
+func (h *Jobs) Pop() any {
+	last := (*h)[len(*h)-1]
+	*h = (*h)[:len(*h)-1]
+	return last
+}
+
+func RunAll(h *Jobs) (sum int) {
+	for heap.Init(h); h.Len() > 0; {
+		sum += heap.Pop(h).(int)
+	}
+	return sum
+}
+
+func (c *Cart) KeepRound() {
+	c.prices = slices.DeleteFunc(c.prices, func(price int) bool { return price%10 != 0 })
+}
+
+type Tree struct {
+	left, right *Tree
+	key         int
+}
+
+func (t *Tree) Insert(key int) *Tree {
+	switch {
+	case t == nil:
+		return &Tree{key: key}
+	case key < t.key:
+		t.left = t.left.Insert(key)
+	default:
+		t.right = t.right.Insert(key)
+	}
+	return t
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/hex"
 	"encoding/json"
+	"strings"
 	"testing"
 )
 
@@ -177,5 +178,13 @@ func BenchmarkUnmarshal(b *testing.B) {
 func BenchmarkHex(b *testing.B) {
 	for b.Loop() {
 		hex.DecodeString("0xff") // want `hex.DecodeString fails on every iteration`
+	}
+}
+
+func BenchmarkDecoders(b *testing.B) {
+	for b.Loop() {
+		ReadSheet("a,b\n1,2\n")
+		ReadSheet("a,b\n1\n")                       // want `ReadSheet fails on every iteration`
+		ReadOrder(strings.NewReader(`{"Count": 1`)) // want `ReadOrder fails on every iteration \("unexpected EOF"\)`
 	}
 }

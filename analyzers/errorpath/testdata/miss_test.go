@@ -161,3 +161,31 @@ func BenchmarkTotalFilled(b *testing.B) {
 		Total(prices)
 	}
 }
+
+func BenchmarkLargeLimit(b *testing.B) {
+	c := NewLRU(100_000)
+	for id := range b.N {
+		c.Add(id)
+	}
+	b.ResetTimer()
+	for id := range b.N {
+		c.Touch(id) // want `LRU.Touch finds nothing on most iterations once b.N is more than c holds`
+	}
+}
+
+func BenchmarkOldestKeys(b *testing.B) {
+	c := NewLRU(50)
+	for id := range 100 {
+		c.Add(id)
+	}
+	b.Run("oldest", func(b *testing.B) {
+		for i := range b.N {
+			c.Touch(i % 50) // want `LRU.Touch finds nothing on every iteration`
+		}
+	})
+	b.Run("newest", func(b *testing.B) {
+		for i := range b.N {
+			c.Touch(50 + i%50)
+		}
+	})
+}

@@ -1,7 +1,10 @@
 package shop
 
 import (
+	"container/list"
 	"context"
+	"encoding/csv"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -138,4 +141,31 @@ func Total(prices []int) (sum int) {
 		sum += p
 	}
 	return sum
+}
+
+func ReadOrder(r io.Reader) (o Order, err error) { return o, json.NewDecoder(r).Decode(&o) }
+
+func ReadSheet(s string) ([][]string, error) { return csv.NewReader(strings.NewReader(s)).ReadAll() }
+
+type LRU struct {
+	limit int
+	order list.List
+	items map[int]*list.Element
+}
+
+func NewLRU(limit int) *LRU { return &LRU{limit: limit, items: map[int]*list.Element{}} }
+
+func (c *LRU) Add(id int) {
+	if c.items[id] = c.order.PushFront(id); c.order.Len() > c.limit {
+		delete(c.items, c.order.Remove(c.order.Back()).(int))
+	}
+}
+
+func (c *LRU) Touch(id int) (int, bool) {
+	e, ok := c.items[id]
+	if !ok {
+		return 0, false
+	}
+	c.order.MoveToFront(e)
+	return e.Value.(int), true
 }

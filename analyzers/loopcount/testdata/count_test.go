@@ -273,3 +273,13 @@ func BenchmarkCounterReused(b *testing.B) {
 		}
 	}
 }
+
+func BenchmarkBorrowedWorkers(b *testing.B) {
+	b.Run("fib", func(*testing.B) {
+		b.RunParallel(func(pb *testing.PB) { // want `the workers take their count from the enclosing benchmark`
+			for pb.Next() {
+				Fib(9)
+			}
+		})
+	})
+}

@@ -183,7 +183,7 @@ func BenchmarkUnclosed(b *testing.B) {
 	}
 }
 
-func BenchmarkUnclosedAdd(b *testing.B) {
+func BenchmarkUnclosedLines(b *testing.B) {
 	for b.Loop() {
 		w := NewSealer(io.Discard) // want `w is never closed or flushed`
 		w.Add("line")
@@ -218,5 +218,12 @@ func BenchmarkNothingToClose(b *testing.B) {
 	for b.Loop() {
 		w := NewTee(io.Discard)
 		w.Write(payload)
+	}
+}
+
+func BenchmarkSealerAdd(b *testing.B) {
+	for b.Loop() {
+		w := NewSealer(io.Discard) // adding is the subject
+		w.Add("line")
 	}
 }

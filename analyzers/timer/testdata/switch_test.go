@@ -273,3 +273,12 @@ func BenchmarkToggledRoundRealWork(b *testing.B) {
 		Rank(xs)
 	}
 }
+
+func BenchmarkResetPerCase(b *testing.B) {
+	for _, word := range []string{"a", "tide"} {
+		b.ResetTimer() // want `each case resets the timer`
+		for range b.N {
+			Shout(word)
+		}
+	}
+}
