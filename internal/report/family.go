@@ -79,15 +79,26 @@ func group(benchmarks []*dataset.Benchmark) []*family {
 		f.separate()
 		f.rank()
 	}
-	for _, namesakes := range groupBy(families, func(f *family) familyKey { return familyKey{f.Machine, f.pkg, f.function, ""} }) {
-		for _, f := range namesakes {
-			f.title = f.name()
-			if len(namesakes) > 1 && f.keys != "" {
-				f.title += " by " + strings.ReplaceAll(f.keys, " ", ", ")
+	entitle(families)
+	return families
+}
+
+// entitle names each family, with its package and its keys where these tell it from another.
+func entitle(families []*family) {
+	for _, namesakes := range groupBy(families, func(f *family) familyKey { return familyKey{Machine: f.Machine, function: f.function} }) {
+		packages := groupBy(namesakes, func(f *family) string { return f.pkg })
+		for _, siblings := range packages {
+			for _, f := range siblings {
+				f.title = f.name()
+				if len(packages) > 1 && f.function != "" && f.pkg != "" {
+					f.title = path.Base(f.pkg) + "." + f.title
+				}
+				if len(siblings) > 1 && f.keys != "" {
+					f.title += " by " + strings.ReplaceAll(f.keys, " ", ", ")
+				}
 			}
 		}
 	}
-	return families
 }
 
 // parseName splits BenchmarkSort/random/n=8-2 into its function, the keys

@@ -160,6 +160,18 @@ func TestLogAxisIsInTheUnitOfItsMiddle(t *testing.T) {
 	assert.Equal(t, "time/op (µs, log scale)", chartOf[chart.XY](t, p, "ns-op").Y.Label)
 }
 
+func TestNamesakesKeepTheirFilesWhateverFails(t *testing.T) {
+	const run = "BenchmarkX/n=1 1 1 ns/op"
+	p := layOut(t, "pkg: a/p\n"+run+"\npkg: a/q\n"+run+"\npkg: b/q\n"+noted(run, `"checks":[{"check":"C","verdict":"fail"}]`))
+	var got []string
+	for _, s := range p.Sections {
+		got = append(got, s.pkg+" "+s.Title+" "+s.Data[0])
+	}
+	assert.Equal(t, []string{
+		"b/q q.BenchmarkX data/q-BenchmarkX-2.csv", "a/p p.BenchmarkX data/p-BenchmarkX.csv", "a/q q.BenchmarkX data/q-BenchmarkX.csv",
+	}, got)
+}
+
 func TestMinorChartsGiveWay(t *testing.T) {
 	var text strings.Builder
 	for n := 1; n <= 2; n++ {

@@ -48,12 +48,18 @@ func newPage(title string, set *dataset.Set, families []*family, lostProfiles []
 		machines.add(f.Machine)
 	}
 	files := namer{}
-	for _, f := range first(worstFirst(families), maxSections) {
+	shown := first(worstFirst(families), maxSections)
+	p.Sections = make([]*section, len(shown))
+	for _, f := range families { // in this order, so that no file's name depends on a verdict
+		i := slices.Index(shown, f)
+		if i < 0 {
+			continue
+		}
 		machine := ""
 		if len(machines.values) > 1 {
 			machine = fmt.Sprintf("machine %d", machines.add(f.Machine)+1)
 		}
-		p.Sections = append(p.Sections, newSection(f, machine, files))
+		p.Sections[i] = newSection(f, machine, files)
 	}
 	undrawn := p.rationFigures()
 
