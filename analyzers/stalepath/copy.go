@@ -62,10 +62,11 @@ func spans(f, first, last *summary.Func) bool {
 
 // The thresholds for a copy.
 const (
-	minFeatures = 10   // in the copy
-	minOfCopy   = 0.7  // the share of the copy's features that the original has
-	minOfOrigin = 0.45 // and the other way round
-	minAnchors  = 3    // distinct names and literals in common, unless the names match
+	minFeatures   = 10   // in the copy
+	minOfCopy     = 0.7  // the share of the copy's features that the original has
+	minOfOrigin   = 0.45 // and the other way round
+	minAnchors    = 3    // distinct names and literals in common, unless the names match
+	minUnanchored = 30   // features in common, if only the names match
 )
 
 // driftedCopy finds test code that r times, and that is a copy of a production function.
@@ -135,7 +136,8 @@ func original(p *program.Program, pkg *summary.Package, r *trace.Region, body *s
 		orig := featuresOf(f.Body)
 		common, anchors := dup.common(orig)
 		share := float64(common) / float64(max(orig.total, 1))
-		if share > bestShare && float64(common) >= minOfCopy*float64(dup.total) && (anchors >= minAnchors || named && anchors > 0) {
+		isMarked := anchors >= minAnchors || named && (anchors > 0 || common >= minUnanchored)
+		if share > bestShare && float64(common) >= minOfCopy*float64(dup.total) && isMarked {
 			best, bestShare = f, share
 		}
 	}

@@ -41,6 +41,10 @@ func outweighs(p *program.Program, r *trace.Region, dead *trace.Call, live []*tr
 	if isNamedFor(r, dead.ID) || dead.Cost > 0 && !slices.ContainsFunc(live, func(c *trace.Call) bool { return !isConstructor(c) }) {
 		return true
 	}
+	if results := dead.Callee.Signature.Results(); len(results) == 1 && (results[0] == "bool" || results[0] == "error") &&
+		slices.ContainsFunc(live, func(c *trace.Call) bool { return feeds(c, dead) }) {
+		return false // it checks the answer
+	}
 	_, gated := p.Reach().Gate(dead.ID)
 	isStage := slices.ContainsFunc(live, func(c *trace.Call) bool { return feeds(c, dead) && !isConstructor(c) || feeds(dead, c) })
 	return dead.Cost >= summary.CostLoop && (gated || isStage && !slices.ContainsFunc(live, func(c *trace.Call) bool { return isNamedFor(r, c.ID) }))
@@ -80,26 +84,20 @@ func isDead(p *program.Program, f *summary.Func) bool {
 		return false
 	}
 	pkg := p.Production.Package(f.Package)
-	isSupport := slices.Contains(pkg.Imports, "testing") && !p.Reach().Linked(pkg.Path) ||
-		slices.ContainsFunc(strings.Split(pkg.Path, "/")[1:], func(elem string) bool {
-			return strings.HasSuffix(elem, "test") || strings.HasPrefix(elem, "test") && elem != "testdata" || strings.Contains(elem, "bench") || strings.HasPrefix(elem, "mock")
-		})
-	return !isSupport
+	return !pkg.SupportsTests() && (!slices.Contains(pkg.Imports, "testing") || p.Reach().Imported(pkg.Path))
 }
 
-// forwardsTo returns the function whose call is all that f does, or "".
-func forwardsTo(f *summary.Func) summary.ID {
-	if len(f.Body.Kids) == 0 || slices.ContainsFunc(f.Body.Kids[:len(f.Body.Kids)-1], func(n *summary.Node) bool { return n.Op != summary.Assign || n.Kids[len(n.Kids)-1].Op != summary.Zero }) {
-		return ""
+// forwardsTo returns the function whose call is all the work that f does, or "".
+func forwardsTo(f *summary.Func) (inner summary.ID) {
+	for n := range f.Body.All() {
+		switch {
+		case n.Op == summary.Call && inner == "":
+			inner = n.ID
+		case n.IsCall(), n.Op == summary.Binary, n.Op == summary.If, n.Op == summary.For, n.Op == summary.Range:
+			return ""
+		}
 	}
-	n := f.Body.Kids[len(f.Body.Kids)-1]
-	if n.Op == summary.Return && len(n.Kids) == 1 {
-		n = n.Kids[0].Bare()
-	}
-	if n.Op != summary.Call || slices.ContainsFunc(n.Kids, func(arg *summary.Node) bool { return arg.Bare().IsCall() }) {
-		return ""
-	}
-	return n.ID
+	return inner
 }
 
 // unreached returns the suspicion that c calls a dead function, or nil if that is a twin.
@@ -116,7 +114,7 @@ func unreached(p *program.Program, r *trace.Region, c *trace.Call) *trace.Suspic
 		s.Message = fmt.Sprintf("%s is timed, but production never runs it: in %s, %s; time %s as production calls it",
 			name, gate.Func.ID.Short(), always(trace.Site(gate), outcome), gate.Func.ID.Short())
 		s.Witnesses = []trace.Witness{trace.Site(gate).Witness("production always goes the other way here")}
-	case !g.Linked(f.Package):
+	case !g.Imported(f.Package):
 		// With tests and no importer, a package is more likely on its way in than out.
 		if anyTest(p, func(uses []*summary.Func) bool {
 			return slices.ContainsFunc(uses, func(u *summary.Func) bool { return !u.Test && u.Package == f.Package })

@@ -149,7 +149,9 @@ func (s *survey) judgeNew(t *trace.Trace, c *trace.Call, o *trace.Object, loop *
 	// A library may offer a one-shot function beside an object that its users keep.
 	g := s.Reach()
 	shorthand := loop == t.Period && t.Root.Recv == "" && g.Public(t.Root.ID) && len(g.Callers(t.Root.ID)) == 0
-	if !shorthand || !g.Public(c.ID) {
+	// Nor does one of a library's commands speak for its other users.
+	sample := s.build != "" && s.Production.Package(t.Root.Package).Name == "main"
+	if !shorthand && !sample || !g.Public(c.ID) {
 		why := dropsIt(t, c)
 		why.inLoop = loop != t.Period
 		s.note(why)
@@ -197,6 +199,7 @@ func missesIn(t *trace.Trace, c *trace.Call, m *trace.Memo, loop *trace.Scope) *
 			fact:       fmt.Sprintf("%s keeps changing the key", t.Root.ID.Short()),
 			remedy:     "vary the input as production does, or time " + t.Root.ID.Short(),
 			witness:    c.Witness("production calls %s here with a key that changes from one call to the next", c.ID.Short()),
+			inLoop:     true,
 			regardless: true,
 		}
 	}
@@ -205,6 +208,7 @@ func missesIn(t *trace.Trace, c *trace.Call, m *trace.Memo, loop *trace.Scope) *
 			fact:    fmt.Sprintf("%s discards the result between uses", t.Root.ID.Short()),
 			remedy:  "do the same in the loop",
 			witness: drop.Witness("production discards it here, each time that %s calls %s", t.Root.ID.Short(), c.ID.Short()),
+			inLoop:  true,
 		}
 	}
 	return nil

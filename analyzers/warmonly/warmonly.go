@@ -87,7 +87,7 @@ func (v verdicts) warmCache(p *program.Program, r *trace.Region) *trace.Suspicio
 				Message: fmt.Sprintf("%s %s only on the first %s, but %s; %s",
 					entry.ID.Short(), describe(m), iteration(r), why.fact, why.remedy),
 				Witnesses: []trace.Witness{why.witness, m.Witness("later %ss find the work done here", iteration(r))},
-				ExcusedBy: func(other *trace.Region) bool { return paysFor(other, m) },
+				ExcusedBy: func(other *trace.Region) bool { return paysFor(other, m, why) },
 			}
 		}
 	}
@@ -117,7 +117,7 @@ func iteration(r *trace.Region) string {
 
 // whoMisses returns the evidence that the miss of m matters, or nil.
 func (v verdicts) whoMisses(p *program.Program, r *trace.Region, entry *trace.Call, m *trace.Memo) *evidence {
-	if claimOf(r, entry) == cold {
+	if claimOf(r, entry) == cold && isTheCache(r, entry, m) {
 		return &evidence{
 			fact:    "the benchmark's name says that it runs cold",
 			remedy:  "empty the cache in the loop",
@@ -136,11 +136,19 @@ func (v verdicts) whoMisses(p *program.Program, r *trace.Region, entry *trace.Ca
 	var outer summary.ID
 	for _, c := range m.Scope.Stack() {
 		if answer := v.ask(s, question{test: m.Node, subject: m.Name(), callee: c.ID, except: outer}); answer.found != nil || answer.kept {
-			return answer.evidence()
+			return cmp.Or(answer.evidence(), keeper(entry, m))
 		}
 		outer = c.ID
 	}
 	return keeper(entry, m)
+}
+
+// isTheCache reports whether m is the cache that a name speaks of: its miss is
+// most of the work, and r goes on missing no other.
+func isTheCache(r *trace.Region, entry *trace.Call, m *trace.Memo) bool {
+	return 2*m.Cost >= entry.Cost && !slices.ContainsFunc(r.Trace.Memos, func(other *trace.Memo) bool {
+		return other.Cost >= summary.CostCall && r.Entry(other.Scope) != nil && !m.Holds(other) && other.MayMiss(r.Scope)
+	})
 }
 
 // keeper returns the evidence that entry is a constructor that takes over the
@@ -163,13 +171,17 @@ func keeper(entry *trace.Call, m *trace.Memo) *evidence {
 }
 
 // paysFor reports whether r times the miss of m, by missing or by doing the work itself.
-func paysFor(r *trace.Region, m *trace.Memo) bool {
+func paysFor(r *trace.Region, m *trace.Memo, why *evidence) bool {
 	misses := func(other *trace.Memo) bool {
-		loop := r.Scope
-		if r.Loop != nil {
-			loop = r.Loop
+		if !other.Same(m) || r.Entry(other.Scope) == nil {
+			return false
 		}
-		return other.Same(m) && r.Entry(other.Scope) != nil && (r.Loop != nil || other.Owner().BornIn(loop)) && other.MayMiss(loop)
+		if r.Loop != nil {
+			return other.MayMiss(r.Loop)
+		}
+		// An episode pays for a miss that comes once, unless its Setup has been there first.
+		first := r.Trace.Memos[slices.IndexFunc(r.Trace.Memos, func(o *trace.Memo) bool { return o.Same(m) && o.Owner() == other.Owner() || o == other })]
+		return !why.inLoop && first == other && other.Owner().BornIn(r.Scope)
 	}
 	does := func(c *trace.Call) bool {
 		return slices.ContainsFunc(m.Work, func(work *trace.Call) bool { return work.ID == c.ID && 2*work.Cost > m.Cost })

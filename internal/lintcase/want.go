@@ -32,6 +32,9 @@ func TestModule(t *testing.T, dir string, a *analysis.Analyzer) {
 					assert.Regexp(t, wants[at], f.Message)
 				}
 				assert.NotEmpty(t, f.Related, "no witness: %s", f.Sentence())
+				for _, witness := range f.Related {
+					assert.Positive(t, witness.Line, witness.Message)
+				}
 				delete(wants, at)
 			}
 			assert.Empty(t, wants, "missed")

@@ -19,7 +19,7 @@ import (
 type Graph struct {
 	index    *summary.Index
 	live     map[summary.ID]bool
-	packages map[string]bool
+	imported map[string]bool
 	public   map[summary.ID]bool
 	entries  map[summary.ID]bool
 	arms     map[*summary.Node]outcomes
@@ -57,10 +57,10 @@ func Importable(p *summary.Package) bool {
 func (g *Graph) Live(id summary.ID) bool { return g.live[id] }
 
 // Empty reports whether there is no production: no main package and no public one.
-func (g *Graph) Empty() bool { return len(g.packages) == 0 }
+func (g *Graph) Empty() bool { return len(g.imported) == 0 }
 
-// Linked reports whether production links the package.
-func (g *Graph) Linked(path string) bool { return g.packages[path] }
+// Imported reports whether the package is main or public, or one of those depends on it.
+func (g *Graph) Imported(path string) bool { return g.imported[path] }
 
 // Public reports whether code that was not analysed may call the function id.
 func (g *Graph) Public(id summary.ID) bool { return g.public[id] }

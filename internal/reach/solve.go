@@ -14,6 +14,7 @@ type solver struct {
 	cells   map[summary.ID]*cell // fields and package-level variables
 	unread  []*cell              // those that were empty when read
 	types   map[summary.ID]usage
+	linked  map[string]bool
 	dotted  map[string]bool         // the names that files of other builds select
 	seen    map[*summary.Node]bool  // the calls already recorded
 	waiting map[string][]summary.ID // unexported methods of boxed types, until an interface call names them
@@ -51,13 +52,13 @@ const (
 func newSolver(index *summary.Index) *solver {
 	s := &solver{
 		Graph: &Graph{
-			index: index, live: map[summary.ID]bool{}, packages: map[string]bool{},
+			index: index, live: map[summary.ID]bool{}, imported: map[string]bool{},
 			public: map[summary.ID]bool{}, entries: map[summary.ID]bool{}, arms: map[*summary.Node]outcomes{},
 			keys: map[*summary.Node]set{}, callers: map[summary.ID][]Site{}, invokers: map[string][]Site{},
 		},
 		funcs: map[*summary.Func]*function{}, cells: map[summary.ID]*cell{},
 		types: map[summary.ID]usage{}, dotted: map[string]bool{}, seen: map[*summary.Node]bool{},
-		waiting: map[string][]summary.ID{},
+		waiting: map[string][]summary.ID{}, linked: map[string]bool{},
 	}
 	for _, p := range index.Packages {
 		for _, name := range p.Mentions {
@@ -87,8 +88,11 @@ func (s *solver) seed(isPublic func(*summary.Package) bool) {
 	for _, p := range s.index.Packages {
 		public := p.Name != "main" && isPublic(p)
 		if public || p.Name == "main" {
+			s.markImported(p.Path)
 			s.link(p.Path)
 		}
+		// What a package offers to other packages' tests is meant for no other use.
+		public = public || p.Name != "main" && p.SupportsTests()
 		for _, f := range p.Funcs {
 			switch {
 			case f.Recv != "":
@@ -145,12 +149,22 @@ func (s *solver) solve() {
 	}
 }
 
+func (s *solver) markImported(path string) {
+	if p := s.index.Package(path); p != nil && !s.imported[path] {
+		s.imported[path] = true
+		for _, dep := range p.Imports {
+			s.markImported(dep)
+		}
+	}
+}
+
+// link runs the initialisers of a package and of its imports.
 func (s *solver) link(path string) {
 	p := s.index.Package(path)
-	if p == nil || s.packages[path] {
+	if p == nil || s.linked[path] {
 		return
 	}
-	s.packages[path] = true
+	s.linked[path] = true
 	for _, dep := range p.Imports {
 		s.link(dep)
 	}

@@ -56,7 +56,7 @@ func (l *lowerer) arguments(e *ast.CallExpr, sig *types.Signature) []*Node {
 		args = append(args, &Node{Op: Unknown})
 	}
 	if fixed := params.Len() - 1; packs && fixed <= len(args) {
-		rest := &Node{Op: List, Kind: KindSlice, Int: int64(len(args) - fixed), Kids: slices.Clone(args[fixed:])}
+		rest := &Node{Op: List, Kind: KindSlice, Pos: l.pos(e), Int: int64(len(args) - fixed), Kids: slices.Clone(args[fixed:])}
 		if rest.Int == 0 {
 			rest.Op = Zero
 		}

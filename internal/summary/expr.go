@@ -41,7 +41,7 @@ func (l *lowerer) underlying(e ast.Expr) types.Type {
 // to lowers e as a value that goes to a place of the target type, which may be nil.
 func (l *lowerer) to(target types.Type, e ast.Expr) *Node {
 	if l.Info.Types[e].IsNil() && target != nil {
-		return zero(target)
+		return l.located(zero(target), e)
 	}
 	return box(target, l.Info.TypeOf(e), copied(l.expr(e)))
 }
@@ -95,6 +95,14 @@ func (l *lowerer) expr(e ast.Expr) *Node {
 	}
 	if n != none && tv.Type != nil {
 		n.Kind = kindOf(tv.Type)
+	}
+	return l.located(n, e)
+}
+
+// located gives n the position of at, if it has none.
+func (l *lowerer) located(n *Node, at ast.Node) *Node {
+	if n != none && n.Pos == 0 {
+		n.Pos = l.pos(at)
 	}
 	return n
 }

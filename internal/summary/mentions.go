@@ -4,8 +4,10 @@ import (
 	"bytes"
 	"go/scanner"
 	"go/token"
+	"io/fs"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -38,4 +40,34 @@ func Mentions(files []string) ([]string, error) {
 		}
 	}
 	return slices.Sorted(maps.Keys(names)), nil
+}
+
+// NestedModules returns a stand-in for the modules that lie inside a module's
+// directory and name it in their go.mod. They may use its internal packages, so
+// whatever they mention is reached. Those in loaded, by directory, are left out.
+func NestedModules(dir, module string, loaded map[string]bool) (*Package, error) {
+	var files []string
+	nested := map[string]bool{} // by directory
+	err := filepath.WalkDir(dir, func(name string, entry fs.DirEntry, err error) error {
+		base := filepath.Base(name)
+		switch {
+		case name == dir:
+			return err
+		case err != nil, entry.IsDir() && (base == "testdata" || base == "vendor" || base[0] == '.' || base[0] == '_'):
+			return fs.SkipDir // as the go command does
+		case entry.IsDir():
+			nested[name] = nested[filepath.Dir(name)]
+			if text, err := os.ReadFile(filepath.Join(name, "go.mod")); err == nil {
+				nested[name] = !loaded[name] && bytes.Contains(text, []byte(module))
+			}
+		case nested[filepath.Dir(name)] && entry.Type().IsRegular() && strings.HasSuffix(name, ".go"):
+			files = append(files, name)
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	mentions, err := Mentions(files)
+	return &Package{Path: module + "/internal/...", Mentions: mentions}, err
 }

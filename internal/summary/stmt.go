@@ -21,8 +21,10 @@ type lowerer struct {
 var none = new(Node)
 
 func (l *lowerer) node(op Op, at ast.Node, kids ...*Node) *Node {
-	return &Node{Op: op, Pos: PosOf(l.file.PositionFor(at.Pos(), false)), Kids: kids}
+	return &Node{Op: op, Pos: l.pos(at), Kids: kids}
 }
+
+func (l *lowerer) pos(at ast.Node) Pos { return PosOf(l.file.PositionFor(at.Pos(), false)) }
 
 func (l *lowerer) local(v *types.Var) *Node {
 	slot, ok := l.slots[v]
@@ -175,7 +177,7 @@ func (l *lowerer) assignment(at ast.Node, tok token.Token, lhs, rhs []ast.Expr) 
 			tok = token.ASSIGN // := that also assigns to an older variable
 		}
 		if len(rhs) == 0 {
-			values = append(values, zero(l.Info.TypeOf(e)))
+			values = append(values, l.located(zero(l.Info.TypeOf(e)), e))
 		}
 	}
 	if token.ADD_ASSIGN <= tok && tok <= token.AND_NOT_ASSIGN {

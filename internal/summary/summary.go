@@ -9,6 +9,7 @@ import (
 	"go/token"
 	"go/types"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -202,6 +203,11 @@ type Source struct {
 	// Mentions are the identifiers of the package's other files, from [Mentions].
 	Mentions []string
 }
+
+// SupportsTests reports whether p's name says that it is there for tests and benchmarks.
+func (p *Package) SupportsTests() bool { return supportName.MatchString(p.Name) }
+
+var supportName = regexp.MustCompile(`^(test|mock|fake)|bench|test(s|ing|utils?)?$`)
 
 // Mentioned reports whether a file that this build leaves out holds the name.
 func (p *Package) Mentioned(name string) bool {

@@ -130,11 +130,10 @@ func (t *tracer) field(o *Object, id summary.ID, kind summary.Kind) *cell {
 		}
 	}
 	c := &cell{name: id, owner: o, born: o.born, set: o.born, writes: slices.Clone(o.resets)}
-	o.fields = append(o.fields, c)
+	// Two structs may be copies of each other, so c must be whole before the original is asked.
+	c.value, o.fields = t.initial(o, kind), append(o.fields, c)
 	if o.proto != nil {
 		c.value = t.settle(t.field(o.proto, id, kind))
-	} else {
-		c.value = t.initial(o, kind)
 	}
 	return c
 }

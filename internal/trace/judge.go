@@ -1,6 +1,7 @@
 package trace
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -31,7 +32,7 @@ type Witness struct {
 
 // Witness returns s as a witness.
 func (s Site) Witness(format string, args ...any) Witness {
-	return Witness{s.Func, s.Node.Pos, fmt.Sprintf(format, args...)}
+	return Witness{s.Func, cmp.Or(s.Node.Pos, s.Func.Pos), fmt.Sprintf(format, args...)}
 }
 
 // Declaration returns the declaration of f as a witness.

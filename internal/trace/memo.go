@@ -69,6 +69,11 @@ func (m *Memo) Owner() *Object {
 // Same reports whether other is the same test of the same field or variable.
 func (m *Memo) Same(other *Memo) bool { return m.Node == other.Node && m.Name() == other.Name() }
 
+// Holds reports whether the test of other is made within the miss of m.
+func (m *Memo) Holds(other *Memo) bool { return m.inMiss(other.start) }
+
+func (m *Memo) inMiss(time int) bool { return m.start <= time && time <= m.until.end }
+
 // evicts reports whether a miss may remove other entries.
 func (m *Memo) evicts() bool {
 	return m.Kind == Stamped || slices.ContainsFunc(m.writes(), func(w *write) bool { return w.kind == removes || m.Kind == Keyed && w.kind == assigns && !w.fills })
@@ -77,7 +82,7 @@ func (m *Memo) evicts() bool {
 // MayMiss reports whether loop may go on missing. An owner that cycles through a
 // short table counts as fixed, and so does such a key if there is room for all.
 func (m *Memo) MayMiss(loop *Scope) bool {
-	onHit := func(time int) bool { return loop.holds(time) && (time < m.start || time > m.until.end) }
+	onHit := func(time int) bool { return loop.holds(time) && !m.inMiss(time) }
 	o := m.Owner()
 	if o.BornIn(loop) || o.touched(onHit) || m.owner != nil && !m.owner.known && newSearch(loop, true).varies(m.owner, false) {
 		return true
@@ -192,6 +197,9 @@ func (t *tracer) openComparison(n *summary.Node, op token.Token, state, other *V
 
 // list returns the slice, held in a field or variable, of which v is an element. v may be nil.
 func (v *Value) list() *Value {
+	if v != nil && v.obj != nil && v.obj.proto != nil && len(v.deps) > 0 {
+		v = v.deps[0] // what it is a copy of
+	}
 	if v == nil || v.origin != picked || len(v.deps) < 3 {
 		return nil
 	}

@@ -179,10 +179,18 @@ func (t *tracer) iterate(n *summary.Node) {
 	if n.Kids[3].Op != summary.None {
 		elem := t.element(n.Kids[3].Kind, x, key)
 		elem.probe = nil
-		t.put(n.Kids[3], elem, n)
+		t.putElement(n, elem)
 	}
 	t.body(n.Kids[1])
 	t.popTo(outer)
+}
+
+// putElement gives the value variable of the range loop n its copy of v.
+func (t *tracer) putElement(n *summary.Node, v *Value) {
+	if n.Kids[3].Kind == summary.KindStruct {
+		v = t.clone(v)
+	}
+	t.put(n.Kids[3], v, n)
 }
 
 // unroll runs a range over a short literal element by element, if it is a
@@ -206,7 +214,7 @@ func (t *tracer) unroll(n *summary.Node, x *Value) bool {
 			key = t.literal(summary.KindInt, int64(i), "", &Site{t.frame.fn, n})
 		}
 		t.put(n.Kids[2], key, n)
-		t.put(n.Kids[3], items[i+stride-1], n)
+		t.putElement(n, items[i+stride-1])
 		t.body(n.Kids[1])
 	}
 	return true

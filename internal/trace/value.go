@@ -193,6 +193,9 @@ func (t *tracer) join(a, b *Value, control []*Value) *Value {
 	if a == b || a.known && b.known && a.num == b.num && a.text == b.text {
 		return a
 	}
+	if a.kind == summary.KindPointer && (a.isZero() || b.isZero()) {
+		control = nil // whenever it can be used, it is the same pointer
+	}
 	v := t.derive(cmp.Or(a.kind, b.kind), slices.Concat([]*Value{a, b}, control)...)
 	if (a.known || a.origin == coarse) && (b.known || b.origin == coarse) {
 		v.origin = coarse
