@@ -34,7 +34,7 @@ func setupCompare(fs *flag.FlagSet) action {
 	cfg := compare.Config{Threshold: compare.DefaultThreshold}
 	fs.Var(&cfg.Threshold, "threshold", "the largest `rise` that passes, such as 10%")
 	fs.Var(&cfg.Bench, "bench", "compare only the benchmarks that match `regexp`, as in go test")
-	fs.DurationVar(&cfg.Budget, "budget", compare.DefaultBudget, "the most `time` to spend on each benchmark")
+	fs.DurationVar(&cfg.Budget, "budget", compare.DefaultBudget, "the most `time` to spend on each benchmark; tripled for one that is past the threshold in every sample")
 	fs.DurationVar(&cfg.Benchtime, "benchtime", compare.DefaultBenchtime, "the least `time` for one run of a benchmark")
 	fs.BoolVar(&cfg.Serial, "serial", false, "never run the two sides at once or confine them to one processor")
 	fs.Var(&cfg.Shard, "shard", "compare only part `I/N` of the benchmarks")

@@ -11,8 +11,13 @@ import (
 	"github.com/perfvet/perfvet/internal/testname"
 )
 
-// mostPairs bounds the pairs of runs made with one layout.
-const mostPairs = 8
+const (
+	mostPairs = 8 // with one layout
+
+	// overtime is how many budgets a benchmark gets while it is past the threshold
+	// in every sample. Slow links or runs would otherwise let a plain regression through.
+	overtime = 3
+)
 
 // A trial measures one benchmark that works on both sides.
 type trial struct {
@@ -119,7 +124,7 @@ func (t *trial) runPair(ctx context.Context, job func(side) bench.Job) (judge.Pa
 }
 
 // sample measures with the current layout, for which linking is this
-// benchmark's share of the cost, and ends the trial if it can or must.
+// benchmark's share of the cost.
 func (t *trial) sample(ctx context.Context, linking time.Duration) {
 	start := time.Now()
 	var layout []judge.Pair
@@ -141,18 +146,26 @@ func (t *trial) sample(ctx context.Context, linking time.Duration) {
 			return
 		}
 	}
+	t.add(layout, linking+time.Since(start))
+}
+
+// add takes a layout's pairs, which cost so long, and ends the trial if it is
+// settled or cannot afford another.
+func (t *trial) add(layout []judge.Pair, took time.Duration) {
 	t.layouts = append(t.layouts, layout)
 	t.judge.Add(layout)
-	t.Layouts, t.Figures = t.judge.Layouts(), t.judge.Figures()
+	t.Layouts, t.Figures, t.Spent = t.judge.Layouts(), t.judge.Figures(), t.Spent+took
 
-	round := linking + time.Since(start)
-	t.Spent += round
+	needed := t.Spent + took
+	if t.judge.Suspect() {
+		needed /= overtime
+	}
 	switch verdict := t.judge.Verdict(); {
 	case verdict == results.Fail:
 		t.Status = Regressed
 	case verdict == results.Pass:
 		t.Status = Passed
-	case t.Spent+round > t.suite.Budget:
+	case needed > t.suite.Budget:
 		t.Status = Inconclusive
 	}
 	if t.done() && t.Status != Passed {

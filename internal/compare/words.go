@@ -76,7 +76,8 @@ func (r *Report) message(o *Outcome) string {
 	case Regressed:
 		return fmt.Sprintf("%s; want at most +%s", strings.Join(figures, "; "), limit)
 	case Inconclusive:
-		return fmt.Sprintf("%s; %s in %v did not settle whether that is within +%s", strings.Join(figures, "; "), human.Plural(o.Layouts, "layout"), r.Budget, limit)
+		return fmt.Sprintf("%s; %s did not settle whether that is within +%s, and the budget of %v is spent",
+			strings.Join(figures, "; "), human.Plural(o.Layouts, "layout"), limit, r.Budget)
 	case Passed:
 		return "within +" + limit
 	case Broken:
@@ -100,7 +101,7 @@ func table(outcomes []*Outcome) (rows [][]string) {
 			name = o.Name
 		}
 		for i, f := range o.Figures {
-			if i > 0 && !f.IsTime() && f.Base == f.Head && (f.Verdict == results.Pass || o.Status == Regressed) {
+			if i > 0 && !f.IsTime() && f.Base == f.Head && (f.Verdict == results.Pass || o.Status == Regressed || verdict(o.Figures[0]) == Inconclusive) {
 				continue
 			}
 			status := string(verdict(f))

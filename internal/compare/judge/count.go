@@ -36,6 +36,8 @@ func (g *countGauge) add(layout []Pair) {
 	}
 }
 
+func (g *countGauge) alwaysOver() bool { return g.over > 0 && g.under == 0 }
+
 func (g *countGauge) judge(risk float64) Figure {
 	f := Figure{Unit: g.unit, Verdict: results.Inconclusive, High: math.Inf(1)}
 	if len(g.base) > 0 {

@@ -53,6 +53,7 @@ func isCount(unit string) bool {
 type gauge interface {
 	add(layout []Pair)
 	judge(risk float64) Figure
+	alwaysOver() bool // no sample has been within the limit
 }
 
 // A Benchmark gathers the evidence on all the figures of one benchmark.
@@ -115,6 +116,12 @@ func (b *Benchmark) Figures() []Figure {
 		figures[i] = e.figure
 	}
 	return figures
+}
+
+// Suspect reports whether a figure that is not settled has been past the
+// threshold in every sample.
+func (b *Benchmark) Suspect() bool {
+	return slices.ContainsFunc(b.entries, func(e entry) bool { return e.figure.Verdict == results.Inconclusive && e.alwaysOver() })
 }
 
 // Verdict fails the benchmark if any figure fails, and passes it if all pass.

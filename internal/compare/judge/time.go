@@ -21,22 +21,29 @@ type timeGauge struct {
 	limit float64
 	ratio stats.Ratio
 	base  []float64
+	over  int // layouts past the limit
 }
 
 func (g *timeGauge) add(layout []Pair) {
 	var block []stats.Pair
+	var excess float64
 	for _, p := range layout {
 		base, _ := p.Base.Value(g.unit)
 		head, _ := p.Head.Value(g.unit)
 		if base > 0 && head > 0 {
 			block = append(block, stats.Pair{Num: []float64{head}, Den: []float64{base}})
-			g.base = append(g.base, base)
+			g.base, excess = append(g.base, base), excess+head-base*g.limit
 		}
 	}
 	if len(block) > 0 {
 		g.ratio.Add(block)
 	}
+	if excess > 0 {
+		g.over++
+	}
 }
+
+func (g *timeGauge) alwaysOver() bool { return g.over > 0 && g.over == g.ratio.Blocks() }
 
 func (g *timeGauge) judge(risk float64) Figure {
 	f := Figure{Unit: g.unit, Verdict: results.Inconclusive, High: math.Inf(1)}
