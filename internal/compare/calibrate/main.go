@@ -21,6 +21,7 @@ import (
 	"os/signal"
 	"runtime"
 	"strconv"
+	"syscall"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -44,7 +45,7 @@ var singles = []string{"Sort/ints", "JSON/structs", "Regexp/email", "Sort/reflec
 func main() {
 	log.SetFlags(0)
 	flag.Parse()
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := run(ctx)
 	if stop(); err != nil {
 		log.Fatal("calibrate: ", err)
