@@ -1,9 +1,12 @@
 package audit
 
 import (
+	"bytes"
 	"cmp"
+	"compress/gzip"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"path/filepath"
@@ -73,14 +76,9 @@ func loadProduction(file string, suites []*suite) (*production, error) {
 
 // read adds a profile of one of mains, or of a program that imports the module.
 func (p *production) read(file string, mains []*summary.Package) error {
-	if info, err := os.Stat(file); err != nil {
-		return err
-	} else if info.Size() > maxProfile {
-		return fmt.Errorf("%s: a profile may have at most %d MiB", file, maxProfile>>20)
-	}
-	prof, err := profile.Read(file)
+	prof, err := readProfile(file, maxProfile)
 	if err != nil {
-		return fmt.Errorf("%s is not a profile, or is corrupt: %w", file, err)
+		return err
 	}
 	weigh, err := sampleCounter(prof)
 	if err != nil {
@@ -122,6 +120,32 @@ func (p *production) read(file string, mains []*summary.Package) error {
 	}
 	p.files, p.samples = append(p.files, file), p.samples+all
 	return nil
+}
+
+// readProfile parses a profile of at most limit bytes, zipped or not.
+func readProfile(file string, limit int64) (*pprof.Profile, error) {
+	f, err := os.Open(file)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	in := &io.LimitedReader{R: f, N: limit + 1}
+	data, err := io.ReadAll(in)
+	if unzipped, notZipped := gzip.NewReader(bytes.NewReader(data)); notZipped == nil && in.N > 0 {
+		in = &io.LimitedReader{R: unzipped, N: limit + 1}
+		data, err = io.ReadAll(in)
+	}
+	if in.N == 0 {
+		return nil, fmt.Errorf("%s: a profile may have at most %d MiB, unzipped", file, limit>>20)
+	}
+	var prof *pprof.Profile
+	if err == nil {
+		prof, err = pprof.ParseData(data)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s is not a profile, or is corrupt: %w", file, err)
+	}
+	return prof, nil
 }
 
 // sampleCounter returns a function that says how many ticks of the profiler a

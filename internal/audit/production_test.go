@@ -1,6 +1,8 @@
 package audit
 
 import (
+	"bytes"
+	"io"
 	"os"
 	"path/filepath"
 	"strings"
@@ -94,4 +96,20 @@ func TestReadingProfiles(t *testing.T) {
 	}
 	_, err = loadProduction(filepath.Join(dir, "absent"), suites)
 	require.ErrorIs(t, err, os.ErrNotExist)
+}
+
+func TestOversizedProfileIsRefused(t *testing.T) {
+	const limit = 1 << 20
+	p := cpuProfile(map[string]int64{hashing: 1})
+	p.Comments = []string{strings.Repeat("x", limit)}
+	for name, write := range map[string]func(io.Writer) error{"zipped": p.Write, "plain": p.WriteUncompressed} {
+		var data bytes.Buffer
+		require.NoError(t, write(&data))
+		file := filepath.Join(t.TempDir(), name)
+		require.NoError(t, os.WriteFile(file, data.Bytes(), 0o666))
+		_, err := readProfile(file, limit)
+		require.ErrorContains(t, err, "at most 1 MiB", name)
+		_, err = readProfile(file, 2*limit)
+		require.NoError(t, err, name)
+	}
 }

@@ -17,6 +17,11 @@ import (
 // confirmEffort is how many times longer a benchmark is run to confirm a fault.
 const confirmEffort = 16
 
+// A sub-benchmark whose first iteration has over maxSibling statements is left
+// out if another runs the same loop. The largest size of a sweep would take
+// longer than all the rest, to show the same.
+const maxSibling = 100_000_000
+
 // A runner audits the benchmarks of one test binary.
 type runner struct {
 	*auditor
@@ -51,8 +56,10 @@ func (a *auditor) newRunner(ctx context.Context, s *suite, test *instrument.Test
 // weighed against its siblings.
 type leaf struct {
 	Result
-	faults []fault
-	steady map[int]bool // the blocks that its later iterations run
+	faults  []fault
+	steady  map[int]bool // the blocks that its later iterations run
+	loop    probe.Frame  // where its timed loop is, if one was seen
+	tooLong bool         // it ran into maxSibling
 }
 
 // audit returns the results for b and all its sub-benchmarks.
@@ -70,6 +77,16 @@ func (r *runner) audit(ctx context.Context, b *benchmark) []Result {
 		}
 	}
 	leaves := r.explore(ctx, b, plan)
+	slices.SortFunc(leaves, func(x, y leaf) int { return strings.Compare(x.Name, y.Name) })
+	for i, l := range leaves {
+		// A loop is audited at one size at least.
+		if l.tooLong && !slices.ContainsFunc(leaves, func(other leaf) bool { return !other.tooLong && other.loop == l.loop }) {
+			plan.Target = l.Name
+			if alone := r.explore(ctx, b, plan); len(alone) == 1 {
+				leaves[i] = alone[0]
+			}
+		}
+	}
 	results := make([]Result, len(leaves))
 	for i, l := range leaves {
 		for _, f := range l.faults {
@@ -93,6 +110,12 @@ func (r *runner) explore(ctx context.Context, b *benchmark, plan probe.Plan) []l
 		return []leaf{{Result: result}}
 	case len(t.Subs) == 0 && !r.filter.whole(plan.Target):
 		return nil
+	case t.Outcome == probe.TooLong:
+		loops := t.Calls[0].Loops
+		return []leaf{{loop: loops[len(loops)-1].At, tooLong: true, Result: Result{
+			Package: r.suite.path, Name: t.name, Status: Skipped,
+			Detail: "an iteration has over " + number(maxSibling) + " statements; to audit it, select it alone with -bench",
+		}}}
 	case len(t.Subs) == 0:
 		return []leaf{r.judge(ctx, t, plan)}
 	}
@@ -103,7 +126,7 @@ func (r *runner) explore(ctx context.Context, b *benchmark, plan probe.Plan) []l
 	for _, name := range t.Subs {
 		if r.filter.admits(name) {
 			sub := plan
-			sub.Target = name
+			sub.Target, sub.MaxFirst = name, maxSibling
 			group.Go(func() error {
 				found := r.explore(ctx, b, sub)
 				mu.Lock()
@@ -119,6 +142,7 @@ func (r *runner) explore(ctx context.Context, b *benchmark, plan probe.Plan) []l
 
 // judge audits a benchmark without sub-benchmarks, given a first trace of it.
 func (r *runner) judge(ctx context.Context, t *trace, plan probe.Plan) leaf {
+	plan.MaxFirst = 0
 	if body, ok := t.unseenLoop(); ok {
 		plan.Loops = append(slices.Clip(plan.Loops), body)
 		again, result := r.trace(ctx, t.benchmark, plan)
@@ -128,6 +152,9 @@ func (r *runner) judge(ctx context.Context, t *trace, plan probe.Plan) leaf {
 		t = again
 	}
 	l := leaf{Result: Result{Package: r.suite.path, Name: t.name, Detail: t.counts()}, steady: t.steady()}
+	if t.cold != nil {
+		l.loop = t.cold.At
+	}
 	r.cover(t.timedFuncs())
 
 	// A fault must show again in a new process and a longer run, which rules out

@@ -15,6 +15,7 @@ type Plan struct {
 	Loops    []int // the bodies of loops over b.N
 	Foreign  []int // blocks that show the benchmark to belong to perftest
 	Effort   int   // multiplies the limits on a run; at least 1
+	MaxFirst int   // the most work in a first iteration; 0 means no limit
 }
 
 // A Base is the first counter of a file.
@@ -32,6 +33,7 @@ const (
 	Failed
 	Skipped
 	Foreign // it entered one of Plan.Foreign
+	TooLong // its first iteration ran into Plan.MaxFirst
 )
 
 // A Record is what a process saw. Work is counted in statements, and times

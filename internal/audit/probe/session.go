@@ -307,6 +307,9 @@ func (s *Session) refuel(block ID) {
 			r.sampler.add(block, 2) // above refuel and Tick
 		}
 		s.fuel = r.sampler.period - 1
+		if most := s.plan.MaxFirst; most > 0 && len(s.record.Calls) == 0 && s.call.Timed-r.last > most {
+			s.stop(TooLong)
+		}
 	}
 	if r != nil && r.trips > 1 && r.trips < s.call.N && s.call.Timed-r.last > max(limit, r.Windows[0].Work/enough) {
 		s.stop(Finished)
