@@ -99,10 +99,10 @@ func turn(b *testing.B, f func()) float64 {
 	return float64(cpuTime()-start) / float64(calls)
 }
 
-// decoderShapes returns every shape in the log of the sweep's decoder, with a
-// prompt of 768 tokens and one decoded token.
+// decoderShapes returns every shape in the log of the sweep's decoder, with its
+// longest prompt, which gives the sweep's top shapes, and one decoded token.
 func decoderShapes(b *testing.B) (shapes []shape) {
-	const prompt = 768
+	const prompt = 4094
 	config, err := llm.ReadConfig("../llm/testdata/small.json")
 	require.NoError(b, err)
 	model, err := llm.New(config, 1)
