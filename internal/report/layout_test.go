@@ -172,6 +172,10 @@ func TestNamesakesKeepTheirFilesWhateverFails(t *testing.T) {
 	}, got)
 }
 
+func TestLongFileNameKeepsItsEnd(t *testing.T) {
+	assert.Regexp(t, `^x{73}-allocs$`, namer{}.name(strings.Repeat("x", 200)+".allocs"))
+}
+
 func TestMinorChartsGiveWay(t *testing.T) {
 	var text strings.Builder
 	for n := 1; n <= 2; n++ {

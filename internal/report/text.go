@@ -66,12 +66,15 @@ var reservedName = regexp.MustCompile(`(?i)^(|results|checks|shapes|con|prn|aux|
 
 // name returns a new name that starts like stem and has no dot.
 func (taken namer) name(stem string) string {
-	const longest = 80
+	const longest, tail = 80, 20
 	words := strings.FieldsFunc(stem, func(r rune) bool {
 		return r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '_'
 	})
 	stem = strings.Join(words, "-")
-	if stem = stem[:min(len(stem), longest)]; reservedName.MatchString(stem) {
+	if len(stem) > longest { // the end says what kind of profile it is
+		stem = stem[:longest-tail] + stem[len(stem)-tail:]
+	}
+	if reservedName.MatchString(stem) {
 		stem += "_"
 	}
 	for name, key := stem, strings.ToLower(stem); ; name = fmt.Sprintf("%s-%d", stem, taken[key]) {
