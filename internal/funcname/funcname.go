@@ -14,8 +14,12 @@ func Package(name string) string {
 	return name[:dir] + last
 }
 
-// Short drops the folders from the name of a function outside the standard library.
+// Short drops type arguments, and the folders from the name of a function
+// outside the standard library.
 func Short(name string) string {
+	if from, to := strings.Index(name, "["), strings.LastIndex(name, "]"); 0 <= from && from < to {
+		name = name[:from] + "[...]" + name[to+1:]
+	}
 	pkg := Package(name)
 	if first, _, _ := strings.Cut(pkg, "/"); !strings.Contains(first, ".") {
 		return name
