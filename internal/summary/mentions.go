@@ -42,10 +42,10 @@ func Mentions(files []string) ([]string, error) {
 	return slices.Sorted(maps.Keys(names)), nil
 }
 
-// NestedModules returns a stand-in for the modules that lie inside a module's
+// NestedModules returns a stand-in for any modules that lie inside a module's
 // directory and name it in their go.mod. They may use its internal packages, so
 // whatever they mention is reached. Those in loaded, by directory, are left out.
-func NestedModules(dir, module string, loaded map[string]bool) (*Package, error) {
+func NestedModules(dir, module string, loaded map[string]bool) ([]*Package, error) {
 	var files []string
 	nested := map[string]bool{} // by directory
 	err := filepath.WalkDir(dir, func(name string, entry fs.DirEntry, err error) error {
@@ -65,9 +65,9 @@ func NestedModules(dir, module string, loaded map[string]bool) (*Package, error)
 		}
 		return nil
 	})
-	if err != nil {
+	if err != nil || len(files) == 0 {
 		return nil, err
 	}
 	mentions, err := Mentions(files)
-	return &Package{Path: module + "/internal/...", Mentions: mentions}, err
+	return []*Package{{Path: module + "/internal/...", Mentions: mentions}}, err
 }
