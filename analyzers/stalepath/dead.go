@@ -50,7 +50,9 @@ func outweighs(p *program.Program, r *trace.Region, dead *trace.Call, live []*tr
 	return dead.Cost >= summary.CostLoop && (gated || isStage && !slices.ContainsFunc(live, func(c *trace.Call) bool { return isNamedFor(r, c.ID) }))
 }
 
-func isConstructor(c *trace.Call) bool { return model.Words(c.ID.Name() + "_x")[0] == "new" }
+func isConstructor(c *trace.Call) bool { return constructs(c.ID) }
+
+func constructs(id summary.ID) bool { return model.Words(id.Name() + "_x")[0] == "new" }
 
 // feeds reports whether a result of one call goes into another.
 func feeds(from, to *trace.Call) bool {
@@ -80,24 +82,29 @@ func isDead(p *program.Program, f *summary.Func) bool {
 	if p.Reach().Live(f.ID) || f.Body == nil || model.Says(f.ID.Short(), supportWords...) || model.Says(filepath.Base(f.File), supportWords...) {
 		return false
 	}
-	if inner := p.Func(forwardsTo(f)); inner != nil && inner != f && p.Reach().Live(inner.ID) {
+	if isWrapper(p, f) {
 		return false
 	}
 	pkg := p.Production.Package(f.Package)
 	return !pkg.SupportsTests() && (!slices.Contains(pkg.Imports, "testing") || p.Reach().Imported(pkg.Path))
 }
 
-// forwardsTo returns the function whose call is all the work that f does, or "".
-func forwardsTo(f *summary.Func) (inner summary.ID) {
+// isWrapper reports whether all the work of f is one call of a live function,
+// with what it takes to prepare for that and to pass a failure on.
+func isWrapper(p *program.Program, f *summary.Func) bool {
+	var inner, library []summary.ID
 	for n := range f.Body.All() {
 		switch {
-		case n.Op == summary.Call && inner == "":
-			inner = n.ID
-		case n.IsCall(), n.Op == summary.Binary, n.Op == summary.If, n.Op == summary.For, n.Op == summary.Range:
-			return ""
+		case n.Op == summary.Call && constructs(n.ID):
+		case n.Op == summary.Call && p.Func(n.ID) != nil && (n.ID.Package() == f.Package || !p.Production.Standard(n.ID.Package())):
+			inner = append(inner, n.ID)
+		case n.IsCall():
+			library = append(library, n.ID)
+		case n.Op == summary.For, n.Op == summary.Range, n.Op == summary.If && !n.ArmFails(true), n.Op == summary.Binary && n.Kind != summary.KindBool:
+			return false
 		}
 	}
-	return inner
+	return len(inner) == 1 && len(library) <= 1 && p.Reach().Live(inner[0])
 }
 
 // unreached returns the suspicion that c calls a dead function, or nil if that is a twin.
