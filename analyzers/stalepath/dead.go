@@ -100,7 +100,7 @@ func isWrapper(p *program.Program, f *summary.Func) bool {
 			inner = append(inner, n.ID)
 		case n.IsCall():
 			library = append(library, n.ID)
-		case n.Op == summary.For, n.Op == summary.Range, n.Op == summary.If && !n.ArmFails(true), n.Op == summary.Binary && n.Kind != summary.KindBool:
+		case n.Op == summary.For, n.Op == summary.Range, n.Op == summary.If && !n.ArmFails(true), n.Op == summary.Binary && n.Kids[0].Kind != summary.KindError:
 			return false
 		}
 	}

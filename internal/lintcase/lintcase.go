@@ -64,7 +64,7 @@ func Lint(t *testing.T, dir string, analyzers ...*analysis.Analyzer) []*Case {
 	return cases
 }
 
-func read(t *testing.T, dir string) []*Case {
+func read(t testing.TB, dir string) []*Case {
 	t.Helper()
 	names, err := filepath.Glob(filepath.Join(dir, "*.txtar"))
 	require.NoError(t, err)
@@ -124,7 +124,7 @@ func (*S) Reference(string, func())                   {}
 `
 
 // unpack writes a module that holds each case twice, as cases/SIDE/NAME.
-func unpack(t *testing.T, cases []*Case) (dir string) {
+func unpack(t testing.TB, cases []*Case) (dir string) {
 	t.Helper()
 	all := txtar.Parse([]byte(module))
 	for side, other := range map[string]string{bad: good, good: bad} {

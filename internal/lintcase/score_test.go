@@ -14,9 +14,6 @@ import (
 	"github.com/perfvet/perfvet/internal/lintcase"
 )
 
-// unseen lists the faults that no check is expected to find.
-var unseen = []string{}
-
 // accepted lists the checks that may report the two main kinds. For the rest, any will do.
 var accepted = map[string][]string{"warmonly": {"warmonly", "carryover"}, "stalepath": {"stalepath"}}
 
@@ -33,12 +30,11 @@ func TestScore(t *testing.T) {
 		mark := faultMark.FindSubmatch(txtar.Format(&txtar.Archive{Files: c.Files}))
 		require.NotNil(t, mark, "%s marks no fault", c.Name)
 		faults++
-		if slices.ContainsFunc(c.Bad, func(f finding.Finding) bool {
+		found := slices.ContainsFunc(c.Bad, func(f finding.Finding) bool {
 			return f.Benchmark == string(mark[1]) && (accepted[c.Kind] == nil || slices.Contains(accepted[c.Kind], f.Check))
-		}) {
+		})
+		if assert.True(t, found, "%s: missed a fault of the kind %s", c.Name, c.Kind) {
 			caught++
-		} else {
-			assert.Contains(t, unseen, c.Name, "missed a fault of the kind %s", c.Kind)
 		}
 	}
 	t.Logf("caught %d of %d", caught, faults)
