@@ -65,7 +65,7 @@ type leaf struct {
 // audit returns the results for b and all its sub-benchmarks.
 func (r *runner) audit(ctx context.Context, b *benchmark) []Result {
 	plan := r.plan
-	plan.Target = b.name
+	plan.Target, plan.Leave = b.name, !b.tearsDown
 	for _, f := range r.binary.Files {
 		if !f.Test {
 			continue

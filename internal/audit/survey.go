@@ -38,6 +38,8 @@ type benchmark struct {
 	// ownCount says that b.N goes where the counters may not follow it, or that
 	// the benchmark reports figures of its own.
 	ownCount bool
+	// tearsDown says that something other than another b.Run may follow a b.Run.
+	tearsDown bool
 }
 
 type line struct {
@@ -90,10 +92,12 @@ func describe(pass *analysis.Pass, m *model.Model, top *model.Benchmark) *benchm
 		loops:    map[line]loop{},
 		careful:  map[line]bool{},
 	}
+	runs := map[ast.Node]*model.Frame{} // the calls that lead to a b.Run
 	for sub := range m.All() {
 		if sub.Decl != top.Decl {
 			continue
 		}
+		b.tearsDown = b.tearsDown || sub.Opaque && (len(sub.Subs) > 0 || len(sub.Loops) == 0)
 		b.ownCount = b.ownCount || sub.Opaque
 		for _, l := range sub.Loops {
 			if l.Timed && !l.Borrowed {
@@ -110,9 +114,45 @@ func describe(pass *analysis.Pass, m *model.Model, top *model.Benchmark) *benchm
 			if call.Timed && heeds(pass.TypesInfo, call) {
 				b.careful[lineOf(call.Expr.Lparen)] = true
 			}
+			if call.Testing() == "Run" {
+				for expr, frame := call.Expr, call.Frame; expr != nil && frame != nil; expr, frame = frame.Call, frame.Caller {
+					runs[expr] = frame
+				}
+			}
 		}
 	}
+	b.tearsDown = b.tearsDown || !endsWith(runs)
 	return b
+}
+
+// endsWith reports whether each statement that follows one of calls, in its
+// frame, holds another of them.
+func endsWith(calls map[ast.Node]*model.Frame) bool {
+	holds := func(stmt ast.Stmt) bool {
+		for call := range calls {
+			if stmt.Pos() <= call.Pos() && call.End() <= stmt.End() {
+				return true
+			}
+		}
+		return false
+	}
+	for _, frame := range calls {
+		for n := range ast.Preorder(frame.Body) {
+			var list []ast.Stmt
+			switch n := n.(type) {
+			case *ast.BlockStmt:
+				list = n.List
+			case *ast.CaseClause:
+				list = n.Body
+			}
+			for i := 1; i < len(list); i++ {
+				if holds(list[i-1]) && !holds(list[i]) {
+					return false
+				}
+			}
+		}
+	}
+	return true
 }
 
 func describeLoop(info *types.Info, l *model.Loop) loop {

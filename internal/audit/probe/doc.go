@@ -22,7 +22,7 @@ var Testing []byte
 // Prologues holds the statements by which functions of package testing call
 // into [Testing].
 var Prologues = map[string]string{
-	"testing.(*B).Run":            "f = perfvetWrap(f)",
+	"testing.(*B).Run":            "f = perfvetWrap(f); defer perfvetLeave(b)",
 	"testing.(*B).StartTimer":     "if perfvetStartTimer(b) { return }",
 	"testing.(*B).StopTimer":      "if perfvetStopTimer(b) { return }",
 	"testing.(*B).ResetTimer":     "if perfvetResetTimer(b) { return }",

@@ -16,6 +16,7 @@ type Plan struct {
 	Foreign  []int // blocks that show the benchmark to belong to perftest
 	Effort   int   // multiplies the limits on a run; at least 1
 	MaxFirst int   // the most work in a first iteration; 0 means no limit
+	Leave    bool  // the benchmarks above the target may be ended once it has run
 }
 
 // A Base is the first counter of a file.

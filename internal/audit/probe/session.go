@@ -91,6 +91,9 @@ func Start(plan []byte, now func() int, save func(record []byte), cutShort func(
 // Target returns the full name of the benchmark to record.
 func (s *Session) Target() string { return s.plan.Target }
 
+// Over reports whether the process has nothing left to do but clean up.
+func (s *Session) Over() bool { return s.done && s.plan.Leave }
+
 // Sub notes a sub-benchmark of the target.
 func (s *Session) Sub(name string) { s.record.Subs = append(s.record.Subs, name) }
 

@@ -73,6 +73,7 @@ func list[T any](w *wire, p *[]T, each func(*T)) {
 func (w *wire) plan(p *Plan) {
 	w.string(&p.Target)
 	w.ints(&p.Counters, &p.Effort, &p.MaxFirst)
+	w.bool(&p.Leave)
 	list(w, &p.Bases, func(b *Base) { w.string(&b.Key); w.ints(&b.ID) })
 	list(w, &p.Loops, w.int)
 	list(w, &p.Foreign, w.int)
