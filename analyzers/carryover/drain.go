@@ -92,6 +92,9 @@ func sourceOf(p *check.Pass, e ast.Expr, f *model.Frame) []*types.Var {
 			chain = append(chain, v)
 		}
 		isFinite := func(e ast.Expr) bool { return slices.Contains(finite, source.TypeName(p.TypesInfo.TypeOf(e))) }
+		if def, _ := p.Resolve(e, f); startsEmpty(p, def) {
+			return nil
+		}
 		if isFinite(e) || opensFile(p, e, f) || p.Ranged(p.Root(e)) != nil && slices.ContainsFunc(p.Rows(e, f), isFinite) {
 			return chain
 		}
@@ -111,6 +114,16 @@ func sourceOf(p *check.Pass, e ast.Expr, f *model.Frame) []*types.Var {
 		e = call.Args[i]
 	}
 	return nil
+}
+
+// startsEmpty matches a reader made from nil or "".
+func startsEmpty(p *check.Pass, e ast.Expr) bool {
+	call, ok := e.(*ast.CallExpr)
+	if !ok || len(call.Args) != 1 {
+		return false
+	}
+	arg := p.TypesInfo.Types[call.Args[0]]
+	return arg.IsNil() || arg.Value != nil && arg.Value.ExactString() == `""`
 }
 
 // opensFile reports whether e opens a file that is not a device.
@@ -139,8 +152,7 @@ func hasContents(p *check.Pass, b *model.Benchmark, v *types.Var, l *model.Loop)
 	}
 	if def, _, ok := p.Step(v, l.Frame); ok {
 		if call, ok := def.(*ast.CallExpr); ok && len(call.Args) > 0 && !p.TypesInfo.Types[call.Args[0]].IsType() {
-			arg := p.TypesInfo.Types[call.Args[0]]
-			return !arg.IsNil() && (arg.Value == nil || arg.Value.Kind() != constant.String || constant.StringVal(arg.Value) != "")
+			return true
 		}
 	}
 	for ; b != nil; b = b.Parent {

@@ -23,7 +23,7 @@ var growing = []string{"grow", "growth", "growing", "no reset", "amortized", "am
 // through an encoder.
 func unreset(p *check.Pass, u use) *check.Fault {
 	buffer := u.object
-	grows := func(s *rehearse.Series) bool { return s.Keeps(u.index, 1) }
+	grows := func(s *rehearse.Series) bool { return s.Keeps(u.index, 1) && s.First[1].Buffers(u.index) }
 	if u.isReceiver(p) {
 		def, f := p.Resolve(u.operand, u.Frame)
 		call, ok := def.(*ast.CallExpr)

@@ -59,6 +59,10 @@ func deadCall(p *check.Pass, l compiled) *check.Fault {
 		if !c.Gone() || !alone && !isSubject(p, l, c) {
 			continue
 		}
+		// Before Go 1.26, nothing is inlined into a b.Loop.
+		if l.Kind == model.BLoop && c.Direct {
+			continue
+		}
 		name := p.Name(c.Callee)
 		var f *check.Fault
 		if c.Unused == 0 {
@@ -122,8 +126,12 @@ func isLazy(p *check.Pass, fn *types.Func) bool {
 
 // emptyLoop matches a loop that calls nothing, and of whose own work nothing is left.
 func emptyLoop(_ *check.Pass, l compiled) *check.Fault {
+	computes := slices.ContainsFunc(l.Body.List, func(stmt ast.Stmt) bool {
+		_, counts := stmt.(*ast.IncDecStmt)
+		return !counts
+	})
 	switch {
-	case !l.fate.Own.Gone() || len(l.fate.Calls) > 0:
+	case !computes || !l.fate.Own.Gone() || len(l.fate.Calls) > 0:
 		return nil
 	case l.fate.Own.Unused == 0:
 		return check.Faultf(l.Stmt, "the loop's operands are constant, so the compiler works out the result and leaves nothing to time; take them from package-level variables")

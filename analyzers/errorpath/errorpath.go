@@ -41,7 +41,8 @@ const enough = 256
 // A suspect is a timed call, with what it did in rehearsal.
 type suspect struct {
 	*rehearse.Series
-	call *model.Call
+	call  *model.Call
+	cases []*rehearse.Series // of every sub-benchmark that makes the call
 }
 
 func run(pass *analysis.Pass) (any, error) {
@@ -61,14 +62,16 @@ func run(pass *analysis.Pass) (any, error) {
 		series := stage.Series(l)
 		for _, c := range calls {
 			checked := p.Tested(c) || triedFirst(p, c)
-			for _, s := range series {
-				if s.First[0].Expr != c.Expr || model.Says(s.Benchmark, meant...) || s.UsedUp() || s.Iterations < enough && !s.Repeats() {
-					continue
-				}
-				if checked {
-					check.Flag(p, l.Benchmark, suspect{s, c}, turnedAway)
-				} else {
-					check.Flag(p, l.Benchmark, suspect{s, c}, fails, misses, turnedAway)
+			cases := slices.DeleteFunc(slices.Clone(series), func(s *rehearse.Series) bool {
+				return s.First[0].Expr != c.Expr || model.Says(s.Benchmark, meant...)
+			})
+			for _, s := range cases {
+				switch {
+				case s.UsedUp() || s.Iterations < enough && !s.Repeats():
+				case checked:
+					check.Flag(p, l.Benchmark, suspect{s, c, cases}, turnedAway)
+				default:
+					check.Flag(p, l.Benchmark, suspect{s, c, cases}, fails, misses, turnedAway)
 				}
 			}
 			if check.Flag(p, l.Benchmark, c, hollow); !checked && !handlesMiss(p, l) {
@@ -122,7 +125,7 @@ func fails(p *check.Pass, s suspect) *check.Fault {
 	failed := func(c *rehearse.Call) bool { return c.Outcome == rehearse.Failed }
 	c := s.Mostly(failed)
 	// A function that returns nothing but an error may be there to make one.
-	if c == nil || c.Callee.Signature().Results().Len() == 1 && !canSucceed(p, c.Callee) {
+	if c == nil || c.Callee.Signature().Results().Len() == 1 && !canSucceed(p, c.Callee) || expectsErrors(p, s.call) {
 		return nil
 	}
 	cause := ""
@@ -131,6 +134,20 @@ func fails(p *check.Pass, s suspect) *check.Fault {
 	}
 	return check.Faultf(c.Expr, "%s fails on %s%s and the error is dropped, so only the failure is timed; mend the input, and call b.Fatal on an error", p.Name(c.Callee), s.share(failed), cause).
 		Because(c.Exit, "it returns here")
+}
+
+// expectsErrors reports whether c takes its input from a table whose rows say if they fail.
+func expectsErrors(p *check.Pass, c *model.Call) bool {
+	return slices.ContainsFunc(p.Operands(c), func(e ast.Expr) bool {
+		row := p.Root(e)
+		if p.Ranged(row) == nil {
+			return false
+		}
+		fields, ok := row.Type().Underlying().(*types.Struct)
+		return ok && slices.ContainsFunc(slices.Collect(fields.Fields()), func(field *types.Var) bool {
+			return model.Says(field.Name(), "err", "error", "fail", "fails", "ok", "valid", "invalid")
+		})
+	})
 }
 
 // canSucceed reports whether fn, whose only result is an error, checks or does
@@ -154,15 +171,14 @@ func canSucceed(p *check.Pass, fn *types.Func) bool {
 
 func misses(p *check.Pass, s suspect) *check.Fault {
 	missed := func(c *rehearse.Call) bool {
-		if c.Empty && p.Production(c.Callee) && model.Says(c.Callee.Name(), "find", "get", "lookup", "match", "search") {
-			return true
-		}
 		// A lone false is an answer as good as true, unless the setup filled the map for it.
-		return c.Outcome == rehearse.Refused && c.Callee.Signature().Results().Len() > 1 && p.Production(c.Callee) ||
-			c.Outcome != rehearse.Succeeded && c.Miss != nil && c.Miss.Filled.IsValid()
+		looksUp := c.Outcome == rehearse.Refused || model.Says(c.Callee.Name(), "find", "get", "lookup", "match", "search")
+		return c.Empty && looksUp && p.Production(c.Callee) || c.Outcome != rehearse.Succeeded && c.Miss != nil && c.Miss.Filled.IsValid()
 	}
+	// A table with a hit among its cases means its misses too.
+	hits := func(other *rehearse.Series) bool { return other.Mostly(missed) == nil }
 	c := s.Mostly(missed)
-	if c == nil || handlesMiss(p, s.call.Loop) {
+	if c == nil || handlesMiss(p, s.call.Loop) || slices.ContainsFunc(s.cases, hits) {
 		return nil
 	}
 	f := check.Faultf(c.Expr, "%s finds nothing on %s and the result is not checked, so the miss is what is timed; ask for what the setup stored, and call b.Fatal on a miss", p.Name(c.Callee), s.share(missed))
@@ -186,6 +202,16 @@ func turnedAway(p *check.Pass, s suspect) *check.Fault {
 		return nil
 	}
 	if !first.Guard.IsValid() || slices.ContainsFunc(s.Last, func(c *rehearse.Call) bool { return c.Guard != first.Guard }) {
+		return nil
+	}
+	// A function that returns only an error may be a test with a fast way to pass.
+	if sig := first.Callee.Signature(); sig.Results().Len() > 0 && (sig.Recv() == nil || model.Says(first.Callee.Name(), "check", "validate", "verify", "err")) {
+		return nil
+	}
+	// One step of several may well have nothing to do.
+	if !check.NamedFor(s.call.Loop.Benchmark, first.Callee) && slices.ContainsFunc(s.call.Loop.Calls, func(c *model.Call) bool {
+		return c.Timed && p.Production(c.Callee) && c.Callee != first.Callee && !check.Within(c.Expr.Pos(), first.Expr)
+	}) {
 		return nil
 	}
 	// The setup's own call may be what has made later ones needless.

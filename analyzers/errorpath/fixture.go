@@ -22,7 +22,11 @@ func hollow(p *check.Pass, c *model.Call) *check.Fault {
 		if !ok || v == nil || typeutil.Callee(p.TypesInfo, made) != types.Universe.Lookup("make") || len(made.Args) != 3 || types.ExprString(made.Args[1]) != "0" {
 			continue
 		}
-		if v.Kind() != types.LocalVar || len(p.Writes(c.Loop.Benchmark.Decl, v)) > 0 || effect.Extends(p.Source, c.Callee, i) {
+		if v.Kind() != types.LocalVar || len(p.Writes(c.Loop.Benchmark.Decl, v)) > 0 {
+			continue
+		}
+		// A function that returns such a slice may have been given room for its output.
+		if slices.ContainsFunc(slices.Collect(c.Callee.Signature().Results().Variables()), func(r *types.Var) bool { return types.Identical(r.Type(), v.Type()) }) {
 			continue
 		}
 		if degree, pos := effect.Size(p.Source, c.Callee, i); degree > effect.Constant {
@@ -39,7 +43,7 @@ func hollow(p *check.Pass, c *model.Call) *check.Fault {
 // was to fill with them, but that has a limit of its own.
 func evicted(p *check.Pass, get *model.Call) *check.Fault {
 	l := get.Loop
-	if !p.Production(get.Callee) || !p.IsReceiver(get, 0) || get.Callee.Signature().Results().Len() == 0 || !keyedByCounter(p, get) {
+	if !p.Production(get.Callee) || !p.IsReceiver(get, 0) || !canMiss(get.Callee) || !keyedByCounter(p, get) {
 		return nil
 	}
 	store := p.Object(p.Operands(get)[0], get.Frame)
@@ -60,6 +64,16 @@ func evicted(p *check.Pass, get *model.Call) *check.Fault {
 		}
 	}
 	return nil
+}
+
+// canMiss reports whether fn's last result can say that it found nothing.
+func canMiss(fn *types.Func) bool {
+	results := fn.Signature().Results()
+	if results.Len() == 0 {
+		return false
+	}
+	last := results.At(results.Len() - 1).Type()
+	return check.Refers(last) || types.Identical(last, types.Typ[types.Bool])
 }
 
 // keyedByCounter reports whether c's first argument is made from its loop's

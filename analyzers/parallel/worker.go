@@ -2,6 +2,7 @@ package parallel
 
 import (
 	"go/ast"
+	"go/token"
 	"go/types"
 	"slices"
 	"strings"
@@ -106,6 +107,9 @@ func syncCall(p *check.Pass, stmt ast.Stmt) (receiver, method string) {
 // singlesOut reports whether a branch may be taken by one worker only, or
 // seldom. A test of the operation's result, or of a worker's own counter, is taken by all.
 func (w *worker) singlesOut(p *check.Pass, cond ast.Expr, f *model.Frame) bool {
+	if and, ok := cond.(*ast.BinaryExpr); ok && and.Op == token.LAND {
+		return w.singlesOut(p, and.X, f) || w.singlesOut(p, and.Y, f)
+	}
 	fromResult := false
 	for n := range ast.Preorder(cond) {
 		switch n := n.(type) {

@@ -34,6 +34,9 @@ func rebuilt(p *check.Pass, l *model.Loop) *check.Fault {
 		if op == nil || slices.ContainsFunc(p.Operands(build), func(e ast.Expr) bool { return !l.Invariant(e, build.Frame) }) {
 			continue
 		}
+		if !p.Production(build.Callee) && build.Into == nil || !swamps(p, l, build, op) && !outweighs(p, l, build, op) {
+			continue
+		}
 		f := check.Faultf(build.Expr, "%s builds the same thing on each iteration and costs far more than %s, which leaves it unchanged; move it out of the loop", p.Callee(build), p.Callee(op))
 		if p.Production(build.Callee) {
 			site, once := builtOnce(p, build.Callee)
@@ -41,12 +44,8 @@ func rebuilt(p *check.Pass, l *model.Loop) *check.Fault {
 				continue
 			}
 			f.Because(site, "production builds it once, here")
-		} else if build.Into == nil {
-			continue
 		}
-		if swamps(p, l, build, op) || outweighs(p, l, build, op) {
-			return f
-		}
+		return f
 	}
 	return nil
 }

@@ -37,7 +37,7 @@ func main() {
 	if fromVet(os.Args[1:]) {
 		unitchecker.Main(withDirectiveCheck()...) // exits
 	}
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	context.AfterFunc(ctx, stop) // a second interrupt does not wait for cleanup
 	os.Exit(run(ctx, streams{os.Stdout, os.Stderr}, os.Args[1:]))
 }

@@ -135,7 +135,7 @@ func TestStoredRunIsAcceptedInAnyOrder(t *testing.T) {
 }
 
 func TestReadAsSavedOnWindows(t *testing.T) {
-	text := "\ufeff{\r\n\"version\": 1,\r\n\r\n\"findings\": [{\"tool\":\"lint\",\"check\":\"timer\",\"package\":\"p\"}]}\r\n"
+	text := "\ufeff{\r\n\"version\": 1,\r\n\r\n\"findings\": [{\"tool\":\"Lint\",\"check\":\"TIMER \",\"package\":\"p\"}]}\r\n"
 	b, err := Read(write(t, filepath.Join(t.TempDir(), "baseline.json"), text))
 	require.NoError(t, err)
 	assert.Equal(t, []entry{{key: key{Tool: finding.Lint, Check: "timer", Package: "p"}}}, b.entries)

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/rogpeppe/go-internal/lockedfile"
 
@@ -100,7 +101,10 @@ func decode(text []byte) (*Baseline, error) {
 	if body.Findings == nil {
 		return nil, errors.New(`not a perfvet baseline: it has no "findings"`)
 	}
-	for i, e := range *body.Findings {
+	fold := func(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
+	for i := range *body.Findings {
+		e := &(*body.Findings)[i]
+		e.Tool, e.Check = finding.Tool(fold(string(e.Tool))), fold(e.Check)
 		if e.Tool != finding.Lint && e.Tool != finding.Audit {
 			return nil, fmt.Errorf(`finding %d: "tool" is %q, want %q or %q`, i+1, e.Tool, finding.Lint, finding.Audit)
 		}

@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"go/token"
 	"go/types"
 	"maps"
+	"os"
 	"runtime"
 	"slices"
 	"sync"
@@ -18,6 +20,7 @@ import (
 	"golang.org/x/sync/semaphore"
 	"golang.org/x/tools/go/packages"
 
+	"github.com/perfvet/perfvet/internal/source"
 	"github.com/perfvet/perfvet/internal/summary"
 )
 
@@ -32,6 +35,11 @@ type loader struct {
 
 	types     sync.Map // *packages.Package to func() (*types.Package, error)
 	summaries sync.Map // *packages.Package to *summary.Package
+
+	// A package whose tests are all external has no test variant, so its own
+	// syntax is kept until its benchmarks have been read.
+	keep map[*packages.Package]bool
+	kept sync.Map // *packages.Package to source.Package
 }
 
 // A unit is a package with its syntax and full type information.
@@ -46,11 +54,20 @@ func newLoader(listed *listing) *loader {
 		sizes:      listed.sizes,
 		cpu:        semaphore.NewWeighted(int64(runtime.GOMAXPROCS(0))),
 		production: map[*packages.Package]bool{},
+		keep:       map[*packages.Package]bool{},
 	}
 	for _, p := range listed.production {
 		l.production[p] = true
 	}
+	for _, t := range listed.targets {
+		l.keep[t.plain] = t.internal == nil && slices.ContainsFunc(t.testFiles(), mayHoldBenchmark)
+	}
 	return l
+}
+
+func mayHoldBenchmark(file string) bool {
+	text, err := os.ReadFile(file)
+	return err == nil && bytes.Contains(text, []byte("Benchmark")) // the parser reports an error
 }
 
 // A scope holds the test variants of one package's imports, and is dropped with it.
@@ -67,6 +84,10 @@ func (l *loader) typesOf(ctx context.Context, p *packages.Package) (*types.Packa
 			u, err := l.check(p, imports, l.production[p])
 			if err == nil && l.production[p] {
 				l.summaries.Store(p, summary.Production(u.Source))
+			}
+			if err == nil && l.keep[p] {
+				markUntyped(u)
+				l.kept.Store(p, source.Package{Files: u.Files, Info: u.Info})
 			}
 			pkg = u.Source.Types
 			return err

@@ -57,7 +57,11 @@ func Run(ctx context.Context, c Config) (finding.Run, error) {
 	if err != nil {
 		return run, err
 	}
-	production := program.NewProduction(pkgs, func(p *summary.Package) bool { return !c.App && reach.Importable(p) })
+	nested, err := nestedModules(listed.production)
+	if err != nil {
+		return run, err
+	}
+	production := program.NewProduction(append(pkgs, nested...), func(p *summary.Package) bool { return !c.App && reach.Importable(p) })
 
 	found := make([][]finding.Finding, len(listed.targets))
 	group, ctx := errgroup.WithContext(ctx)
@@ -72,6 +76,27 @@ func Run(ctx context.Context, c Config) (finding.Run, error) {
 	err = group.Wait()
 	run.Findings = finding.Sort(slices.Concat(found...))
 	return run, err
+}
+
+// nestedModules summarises the modules that lie inside the main ones without
+// being loaded. They may use its internal packages.
+func nestedModules(production []*packages.Package) ([]*summary.Package, error) {
+	var modules []*packages.Module
+	loaded := map[string]bool{}
+	for _, p := range production {
+		if m := p.Module; m != nil && m.Main && !loaded[m.Dir] {
+			modules, loaded[m.Dir] = append(modules, m), true
+		}
+	}
+	var all []*summary.Package
+	for _, m := range modules {
+		nested, err := summary.NestedModules(m.Dir, m.Path, loaded)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, nested...)
+	}
+	return all, nil
 }
 
 func (t *target) variants() []*packages.Package {
@@ -112,6 +137,10 @@ func (l *loader) summarise(ctx context.Context, production []*packages.Package) 
 
 // lint is the second pass, for one package.
 func (l *loader) lint(ctx context.Context, t *target, production *program.Production, analyzers []*analysis.Analyzer) ([]finding.Finding, error) {
+	var sources []source.Package // an external test sees the source of the package that it tests
+	if plain, ok := l.kept.LoadAndDelete(t.plain); ok {
+		sources = append(sources, plain.(source.Package))
+	}
 	var runs []*runner
 	var tests []*summary.Package
 	variants := scope{}
@@ -131,7 +160,6 @@ func (l *loader) lint(ctx context.Context, t *target, production *program.Produc
 	}
 	prog := program.New(production, t.plain.PkgPath, tests...)
 	var findings []finding.Finding
-	var sources []source.Package // an external test sees the source of the package that it tests
 	for _, r := range runs {
 		sources = append(sources, source.Package{Files: r.Files, Info: r.Info})
 		r.results = map[*analysis.Analyzer]any{

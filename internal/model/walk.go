@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"golang.org/x/tools/go/types/typeutil"
 )
 
 // maxCalls bounds the calls followed from one top-level benchmark, because
@@ -214,8 +216,11 @@ func (w walker) into(f *Frame) {
 // foreign handles a call that the model does not follow, which is taken to call
 // the function literals that it is given.
 func (w walker) foreign(e *ast.CallExpr) {
+	fn := typeutil.StaticCallee(w.info, e)
+	measures := fn != nil && fn.Pkg() != nil && fn.Pkg().Path() == Perftest
 	for _, arg := range e.Args {
-		if isTesting(w.info.TypeOf(arg), "B") && !w.takesInterface(e, arg) || isTesting(w.info.TypeOf(arg), "PB") {
+		t := w.info.TypeOf(arg)
+		if isTesting(t, "B") && (measures || !w.takesInterface(e, arg)) || isTesting(t, "TB") && measures || isTesting(t, "PB") {
 			w.bench.Opaque = true
 		}
 		def, frame := w.Resolve(arg, w.frame)
@@ -233,9 +238,6 @@ func (w walker) takesInterface(call *ast.CallExpr, arg ast.Expr) bool {
 	sig, ok := w.info.TypeOf(call.Fun).(*types.Signature)
 	i := slices.Index(call.Args, arg)
 	if !ok || i >= sig.Params().Len() {
-		return false
-	}
-	if fn, ok := w.object(call.Fun).(*types.Func); ok && fn.Pkg() != nil && fn.Pkg().Path() == Perftest {
 		return false
 	}
 	t := sig.Params().At(i).Type()

@@ -129,6 +129,9 @@ func (m *machine) invoke(fn *function, args []value) (result value, exit token.P
 	if src == nil {
 		return f.foreign(fn, args), token.NoPos
 	}
+	if m.current != nil {
+		m.current.Guard = token.NoPos // work goes on after it
+	}
 	sig := src.Signature()
 	f.info, f.vars = src.Info, map[*types.Var]*value{}
 	if len(fn.typeArgs) > 0 {

@@ -9,6 +9,7 @@ import (
 type fingerprint struct {
 	ordered, unordered uint64
 	size               int  // in values, with a string or a standard buffer counted by its length
+	buffered           int  // bytes in standard buffers
 	partial            bool // some of it is unknown
 }
 
@@ -78,7 +79,7 @@ func (m *machine) fingerprint(root value) fingerprint {
 			}
 		case native:
 			if sized, ok := v.Interface().(interface{ Len() int }); ok {
-				p.size += sized.Len()
+				p.size, p.buffered = p.size+sized.Len(), p.buffered+sized.Len()
 			}
 			visit(state(v))
 		case bool, int64, float64, string:

@@ -11,9 +11,10 @@ import (
 )
 
 const (
-	maxSteps = 1_000_000 // for a top-level benchmark and its sub-benchmarks
-	maxDepth = 200       // of calls
-	bulk     = 8         // elements that one step copies, clears or compares
+	maxSteps    = 1_000_000 // for a top-level benchmark and its sub-benchmarks
+	maxDepth    = 200       // of calls
+	maxElements = 1 << 18   // of a new array or slice
+	bulk        = 8         // elements that one step copies, clears or compares
 )
 
 // A machine is the state of one rehearsal.

@@ -11,7 +11,11 @@ import (
 
 // foreign calls a function that has no source here.
 func (f *frame) foreign(fn *function, args []value) value {
-	name := fn.obj.Origin().FullName()
+	name, ok := f.names[fn.obj]
+	if !ok {
+		name = fn.obj.Origin().FullName()
+		f.names[fn.obj] = name
+	}
 	if result, ok := f.emulate(name, fn, args); ok {
 		return result
 	}

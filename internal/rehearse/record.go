@@ -123,7 +123,7 @@ func (f *frame) noteGuard(s *ast.IfStmt, taken bool) {
 	}
 	for n := range ast.Preorder(&ast.BlockStmt{List: skipped}) {
 		if call, ok := n.(*ast.CallExpr); ok {
-			if _, isFunc := typeutil.Callee(f.info, call).(*types.Func); isFunc {
+			if fn, isFunc := typeutil.Callee(f.info, call).(*types.Func); isFunc && fn.FullName() != "errors.New" && fn.FullName() != "fmt.Errorf" {
 				f.current.Guard = s.Pos()
 			}
 		}
@@ -156,11 +156,13 @@ func (c *Call) judge(result value) {
 	if results.Len() == 0 {
 		return
 	}
+	c.Empty = result == (*value)(nil)
 	if all, ok := result.(tuple); ok {
 		result = all[len(all)-1]
+		place, isNumber := all[0].(int64)
+		c.Empty = result == false && (!isNumber || place <= 0)
 	}
 	isError := isError(results.At(results.Len() - 1).Type())
-	c.Empty = results.Len() == 1 && result == (*value)(nil)
 	switch box, failed := result.(boxed); {
 	case result == true, isError && result == nil:
 		c.Outcome = Succeeded

@@ -37,6 +37,7 @@ var Analyzer = &analysis.Analyzer{
 			sizes:      pass.TypesSizes,
 			unsettled:  sync.OnceValue(func() map[*types.Var]bool { return unsettled(index) }),
 			timedLoops: map[ast.Stmt]bool{},
+			names:      map[*types.Func]string{},
 			rehearsed:  map[*ast.FuncDecl][]*Trial{},
 		}
 		for l := range s.model.TimedLoops() {
@@ -57,6 +58,7 @@ type Stage struct {
 
 	mu        sync.Mutex
 	rehearsed map[*ast.FuncDecl][]*Trial
+	names     map[*types.Func]string // full names, which are slow to spell
 }
 
 // A Trial is one run of a timed loop. Like package testing, a rehearsal runs a
@@ -88,7 +90,7 @@ type Call struct {
 	Guard   token.Pos // an if statement that kept it from the rest of its work, if it had done next to none
 	Miss    *Miss     // set if it looked for an argument in a map, and found it nowhere
 	Hit     bool      // it found an argument in a map
-	Empty   bool      // its only result is a nil pointer
+	Empty   bool      // it returned just a nil pointer, or false without a position
 
 	inputs        []value
 	before, after []fingerprint // of each operand; set in a trial's first iterations only
@@ -152,6 +154,11 @@ func (c *Call) Growth(i int) int {
 		return 0
 	}
 	return c.after[i].size - c.before[i].size
+}
+
+// Buffers reports whether c was seen to add to a standard buffer that its operand i reaches.
+func (c *Call) Buffers(i int) bool {
+	return i < len(c.after) && c.after[i].buffered > c.before[i].buffered
 }
 
 // Differs reports whether c and other were seen to return different results.

@@ -259,10 +259,12 @@ func choose(body *ast.BlockStmt, matches func(ast.Expr) bool) []ast.Stmt {
 func (f *frame) forLoop(s *ast.ForStmt, label string) flow {
 	f.exec(s.Init, "")
 	trial := f.enter(s)
+	pace := f.newPace(trial, s.Body, func() int { return f.remaining(s) })
 	for s.Cond == nil || f.eval(s.Cond).(bool) {
 		if how := f.iterate(trial, s.Body, label); how != onward {
 			return how
 		}
+		pace.check()
 		f.renew(s.Init)
 		f.exec(s.Post, "")
 	}
@@ -280,6 +282,16 @@ func (f *frame) renew(init ast.Stmt) {
 
 func (f *frame) rangeLoop(s *ast.RangeStmt, label string) (how flow) {
 	x, trial := f.eval(s.X), f.enter(s)
+	done := 0
+	pace := f.newPace(trial, s.Body, func() int {
+		switch x := x.(type) {
+		case int64:
+			return int(x) - done
+		case []value:
+			return len(x) - done
+		}
+		return 0
+	})
 	yield := func(values ...value) bool {
 		for i, e := range []ast.Expr{s.Key, s.Value} {
 			if e != nil {
@@ -287,6 +299,8 @@ func (f *frame) rangeLoop(s *ast.RangeStmt, label string) (how flow) {
 			}
 		}
 		how = f.iterate(trial, s.Body, label)
+		done++
+		pace.check()
 		return how == onward
 	}
 	switch x := x.(type) {

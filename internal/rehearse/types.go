@@ -87,6 +87,9 @@ func (f *frame) zero(t types.Type) value {
 }
 
 func (f *frame) zeros(elem types.Type, n int) []value {
+	if n > maxElements {
+		stop("too large")
+	}
 	f.spend(1 + n/bulk)
 	elems := make([]value, n)
 	zero := f.zero(elem)

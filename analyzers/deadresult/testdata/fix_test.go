@@ -36,3 +36,10 @@ func BenchmarkNoFixSequel(b *testing.B) {
 	}
 	Shout("done")
 }
+
+func BenchmarkLocalBuffer(b *testing.B) {
+	buf := make([]byte, 2)
+	for i := range b.N {
+		PutTag(buf, uint16(i)) // want `PutTag is inlined and nothing uses its result`
+	}
+}

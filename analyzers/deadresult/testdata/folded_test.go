@@ -53,3 +53,9 @@ func BenchmarkChained(b *testing.B) {
 	}
 	sink = x
 }
+
+func BenchmarkConstantInLoop(b *testing.B) {
+	for b.Loop() {
+		Mix(7) // whether it is inlined depends on the version of Go
+	}
+}

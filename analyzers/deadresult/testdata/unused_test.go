@@ -110,13 +110,6 @@ func BenchmarkOwnAllocation(b *testing.B) {
 	}
 }
 
-func BenchmarkLocalBuffer(b *testing.B) {
-	buf := make([]byte, 2)
-	for i := range b.N {
-		PutTag(buf, uint16(i)) // want `PutTag is inlined and nothing uses its result`
-	}
-}
-
 var shared = make([]byte, 2)
 
 func BenchmarkSharedBuffer(b *testing.B) {

@@ -188,3 +188,16 @@ func BenchmarkDecoders(b *testing.B) {
 		ReadOrder(strings.NewReader(`{"Count": 1`)) // want `ReadOrder fails on every iteration \("unexpected EOF"\)`
 	}
 }
+
+func BenchmarkTestCases(b *testing.B) {
+	for _, tt := range []struct {
+		in      string
+		wantErr bool
+	}{{"1.00", false}, {"12", true}} {
+		b.Run(tt.in, func(b *testing.B) {
+			for b.Loop() {
+				ParsePrice(tt.in)
+			}
+		})
+	}
+}

@@ -189,3 +189,40 @@ func BenchmarkOldestKeys(b *testing.B) {
 		}
 	})
 }
+
+func BenchmarkPosition(b *testing.B) {
+	prices := []int{10, 20, 30}
+	for b.Loop() {
+		Position(prices, 25) // where it would go is an answer
+	}
+}
+
+func BenchmarkBySize(b *testing.B) {
+	for _, n := range []int{2, 8} {
+		b.Run(strconv.Itoa(n), func(b *testing.B) {
+			c := stocked(n)
+			for b.Loop() {
+				c.Get("sku-7") // the last, or none: the worst case of each size
+			}
+		})
+	}
+}
+
+func BenchmarkLookAlikes(b *testing.B) {
+	var h Histogram
+	for i := range b.N {
+		h.Observe(i)
+	}
+	room := make([]byte, 0, 64)
+	b.ResetTimer()
+	for i := range b.N {
+		h.At(i)
+		Labelled(room, "pear")
+	}
+}
+
+func BenchmarkCheckName(b *testing.B) {
+	for b.Loop() {
+		CheckName("pear")
+	}
+}

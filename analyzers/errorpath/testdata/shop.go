@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -169,3 +170,24 @@ func (c *LRU) Touch(id int) (int, bool) {
 	c.order.MoveToFront(e)
 	return e.Value.(int), true
 }
+
+func Position(prices []int, price int) (int, bool) { return slices.BinarySearch(prices, price) }
+
+func CheckName(s string) error {
+	if len(s) < 64 {
+		return nil
+	}
+	return errors.New("too long")
+}
+
+func Labelled(prefix []byte, s string) []byte {
+	out := make([]byte, len(prefix), len(prefix)+len(s))
+	copy(out, prefix)
+	return append(out, s...)
+}
+
+type Histogram struct{ bins [64]int }
+
+func (h *Histogram) Observe(v int) { h.bins[v&63]++ }
+
+func (h *Histogram) At(v int) int { return h.bins[v&63] }

@@ -294,3 +294,16 @@ func BenchmarkGuarded(b *testing.B) {
 		inParallel(b, func() { once.Do(func() { n++ }) })
 	})
 }
+
+func BenchmarkOneCounts(b *testing.B) {
+	var ids atomic.Int64
+	samples := 0
+	b.RunParallel(func(pb *testing.PB) {
+		id := ids.Add(1)
+		for i := 0; pb.Next(); i++ {
+			if id == 1 && i%100 == 0 {
+				samples++
+			}
+		}
+	})
+}
