@@ -142,7 +142,11 @@ func (s *survey) note(why *evidence) {
 // judgeNew weighs a call on an object that each turn of loop makes anew.
 func (s *survey) judgeNew(t *trace.Trace, c *trace.Call, o *trace.Object, loop *trace.Scope) {
 	isBuild := func(maker *trace.Call) bool { return maker.ID == s.build }
-	if o.Outlives(loop) && !o.Replaces(loop, c.Scope) || s.build != "" && (!slices.ContainsFunc(o.Makers(), isBuild) || isUsedInLoop(t, o, loop)) {
+	isNew := o.Allocated()
+	if s.build != "" {
+		isNew = slices.ContainsFunc(o.Makers(), isBuild) && !isUsedInLoop(t, o, loop)
+	}
+	if !isNew || o.Outlives(loop) && !o.Replaces(loop, c.Scope) {
 		s.kept = true
 		return
 	}
@@ -178,7 +182,7 @@ func (s *survey) judgeOnce(t *trace.Trace, c *trace.Call, o *trace.Object, m *tr
 	switch {
 	case m == nil || t.Root.ID.Name() != "main":
 		// Like the benchmark, the process builds once, and may use the result for long.
-	case !o.Global() && !o.Outlives(t.Whole):
+	case o.Allocated() && !o.Global() && !o.Outlives(t.Whole):
 		s.note(dropsIt(t, c))
 	case o.Global() && m.Key() != nil && m.Key().IsData():
 		s.note(&evidence{

@@ -73,9 +73,8 @@ func (v verdicts) warmCache(p *program.Program, r *trace.Region) *trace.Suspicio
 	}
 	var tried []*trace.Memo
 	for _, m := range r.Trace.Memos {
-		// A miss that costs nothing only makes room.
 		entry := r.Entry(m.Scope)
-		if entry == nil || m.Stub != nil || m.Scope.Unlikely || m.Cost < summary.CostCall || slices.ContainsFunc(tried, m.Same) {
+		if entry == nil || m.Stub != nil || m.Scope.Unlikely || !isCostly(m, entry) || slices.ContainsFunc(tried, m.Same) {
 			continue
 		}
 		if tried = append(tried, m); claimOf(r, entry) == warm || m.MayMiss(r.Scope) {
@@ -92,6 +91,14 @@ func (v verdicts) warmCache(p *program.Program, r *trace.Region) *trace.Suspicio
 		}
 	}
 	return nil
+}
+
+// minShare is the inverse of the least part of a timed call that a miss must be.
+const minShare = 16
+
+// isCostly tells a miss that matters from one that makes room, or is lost in the rest of entry.
+func isCostly(m *trace.Memo, entry *trace.Call) bool {
+	return m.Cost >= summary.CostCall && minShare*m.Cost >= entry.Cost
 }
 
 func describe(m *trace.Memo) string {

@@ -42,9 +42,9 @@ func Mentions(files []string) ([]string, error) {
 	return slices.Sorted(maps.Keys(names)), nil
 }
 
-// NestedModules returns a stand-in for any modules that lie inside a module's
-// directory and name it in their go.mod. They may use its internal packages, so
-// whatever they mention is reached. Those in loaded, by directory, are left out.
+// NestedModules returns the [Outsiders] for any modules that lie inside a module's
+// directory and name it in their go.mod, since they may use its internal
+// packages. Those in loaded, by directory, are left out.
 func NestedModules(dir, module string, loaded map[string]bool) ([]*Package, error) {
 	var files []string
 	nested := map[string]bool{} // by directory
@@ -65,9 +65,18 @@ func NestedModules(dir, module string, loaded map[string]bool) ([]*Package, erro
 		}
 		return nil
 	})
-	if err != nil || len(files) == 0 {
+	if err != nil {
 		return nil, err
 	}
+	return Outsiders(files)
+}
+
+// Outsiders returns a stand-in for files that are not analysed but may call
+// production, so that whatever they mention is reached.
+func Outsiders(files []string) ([]*Package, error) {
+	if len(files) == 0 {
+		return nil, nil
+	}
 	mentions, err := Mentions(files)
-	return []*Package{{Path: module + "/internal/...", Mentions: mentions}}, err
+	return []*Package{{Path: "internal", Mentions: mentions}}, err
 }

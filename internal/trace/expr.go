@@ -223,7 +223,7 @@ func (t *tracer) element(kind summary.Kind, collection, key *Value) *Value {
 func (t *tracer) slice(n *summary.Node, kids []*Value) *Value {
 	x, low, high := kids[0], kids[1], kids[2]
 	v := t.derive(n.Kind, kids...)
-	if v.obj = x.obj; n.Kids[2].Op == summary.None {
+	if v.obj, v.origin = x.obj, sliced; n.Kids[2].Op == summary.None {
 		high = t.lengthOf(x)
 	}
 	if v.length = high; n.Kids[1].Op != summary.None {

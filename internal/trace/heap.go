@@ -71,6 +71,10 @@ func (o *Object) Makers() []*Call { return o.makers }
 // BornIn reports whether o came to be within s.
 func (o *Object) BornIn(s *Scope) bool { return s.holds(o.born) }
 
+// Allocated reports whether the run saw o being made, as opposed to getting it
+// from a call that it did not follow.
+func (o *Object) Allocated() bool { return o.made != nil }
+
 // Original returns the struct that o is a copy of, or else o, which may be nil.
 func (o *Object) Original() *Object {
 	for o != nil && o.proto != nil && len(o.resets) == 0 {

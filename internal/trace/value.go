@@ -48,6 +48,7 @@ const (
 	picked          // the element of deps[0] at deps[1]
 	cycled          // likewise, of a short table
 	measured        // the length of deps[0]
+	sliced          // a part of deps[0]
 	resized         // deps[0] with some elements more or fewer
 	volatile        // a call that may return something else next time
 	fresh           // likewise, and surely does: a clock or a random number

@@ -74,7 +74,7 @@ func (s *search) varies(v *Value, shape bool) bool {
 
 // Changes reports whether the code shows that v keeps taking new values in loop:
 // it counts, accumulates, reads the clock, or is the length of a record of input.
-// A value that is picked from a collection, or rounded, may well repeat.
+// A value that is picked from a collection, cut from input, or rounded, may well repeat.
 func (v *Value) Changes(loop *Scope) bool {
 	return v.isNewPointer(loop) || newSearch(loop, false).changes(v, false)
 }
@@ -88,22 +88,12 @@ func (s *search) changes(v *Value, shape bool) bool {
 	case s.skips(v, shape):
 		return false
 	case v.loaded != nil:
-		accumulates := func(w *write) bool {
-			switch c := v.loaded.cell; {
-			case w.value == nil || w.value.origin == coarse || s.isReset(c):
-				return false
-			case shape && v.kind == summary.KindSlice:
-				return newSearch(s.loop, false).resizes(w.value, c, false)
-			default:
-				return w.value.reads(c)
-			}
-		}
-		return slices.ContainsFunc(s.carried(v), accumulates) || s.changes(v.loaded.stored, shape)
+		return slices.ContainsFunc(s.carried(v), func(w *write) bool { return s.accumulates(w.value, v, shape) }) || s.changes(v.loaded.stored, shape)
 	case shape && v.length != nil:
 		return s.changes(v.length, false)
 	case v.origin == picked, v.origin == cycled:
-		return len(v.deps) > 2 && s.changes(v.deps[2], false)
-	case v.origin == coarse:
+		return shape && len(v.deps) > 2 && s.changes(v.deps[2], true)
+	case v.origin == coarse, v.origin == sliced && !shape:
 		return false
 	case v.origin == streamed:
 		return shape
@@ -115,6 +105,20 @@ func (s *search) changes(v *Value, shape bool) bool {
 		return v.maker != nil && v.maker.ID.Package() == "time" && v.maker.ID.Name() != "Truncate" && s.changes(v.deps[0], false)
 	}
 	return slices.ContainsFunc(v.deps, func(dep *Value) bool { return s.changes(dep, shape || v.origin == measured) })
+}
+
+// accumulates reports whether storing next, which may be nil, where the loop loads v keeps v
+// changing. A cursor into input does not count, since the pieces of input may repeat.
+func (s *search) accumulates(next, v *Value, shape bool) bool {
+	switch c := v.loaded.cell; {
+	case next == nil || next.origin == coarse || s.isReset(c):
+		return false
+	case v.kind == summary.KindSlice:
+		grows := next.length != nil && next.length.op == token.ADD
+		return (shape || grows) && newSearch(s.loop, false).resizes(next, c, false)
+	default:
+		return (v.kind != summary.KindString || next.op == token.ADD) && next.reads(c)
+	}
 }
 
 // resizes reports whether the length of v differs from that of the slice in c:
