@@ -25,7 +25,7 @@ type Probe struct {
 	//	type ID
 	//	func Register(key string, base *ID) bool // called once a file, whose counters start at *base
 	//	func Tick(block ID, statements int)
-	//	func Returned[T any](failure ID, last *T) // deferred by a function that has a Failure block
+	//	func Returned(failure ID, last any) // deferred by a function that has a Failure block
 	Source fs.FS
 	// Testing is a file to add to package testing.
 	Testing []byte

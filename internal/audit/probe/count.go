@@ -44,16 +44,17 @@ func Tick(block ID, statements int) {
 }
 
 // Returned is deferred by each function whose last result is an error, or a
-// bool that follows a value.
+// bool that follows a value, with a pointer to that result. It is not generic,
+// since its callers may be written for a Go from before type parameters.
 //
 //go:noinline
-func Returned[T any](failure ID, last *T) {
+func Returned(failure ID, last any) {
 	s := current
 	if s == nil || !s.timing {
 		return
 	}
 	var err error
-	switch last := any(last).(type) {
+	switch last := last.(type) {
 	case *error:
 		if err = *last; err == nil {
 			return
