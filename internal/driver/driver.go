@@ -61,7 +61,11 @@ func Run(ctx context.Context, c Config) (finding.Run, error) {
 	if err != nil {
 		return run, err
 	}
-	production := program.NewProduction(append(pkgs, nested...), func(p *summary.Package) bool { return !c.App && reach.Importable(p) })
+	outsiders, err := summary.Outsiders(l.importingBack(listed.production))
+	if err != nil {
+		return run, err
+	}
+	production := program.NewProduction(slices.Concat(pkgs, nested, outsiders), func(p *summary.Package) bool { return !c.App && reach.Importable(p) })
 
 	found := make([][]finding.Finding, len(listed.targets))
 	group, ctx := errgroup.WithContext(ctx)
@@ -97,6 +101,20 @@ func nestedModules(production []*packages.Package) ([]*summary.Package, error) {
 		all = append(all, nested...)
 	}
 	return all, nil
+}
+
+// importingBack returns the files of the dependencies that import a package of a main module.
+func (l *loader) importingBack(production []*packages.Package) []string {
+	var files []string
+	for p := range packages.Postorder(production) {
+		for _, imported := range p.Imports {
+			if !l.production[p] && l.production[imported] && imported.Module != nil && imported.Module.Main {
+				files = append(files, p.GoFiles...)
+				break
+			}
+		}
+	}
+	return files
 }
 
 func (t *target) variants() []*packages.Package {
