@@ -27,7 +27,7 @@ func (s shape) scenario(ps *perftest.S) {
 // takes the product from memory bound to compute bound.
 func BenchmarkRoofline(b *testing.B) {
 	const n, k = 8192, 4096
-	peak, bandwidth := ceiling.Measure(4*n*k)
+	peak, bandwidth := ceiling.Measure(4 * n * k)
 	type point struct{ M int }
 	perftest.Sweep(b, []point{{1}, {12}, {48}, {192}}, func(tb testing.TB, p point) {
 		perftest.Run(tb, shape{p.M, n, k, true}.scenario, perftest.Roofline(peak, bandwidth).Warm().AtLeast(0.3))

@@ -72,7 +72,7 @@ func BenchmarkPrefillTime(b *testing.B) {
 // BenchmarkRoofline runs two of TinyLlama's layers, whose weights outsize the caches.
 func BenchmarkRoofline(b *testing.B) {
 	c := Config{Hidden: 2048, Intermediate: 5632, Layers: 2, Heads: 32, KVHeads: 4, Vocab: 8192}
-	peak, bandwidth := ceiling.Measure(weightFLOPs(c, 1, 1)/2*floatSize)
+	peak, bandwidth := ceiling.Measure(weightFLOPs(c, 1, 1) / 2 * floatSize)
 	share := perftest.Roofline(peak, bandwidth)
 	r := perftest.Run(b, generating(c, 256, 17).scenario, share.In("prefill").AtLeast(0.5), share.In("decode").AtLeast(0.5))
 
