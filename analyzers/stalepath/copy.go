@@ -70,16 +70,18 @@ const (
 )
 
 // driftedCopy finds test code that r times, and that is a copy of a production function.
-func driftedCopy(p *program.Program, r *trace.Region) *trace.Suspicion {
+func (k catalogue) driftedCopy(p *program.Program, r *trace.Region) *trace.Suspicion {
 	pkg := p.Production.Package(p.Path)
 	if pkg == nil {
 		return nil
 	}
+	tried := map[*summary.Func]bool{}
 	for _, c := range r.Calls {
-		if c.Callee == nil || !c.Callee.Test || c.Scope.InProduction() || !doesOwnWork(r, c) {
+		if c.Callee == nil || !c.Callee.Test || tried[c.Callee] || c.Scope.InProduction() {
 			continue
 		}
-		if f := original(p, pkg, r, c.Callee.Body, c.ID.Name()); f != nil && !isTwin(p, c.Callee) {
+		tried[c.Callee] = true
+		if f := k.original(p, pkg, r, c.Callee.Body, c.ID.Name()); f != nil && doesOwnWork(r, c) && !isTwin(p, c.Callee) {
 			return copied(c, c.ID.Short()+" is a test file's copy", f)
 		}
 	}
@@ -88,7 +90,7 @@ func driftedCopy(p *program.Program, r *trace.Region) *trace.Suspicion {
 		inline = append(slices.Clip(inline), r.Site)
 	}
 	for _, code := range inline {
-		if f := original(p, pkg, r, code.Node.Kids[1], ""); f != nil && borrowsOnly(p, r, f) {
+		if f := k.original(p, pkg, r, code.Node.Kids[1], ""); f != nil && borrowsOnly(p, r, f) {
 			return copied(nil, "the timed code is a copy", f)
 		}
 	}
@@ -121,23 +123,26 @@ func copied(c *trace.Call, what string, f *summary.Func) *trace.Suspicion {
 }
 
 // original returns the live function of pkg that body is a copy of, or nil.
-func original(p *program.Program, pkg *summary.Package, r *trace.Region, body *summary.Node, name string) *summary.Func {
-	dup := featuresOf(body)
+func (k catalogue) original(p *program.Program, pkg *summary.Package, r *trace.Region, body *summary.Node, name string) *summary.Func {
+	dup := k.features(body)
 	if dup.total < minFeatures {
 		return nil
 	}
 	var best *summary.Func
 	bestShare := minOfOrigin
 	for _, f := range pkg.Funcs {
-		named := sharesWord(f.ID.Name(), name) || isNamedFor(r, f.ID)
-		if !p.Reach().Live(f.ID) || !named && !dup.anchoredIn(f) {
+		orig := k.features(f.Body)
+		if float64(orig.total) < minOfCopy*float64(dup.total) || float64(dup.total) < minOfOrigin*float64(orig.total) {
+			continue // too far apart in size
+		}
+		common, anchors := dup.common(orig)
+		share := float64(common) / float64(orig.total)
+		if share <= bestShare || float64(common) < minOfCopy*float64(dup.total) || !p.Reach().Live(f.ID) {
 			continue
 		}
-		orig := featuresOf(f.Body)
-		common, anchors := dup.common(orig)
-		share := float64(common) / float64(max(orig.total, 1))
+		named := sharesWord(f.ID.Name(), name) || isNamedFor(r, f.ID)
 		isMarked := anchors >= minAnchors || named && (anchors > 0 || common >= minUnanchored)
-		if share > bestShare && float64(common) >= minOfCopy*float64(dup.total) && isMarked {
+		if isMarked && (named || dup.sharesName(orig, f.Package)) {
 			best, bestShare = f, share
 		}
 	}
@@ -164,6 +169,16 @@ type features struct {
 	names  map[summary.ID]bool // the fields, constants and functions that it uses
 }
 
+// A catalogue remembers the features of the code that one pass has looked at.
+type catalogue map[*summary.Node]features
+
+func (k catalogue) features(body *summary.Node) features {
+	if _, done := k[body]; !done {
+		k[body] = featuresOf(body)
+	}
+	return k[body]
+}
+
 func featuresOf(body *summary.Node) features {
 	fs := features{counts: map[feature]int{}, names: map[summary.ID]bool{}}
 	for n := range body.All() {
@@ -183,11 +198,10 @@ func featuresOf(body *summary.Node) features {
 	return fs
 }
 
-// anchoredIn reports whether fs uses a field, constant or function of f's
-// package that f uses too.
-func (fs features) anchoredIn(f *summary.Func) bool {
-	for n := range f.Body.All() {
-		if n.ID != "" && fs.names[n.ID] && n.ID.Package() == f.Package {
+// sharesName reports whether two pieces of code use the same field, constant or function of pkg.
+func (fs features) sharesName(other features, pkg string) bool {
+	for id := range fs.names {
+		if other.names[id] && id.Package() == pkg {
 			return true
 		}
 	}

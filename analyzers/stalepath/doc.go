@@ -30,6 +30,7 @@
 //
 //   - times a function or an implementation that production cannot reach;
 //   - passes a flag, option or size that picks an arm production never takes;
+//   - picks an implementation from a table by a key that production never uses;
 //   - calls a function directly with a size that production's callers keep from it;
 //   - uses a stub whose constant result keeps a cache from filling;
 //   - chains stages by hand that production has replaced with one function; or
@@ -37,8 +38,9 @@
 //
 // It stays quiet about a reference twin: code whose live counterpart another
 // benchmark times, or that a test compares with it, or that is named as a
-// reference or baseline. It also spares code that a file of another build
-// mentions, thin wrappers round live code, and packages that support tests.
+// reference or baseline. It also spares code that a file of another build or of a
+// nested module mentions, thin wrappers round live code, checks of a result, and
+// packages that support tests, with whatever those use.
 //
 // It takes any function that is used as a value, or is a method of a value that
 // becomes an interface, to be reached. It knows production's flags and sizes only

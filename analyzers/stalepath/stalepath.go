@@ -24,7 +24,7 @@ var Analyzer = &analysis.Analyzer{
 	URL:      "https://pkg.go.dev/github.com/perfvet/perfvet/analyzers/stalepath",
 	Requires: trace.Requires(),
 	Run: func(pass *analysis.Pass) (any, error) {
-		trace.Judge(pass, firstFault)
+		trace.Judge(pass, catalogue{}.firstFault)
 		return nil, nil
 	},
 }
@@ -36,11 +36,11 @@ var (
 	baselineWords  = append([]string{"stdlib", "std", "comparison", "versus", "vs", "alternative", "alt"}, referenceWords...)
 )
 
-func firstFault(p *program.Program, r *trace.Region) *trace.Suspicion {
+func (k catalogue) firstFault(p *program.Program, r *trace.Region) *trace.Suspicion {
 	if len(r.Calls) == 0 && r.Scenario || model.Says(r.Label, baselineWords...) || p.Reach().Empty() {
 		return nil
 	}
-	for _, rule := range []trace.Rule{deadSubject, deadArm, deadEntry, deadImplementation, barredSize, starvedCache, oldPipeline, driftedCopy} {
+	for _, rule := range []trace.Rule{deadSubject, deadArm, deadEntry, deadImplementation, barredSize, starvedCache, oldPipeline, k.driftedCopy} {
 		if s := rule(p, r); s != nil {
 			return s
 		}

@@ -81,10 +81,22 @@ func isBuiltToUse(r *trace.Region, build, use *trace.Call, i int) bool {
 	if slices.ContainsFunc(r.Trace.Calls, compiles) {
 		return true
 	}
-	takesInput := len(use.Args) > 1
-	if model.Says(build.ID.Name(), "compile", "plan", "prepare") {
-		return takesInput && build.Cost >= summary.CostLoop
+	if build.Cost < summary.CostLoop {
+		return false
 	}
-	isReceiver := use.Callee.Recv != "" || use.ID != use.ID.Declared() || strings.HasPrefix(use.Callee.Signature.Params()[0], "*")
-	return i == 0 && isReceiver && takesInput && build.Cost >= summary.CostLoop && model.Says(build.ID.Name(), "new", "build", "make", "load")
+	takesInput, verb := len(use.Args) > 1, build.ID.Name()
+	switch {
+	case model.Says(verb, "compile", "plan", "prepare"):
+		return takesInput
+	case i > 0 || !hasReceiver(use):
+		return false
+	case model.Says(verb, "parse"):
+		return takesInput && model.Says(use.ID.Name(), "eval", "evaluate", "match", "matches", "exec", "execute", "run", "apply")
+	}
+	return model.Says(verb, "new", "build", "make", "create", "load") && (takesInput || build.Cost > use.Cost)
+}
+
+// hasReceiver reports whether the first argument of c is the object that does the work.
+func hasReceiver(c *trace.Call) bool {
+	return c.Callee.Recv != "" || c.ID != c.ID.Declared() || strings.HasPrefix(c.Callee.Signature.Params()[0], "*")
 }

@@ -35,6 +35,8 @@
 //   - the timed call is a constructor that keeps the warmed object; or
 //   - the benchmark's name says cold, uncached or miss.
 //
+// Keys that are cut or picked from input, or rounded, may repeat, and are no witness.
+//
 // It also reports a costly constructor that runs outside the timer, when every
 // production caller builds the object, uses it once and drops it. In a perftest
 // scenario, the steps count as the loop and Setup as outside the timer.
@@ -42,7 +44,8 @@
 // It stays quiet if production also keeps such an object for long, if another
 // benchmark of the package pays the miss or the build, or if the name declares
 // the hit, with a word such as warm, hot, hit, cached, reuse or steady. A table
-// that is built once a process is no fault.
+// that is built once a process is no fault, nor is a public constructor that one
+// of a library's own commands happens to use once.
 //
 // It cannot see a cache inside another module, nor how often production's keys
 // repeat when they come from its input. Under go vet it sees no callers in other

@@ -22,7 +22,8 @@ var compilers = []ID{
 	"text/template.Template.ParseFiles", "text/template.Template.ParseFS", "text/template.Template.ParseGlob",
 	"html/template.Template.Parse", "html/template.ParseFiles", "html/template.ParseFS", "html/template.ParseGlob",
 	"html/template.Template.ParseFiles", "html/template.Template.ParseFS", "html/template.Template.ParseGlob",
-	"time.LoadLocation", "index/suffixarray.New", "crypto/x509.SystemCertPool",
+	"time.LoadLocation", "index/suffixarray.New", "strings.NewReplacer", "compress/flate.NewWriter",
+	"crypto/x509.SystemCertPool", "crypto/tls.X509KeyPair", "crypto/tls.LoadX509KeyPair", "crypto/pbkdf2.Key",
 	"github.com/tetratelabs/wazero.Runtime.CompileModule",
 }
 

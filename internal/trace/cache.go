@@ -21,9 +21,9 @@ var Analyzer = &analysis.Analyzer{
 	},
 }
 
-// maxCached is how many nodes' worth of traces a package keeps: about 100 MB.
+// maxCached is how many nodes' worth of traces a package keeps: about 50 MB.
 // Any further trace is made each time that it is needed.
-const maxCached = 300_000
+const maxCached = 120_000
 
 // A cache holds the traces of a package's benchmarks.
 type cache struct {

@@ -9,9 +9,9 @@ import (
 
 // The bounds of a run. Fuel is counted in nodes.
 const (
-	benchmarkFuel = 100_000 // for the production code in the run of a benchmark
+	benchmarkFuel = 80_000 // for the production code in the run of a benchmark
 	callerFuel    = 20_000  // for the run of a production function, calls in focus apart
-	lastFuel      = 400_000 // for anything at all
+	lastFuel      = 200_000 // for anything at all
 	timedFuel     = 6_000   // for each call that timed test code makes, or that is in focus
 	setupFuel     = 1_500   // for any other call that the root or test code makes
 	maxDepth      = 10      // calls
