@@ -28,7 +28,8 @@
 // A dropped error alone is no fault. The check plays the benchmark through on
 // its own fixture, by interpreting the source, and reports only a call that came
 // to nothing at least three times in four. It says nothing about code that it
-// cannot follow, such as goroutines, files and most other packages. It also
-// passes over a benchmark that tests the result, or whose name or input says
-// Invalid, Miss, Disabled or the like.
+// cannot follow, such as goroutines, files, most other packages and a setup of
+// more than a few thousand entries. It also passes over a benchmark that tests
+// the result or handles the miss, a table that expects errors or has hits too,
+// and a name or input that says Invalid, Miss, Disabled or the like.
 package errorpath

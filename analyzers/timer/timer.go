@@ -272,7 +272,8 @@ func toggled(p *check.Pass, l *model.Loop) *check.Fault {
 		return nil
 	}
 	timed, ok := timedPart(l)
-	if !(ok && effect.Tiny(p.Source, p.TypesInfo, &ast.BlockStmt{List: timed}) || rehearsedTiny(p, l)) {
+	tiny := ok && effect.Tiny(p.Source, p.TypesInfo, &ast.BlockStmt{List: timed})
+	if !tiny && !rehearsedTiny(p, l) {
 		return nil
 	}
 	return check.Faultf(stop.Expr, "the timer is stopped and started round a few nanoseconds of work, and each pair adds far more than that to the result; prepare a batch of inputs at once, or time the setup too")

@@ -52,7 +52,7 @@ func (f *frame) listMethod(method *types.Func, args []value) value {
 	case "PushFront", "MoveToFront":
 		*root = slices.Insert(elems, 0, elem)
 	case "PushBack", "MoveToBack":
-		*root = append(elems, elem)
+		*root = slices.Insert(elems, len(elems), elem)
 	default:
 		*root = elems
 		return (*elem.(*value)).(aggregate)[elementValue]

@@ -23,8 +23,8 @@ func (f *frame) foreign(fn *function, args []value) value {
 		if recv := reflect.ValueOf(realValue(args[0])); recv.IsValid() {
 			return f.callGo(fn.obj.Name(), recv.MethodByName(fn.obj.Name()), args[1:])
 		}
-	} else if real := f.nativeFunc(name); real.IsValid() {
-		return f.callGo(fn.obj.Name(), real, args)
+	} else if actual := f.nativeFunc(name); actual.IsValid() {
+		return f.callGo(fn.obj.Name(), actual, args)
 	}
 	// What it returns is unknown, but it can change nothing here unless it is
 	// handed a reference, or is assembly in a package of ours.
@@ -150,8 +150,8 @@ func (m *machine) toGo(v value, t reflect.Type) reflect.Value {
 	case native:
 		return v.Elem()
 	case *value:
-		if real := realValue(v); real != nil {
-			return reflect.ValueOf(real)
+		if actual := realValue(v); actual != nil {
+			return reflect.ValueOf(actual)
 		}
 		ptr := reflect.New(t.Elem())
 		ptr.Elem().Set(m.toGo(*v, t.Elem()))
@@ -166,9 +166,9 @@ func (m *machine) toGo(v value, t reflect.Type) reflect.Value {
 
 // unbox returns what an interface holds, as a real value that implements t.
 func (m *machine) unbox(box boxed, t reflect.Type) reflect.Value {
-	real := realValue(box.val)
-	if _, endless := real.(*rand.Rand); real != nil && !endless {
-		return reflect.ValueOf(real)
+	actual := realValue(box.val)
+	if _, endless := actual.(*rand.Rand); actual != nil && !endless {
+		return reflect.ValueOf(actual)
 	}
 	switch t {
 	case reflect.TypeFor[io.Reader](), reflect.TypeFor[io.Writer]():
@@ -179,8 +179,8 @@ func (m *machine) unbox(box boxed, t reflect.Type) reflect.Value {
 	}
 	// A type with methods may format itself.
 	if types.NewMethodSet(box.typ).Len() == 0 {
-		if real, ok := plainTypes[typeName(box.typ.Underlying())]; ok {
-			return m.toGo(box.val, real)
+		if actual, ok := plainTypes[typeName(box.typ.Underlying())]; ok {
+			return m.toGo(box.val, actual)
 		}
 	}
 	panic("no real form")

@@ -249,7 +249,7 @@ func (s *Series) Mostly(holds func(*Call) bool) *Call {
 // those could be seen, and left them as they were. Later calls will do likewise.
 func (s *Series) Repeats() bool {
 	for i, c := range s.First[1:] {
-		if c.before != nil && !(c.Follows(s.First[i]) && c.Follows(c)) {
+		if c.before != nil && (!c.Follows(s.First[i]) || !c.Follows(c)) {
 			return false
 		}
 	}

@@ -137,6 +137,6 @@ func nativeType(t types.Type) (reflect.Type, bool) {
 	if !ok || named.Obj().Pkg() == nil {
 		return nil, false
 	}
-	real, ok := nativeTypes[named.Obj().Pkg().Path()+"."+named.Obj().Name()]
-	return real, ok
+	actual, ok := nativeTypes[named.Obj().Pkg().Path()+"."+named.Obj().Name()]
+	return actual, ok
 }

@@ -48,8 +48,8 @@ func (f *frame) concreteList(list *types.TypeList) []types.Type {
 
 func (f *frame) zero(t types.Type) value {
 	t = f.concrete(t)
-	if real, ok := nativeType(t); ok {
-		return native{reflect.New(real)}
+	if actual, ok := nativeType(t); ok {
+		return native{reflect.New(actual)}
 	}
 	switch t := t.Underlying().(type) {
 	case *types.Basic:
