@@ -98,6 +98,9 @@ func (f *frame) name(id *ast.Ident) value {
 	if fn, ok := f.info.Uses[id].(*types.Func); ok {
 		return &function{obj: fn, typeArgs: f.concreteList(f.info.Instances[id].TypeArgs)}
 	}
+	if _, ok := f.info.ObjectOf(id).(*types.Var); !ok {
+		return stop("not a variable") // address would ask for its value in turn
+	}
 	return *f.address(id)
 }
 
@@ -185,8 +188,10 @@ func (f *frame) element(e *ast.IndexExpr) value {
 			return tuple{s.val, found}
 		}
 		return s.val
+	case *types.Slice, *types.Array, *types.Pointer:
+		return *f.address(e)
 	}
-	return *f.address(e)
+	return stop("index")
 }
 
 func (f *frame) slice(e *ast.SliceExpr) value {
