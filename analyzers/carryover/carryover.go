@@ -32,7 +32,7 @@ func run(pass *analysis.Pass) (any, error) {
 	stage := pass.ResultOf[rehearse.Analyzer].(*rehearse.Stage)
 	for l := range p.TimedLoops() {
 		for _, u := range usesIn(p, stage, l) {
-			check.Flag(p, l.Benchmark, u, drained, sorted, unreset, extended, multiplied, lengthened, usedUp, emptied, dwindling, settled, swelling)
+			check.Flag(p, l.Benchmark, u, drained, closed, sorted, unreset, extended, multiplied, lengthened, usedUp, emptied, dwindling, settled, swelling)
 		}
 		for _, u := range cycledIn(p, stage, l) {
 			check.Flag(p, l.Benchmark, u, sorted)

@@ -23,7 +23,7 @@
 // The check reports
 //
 //   - a finite reader, file or request body that is never rewound or refilled;
-//   - a queue, iterator or map that runs dry while the result goes unchecked;
+//   - a queue, channel, iterator or map that runs dry while the result goes unchecked;
 //   - a slice that is sorted or rewritten in place, so later passes do less;
 //   - an output buffer that is never reset;
 //   - a list, tree or number that each iteration leaves larger, so that the

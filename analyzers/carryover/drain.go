@@ -175,6 +175,34 @@ func fedElsewhere(p *check.Pass, l *model.Loop) bool {
 	return false
 }
 
+// closed matches a channel that the setup fills and closes.
+func closed(p *check.Pass, u use) *check.Fault {
+	if _, ok := u.object.Type().Underlying().(*types.Chan); !ok || model.Says(u.loop.Benchmark.Name, spent...) {
+		return nil
+	}
+	var filled bool
+	var closing ast.Node
+	for n, f := range check.Whole(u.loop.Benchmark) {
+		if check.Within(n.Pos(), u.loop.Stmt) || f == u.loop.Frame && n.Pos() > u.loop.Stmt.Pos() {
+			continue
+		}
+		switch n := n.(type) {
+		case *ast.SendStmt:
+			filled = filled || p.Object(n.Chan, f) == u.object
+		case *ast.ExprStmt:
+			if call, ok := n.X.(*ast.CallExpr); ok && typeutil.Callee(p.TypesInfo, call) == types.Universe.Lookup("close") && p.Object(call.Args[0], f) == u.object &&
+				slices.Contains(u.loop.Frame.Body.List, ast.Stmt(n)) {
+				closing = n
+			}
+		}
+	}
+	if !filled || closing == nil || !u.alone(p) || fedElsewhere(p, u.loop) {
+		return nil
+	}
+	return check.Faultf(u.Expr, "%s receives from %s, which is filled once and closed, so once that is drained the iterations time an empty input; make and fill a new one in the loop", p.Callee(u.Call), u.name()).
+		Because(closing.Pos(), "it is closed here")
+}
+
 // usedUp matches a call that, in rehearsal, works at first and then never again.
 func usedUp(p *check.Pass, u use) *check.Fault {
 	if !check.Refers(p.TypesInfo.TypeOf(u.operand)) && !u.isReceiver(p) || p.Tested(u.Call) {

@@ -37,7 +37,7 @@ func run(pass *analysis.Pass) (any, error) {
 		check.Flag(p, b, b, borrowed, inWorker, neverTimed, resetLast, heavySetup, heavyTeardown, timedInputs, unawaited)
 		for _, l := range b.Loops {
 			if l.Timed {
-				check.Flag(p, b, l, resetInLoop, resetPerCase, neverRestarted, neverStopped, subjectUntimed, toggled, rebuilt, unflushed)
+				check.Flag(p, b, l, resetInLoop, resetPerCase, neverRestarted, neverStopped, subjectUntimed, toggled, rebuilt, unflushed, abandoned)
 			}
 		}
 	}

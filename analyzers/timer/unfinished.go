@@ -12,6 +12,7 @@ import (
 	"github.com/perfvet/perfvet/internal/check"
 	"github.com/perfvet/perfvet/internal/effect"
 	"github.com/perfvet/perfvet/internal/model"
+	"github.com/perfvet/perfvet/internal/source"
 )
 
 // unawaited matches a loop that starts goroutines in a benchmark that waits for
@@ -73,7 +74,7 @@ var buffering = []string{
 func unflushed(p *check.Pass, l *model.Loop) *check.Fault {
 	for _, create := range l.Calls {
 		results := p.Results(create)
-		if !create.Timed || create.Callee == nil || len(results) == 0 || !check.Fresh(l, results[0]) || !onlyWritten(p, l, results[0]) {
+		if !create.Timed || create.Callee == nil || len(results) == 0 || !check.Fresh(l, results[0]) || !onlyWritten(p, l, results[0], nil) {
 			continue
 		}
 		if pos, ok := finishes(p, create.Callee); ok {
@@ -84,8 +85,26 @@ func unflushed(p *check.Pass, l *model.Loop) *check.Fault {
 	return nil
 }
 
-// onlyWritten reports whether the loop writes to w, and does nothing else with it.
-func onlyWritten(p *check.Pass, l *model.Loop, w *types.Var) bool {
+// abandoned matches a compressor that each iteration resets and writes to, but never finishes.
+func abandoned(p *check.Pass, l *model.Loop) *check.Fault {
+	for _, reset := range l.Calls {
+		if !reset.Timed || reset.Conditional || reset.Callee == nil || reset.Callee.Name() != "Reset" || !p.IsReceiver(reset, 0) {
+			continue
+		}
+		w := p.Variable(p.Operands(reset)[0])
+		if w == nil || !slices.Contains([]string{"compress/flate.Writer", "compress/gzip.Writer", "compress/zlib.Writer"}, source.TypeName(w.Type())) {
+			continue
+		}
+		if !check.NamedFor(l.Benchmark, reset.Callee) && onlyWritten(p, l, w, p.Operands(reset)[0]) {
+			return check.Faultf(reset.Expr, "%s is reset without being closed or flushed, so the work that it puts off until then is not timed; finish it in each iteration", w.Name())
+		}
+	}
+	return nil
+}
+
+// onlyWritten reports whether the loop writes to w, and does nothing else
+// with it but for the mention except.
+func onlyWritten(p *check.Pass, l *model.Loop, w *types.Var, except ast.Expr) bool {
 	writes := map[ast.Node]bool{}
 	for _, c := range l.Calls {
 		for i, operand := range p.Operands(c) {
@@ -98,7 +117,7 @@ func onlyWritten(p *check.Pass, l *model.Loop, w *types.Var) bool {
 	}
 	written := false
 	for n := range check.Iteration(l) {
-		if id, ok := n.(*ast.Ident); ok && p.TypesInfo.Uses[id] == w {
+		if id, ok := n.(*ast.Ident); ok && id != except && p.TypesInfo.Uses[id] == w {
 			if written = true; !writes[id] {
 				return false
 			}

@@ -243,3 +243,22 @@ func BenchmarkFilter(b *testing.B) {
 		c.KeepRound() // want `Cart.KeepRound uses up c`
 	}
 }
+
+func BenchmarkCollect(b *testing.B) {
+	b.Run("once", func(b *testing.B) {
+		prices := make(chan int, 1)
+		prices <- 7
+		close(prices)
+		for b.Loop() {
+			Collect(prices) // want `Collect receives from prices, which is filled once and closed`
+		}
+	})
+	b.Run("each time", func(b *testing.B) {
+		for b.Loop() {
+			prices := make(chan int, 1)
+			prices <- 7
+			close(prices)
+			Collect(prices)
+		}
+	})
+}

@@ -248,3 +248,10 @@ func (t *Tree) Insert(key int) *Tree {
 	}
 	return t
 }
+
+func Collect(prices <-chan int) (sum int) {
+	for price := range prices {
+		sum += price
+	}
+	return sum
+}

@@ -227,3 +227,20 @@ func BenchmarkSealerAdd(b *testing.B) {
 		w.Add("line")
 	}
 }
+
+func BenchmarkCompress(b *testing.B) {
+	w := gzip.NewWriter(io.Discard)
+	b.Run("dropped", func(b *testing.B) {
+		for b.Loop() {
+			w.Reset(io.Discard) // want `w is reset without being closed or flushed`
+			w.Write(payload)
+		}
+	})
+	b.Run("finished", func(b *testing.B) {
+		for b.Loop() {
+			w.Reset(io.Discard)
+			w.Write(payload)
+			w.Close()
+		}
+	})
+}
