@@ -100,7 +100,7 @@ func (s *suite) build(ctx context.Context) (status Status, cause string, err err
 		errBase = s.link(ctx, base, layout)
 	}
 	if errBase != nil {
-		return BrokenAtBase, s.unbuilt(errBase), nil
+		return BrokenAtBase, s.unbuilt(errBase), nil //nolint:nilerr // it is an outcome, and the other packages go on
 	}
 	return "", "", nil
 }
