@@ -67,8 +67,25 @@ func (t *trace) errorPath() (fault, bool) {
 	return fault{}, false
 }
 
+// mixedTable reports whether l is a row of a table that has both failing and
+// succeeding cases, as one shared with a test does. A lone failure is no such thing.
+func mixedTable(l leaf, leaves []leaf) bool {
+	failing, passing := 0, 0
+	for _, row := range leaves {
+		switch {
+		case row.loop != l.loop || row.Status != Sound:
+		case slices.ContainsFunc(row.faults, func(f fault) bool { return f.check == errorpath }):
+			failing++
+		default:
+			passing++
+		}
+	}
+	return failing > 1 && passing > 0
+}
+
 // lookupWords are those by which a function's name says that a false ok is a miss.
-var lookupWords = []string{"get", "load", "lookup", "find", "fetch", "search", "peek", "pop", "take", "dequeue", "next"}
+// A search is not among them: it does its whole work whether or not it finds.
+var lookupWords = []string{"get", "load", "lookup", "find", "fetch", "peek", "pop", "take", "dequeue", "next"}
 
 func lastName(name string) string { return name[strings.LastIndex(name, ".")+1:] }
 

@@ -93,7 +93,7 @@ func (r *runner) audit(ctx context.Context, b *benchmark) []Result {
 			// A warm benchmark beside a cold one is half of a comparison.
 			paid := f.check == warmonly && !model.Says(l.Name, coldWords...) &&
 				slices.ContainsFunc(leaves, func(other leaf) bool { return other.steady[f.skipped] && other.Name != l.Name })
-			if !paid {
+			if !paid && (f.check != errorpath || !mixedTable(l, leaves)) {
 				l.Status, l.findings = Faulty, append(l.findings, f.finding(r.suite.path, l.Name))
 			}
 		}
