@@ -64,12 +64,12 @@ func (s set) each(f func(atom) set) set {
 }
 
 func constant(n *summary.Node) set {
-	switch {
-	case n.Kind == summary.KindBool, n.Kind == summary.KindInt:
+	switch n.Kind {
+	case summary.KindBool, summary.KindInt:
 		return between(n.Int, n.Int)
-	case n.Kind == summary.KindString:
+	case summary.KindString:
 		return set{{class: text, lo: int64(len(n.ID)), hi: int64(len(n.ID)), text: string(n.ID)}}
-	case n.Kind == summary.KindFloat, n.Kind == summary.KindStruct, n.Kind == summary.KindArray:
+	case summary.KindFloat, summary.KindStruct, summary.KindArray:
 		return top
 	}
 	return set{{class: null}}

@@ -224,11 +224,12 @@ func (s *solver) use(id summary.ID, how usage) {
 	}
 	s.types[id] |= how
 	for _, m := range t.Methods {
-		if how&exposed != 0 && m.Func.Exported() || how&used != 0 && s.mentioned(m.Func) {
+		switch {
+		case how&exposed != 0 && m.Func.Exported(), how&used != 0 && s.mentioned(m.Func):
 			s.publish(m.Func)
-		} else if how&boxed != 0 && (m.Func.Exported() || len(s.invokers[m.Func.Name()]) > 0) {
+		case how&boxed != 0 && (m.Func.Exported() || len(s.invokers[m.Func.Name()]) > 0):
 			s.enter(m.Func)
-		} else if how&boxed != 0 {
+		case how&boxed != 0:
 			s.waiting[m.Func.Name()] = append(s.waiting[m.Func.Name()], m.Func)
 		}
 	}

@@ -9,7 +9,7 @@ import (
 
 // The bounds of a run. Fuel is counted in nodes.
 const (
-	benchmarkFuel = 80_000 // for the production code in the run of a benchmark
+	benchmarkFuel = 80_000  // for the production code in the run of a benchmark
 	callerFuel    = 20_000  // for the run of a production function, calls in focus apart
 	lastFuel      = 200_000 // for anything at all
 	timedFuel     = 6_000   // for each call that timed test code makes, or that is in focus
