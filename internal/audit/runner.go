@@ -22,6 +22,10 @@ const confirmEffort = 16
 // longer than all the rest, to show the same.
 const maxSibling = 100_000_000
 
+// maxIteration is the like limit on any benchmark, unless -bench selects it. It
+// takes seconds to reach, and unlike a timeout does not depend on the load.
+const maxIteration = 1_000_000_000
+
 // A runner audits the benchmarks of one test binary.
 type runner struct {
 	*auditor
@@ -59,13 +63,16 @@ type leaf struct {
 	faults  []fault
 	steady  map[int]bool // the blocks that its later iterations run
 	loop    probe.Frame  // where its timed loop is, if one was seen
-	tooLong bool         // it ran into maxSibling
+	tooLong bool         // it ran into Plan.MaxFirst
 }
 
 // audit returns the results for b and all its sub-benchmarks.
 func (r *runner) audit(ctx context.Context, b *benchmark) []Result {
 	plan := r.plan
 	plan.Target, plan.Leave = b.name, !b.tearsDown
+	if r.Bench == "" {
+		plan.MaxFirst = maxIteration
+	}
 	for _, f := range r.binary.Files {
 		if !f.Test {
 			continue
@@ -78,10 +85,13 @@ func (r *runner) audit(ctx context.Context, b *benchmark) []Result {
 	}
 	leaves := r.explore(ctx, b, plan)
 	slices.SortFunc(leaves, func(x, y leaf) int { return strings.Compare(x.Name, y.Name) })
+	tried := map[probe.Frame]bool{}
+	for _, l := range leaves {
+		tried[l.loop] = tried[l.loop] || !l.tooLong || l.Name == b.name
+	}
 	for i, l := range leaves {
-		// A loop is audited at one size at least.
-		if l.tooLong && !slices.ContainsFunc(leaves, func(other leaf) bool { return !other.tooLong && other.loop == l.loop }) {
-			plan.Target = l.Name
+		if !tried[l.loop] { // each loop is tried at one size at least
+			plan.Target, tried[l.loop] = l.Name, true
 			if alone := r.explore(ctx, b, plan); len(alone) == 1 {
 				leaves[i] = alone[0]
 			}
@@ -114,7 +124,7 @@ func (r *runner) explore(ctx context.Context, b *benchmark, plan probe.Plan) []l
 		loops := t.Calls[0].Loops
 		return []leaf{{loop: loops[len(loops)-1].At, tooLong: true, Result: Result{
 			Package: r.suite.path, Name: t.name, Status: Skipped,
-			Detail: "an iteration has over " + number(maxSibling) + " statements; to audit it, select it alone with -bench",
+			Detail: "an iteration has over " + number(plan.MaxFirst) + " statements; to audit it, select it alone with -bench",
 		}}}
 	case len(t.Subs) == 0:
 		return []leaf{r.judge(ctx, t, plan)}

@@ -18,9 +18,10 @@ import (
 func TestResolve(t *testing.T) {
 	test := newFixture(t).test()
 	const start = "example.com/dep%2ev2.(*Engine).Start"
+	padded := " example.com/app.inlined\r\n"
 	for name, want := range map[string]string{
 		"main.inlined":                        "example.com/app.inlined",
-		" example.com/app.inlined\r\n":        "example.com/app.inlined",
+		padded:                                "example.com/app.inlined",
 		"main_test.external":                  "example.com/app_test.external",
 		"app/store.Open":                      "example.com/app/store.Open",
 		"main.(*list[go.shape.[]a/b.T]).push": "example.com/app.(*list).push",
@@ -59,7 +60,7 @@ func TestResolve(t *testing.T) {
 		strings.Repeat("a.", 4096): "longer than 4096 bytes",
 	} {
 		_, err := test.resolve(name)
-		assert.ErrorContains(t, err, want, "%.40s", name)
+		require.ErrorContains(t, err, want, "%.40s", name)
 	}
 
 	_, err := test.selectPackages([]string{"store"})
