@@ -41,7 +41,7 @@ func setupAudit(fs *flag.FlagSet) action {
 	var c audit.Config
 	fs.StringVar(&c.Bench, "bench", "", "audit only the benchmarks that match `regexp`, as in go test")
 	fs.StringVar(&c.Profile, "profile", "", "compare with this CPU profile `file` of production (default: each main package's default.pgo)")
-	fs.DurationVar(&c.Timeout, "timeout", time.Minute, "give up on a benchmark after this `duration`; 0 means never")
+	fs.DurationVar(&c.Timeout, "timeout", 5*time.Minute, "give up on a benchmark after this `duration`; 0 means never")
 	fs.IntVar(&c.Parallel, "p", runtime.GOMAXPROCS(0), "run `n` benchmarks at once")
 	fs.Var(&c.Shard, "shard", "audit only part `I/N` of the benchmarks")
 	verbose := fs.Bool("v", false, "list every benchmark with its counts, sound ones too")
