@@ -20,8 +20,8 @@ import (
 // bound. Whatever its limit, it fails above the ceiling, since the machine's
 // figures or the counts are then wrong.
 //
-// Child processes do not use the two figures, so they may come from an earlier
-// subtest, which children skip.
+// Child processes rerun whatever computes the two figures, though they use
+// neither, so prefer constants or settings to a long measurement.
 func Roofline(peak, bandwidth float64) Measure[float64] {
 	m := metric{kind: rooflineKind, text: fmt.Sprintf("Roofline(%.3g, %.3g)", peak, bandwidth), peak: peak, bandwidth: bandwidth}
 	if !(peak > 0 && bandwidth > 0) || math.IsInf(peak+bandwidth, 0) {
