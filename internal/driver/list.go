@@ -88,6 +88,9 @@ func list(ctx context.Context, c Config) (*listing, error) {
 		if p.ForTest != "" || p.Name == "main" && strings.HasSuffix(p.ID, ".test") {
 			continue
 		}
+		if p.Module != nil && !p.Module.Main && !wanted[p.ID] {
+			continue // the pattern work also matches vendored packages
+		}
 		if l.production = append(l.production, p); wanted[p.ID] {
 			byPath[p.ID] = &target{plain: p}
 			l.targets = append(l.targets, byPath[p.ID])
