@@ -68,14 +68,16 @@ func (m *measurement) decide(checks []*timedCheck) error {
 
 // planRound asks for what the open checks need. Rounds are short, since each is
 // one sample, except the one that gives a pass the episodes it is waiting for.
+// They are shortest on the way to a failure, which waits for samples alone.
 func (m *measurement) planRound(open []*timedCheck) roundPlan {
 	var plan roundPlan
-	owed, waiting := 0, true
+	owed, waiting, failing := 0, true, true
 	for _, t := range open {
 		plan.steady = plan.steady || t.metric.kind == hiddenKind
 		for _, g := range t.gates {
 			if t.metric.warm && g.Verdict == "" {
 				plan.warm, owed, waiting = 5, max(owed, g.Owed()), waiting && g.Owed() > 0
+				failing = failing && g.Interval.Estimate > g.Limit
 			}
 		}
 	}
@@ -84,6 +86,9 @@ func (m *measurement) planRound(open []*timedCheck) roundPlan {
 			plan.warm = min(plan.warm, 1)
 		}
 		return plan
+	}
+	if failing {
+		plan.warm = 3
 	}
 	switch turn := m.turnTime(1); {
 	case waiting:
