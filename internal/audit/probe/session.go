@@ -20,8 +20,21 @@ const (
 	maxN     = 1 << 16
 	maxWork  = 8e6      // statements
 	maxBytes = 64 << 20 // allocated
-	maxTime  = 50e6     // nanoseconds; this one matters only for work that has no counters
+	maxTime  = 50e6     // nanoseconds of work that has no counters
 )
+
+// Generous costs in nanoseconds, of reading the clock round a window and of a
+// counted statement. Time within them is not held against maxTime, so that the
+// machine's load does not decide how long counted work is run for.
+const (
+	clockCost     = 1000
+	statementCost = 10
+)
+
+// uncountedTime returns the time of an iteration of w that its statements do not explain.
+func uncountedTime(w Window) int {
+	return max(0, w.Time-clockCost-statementCost*w.Work) / w.Len
+}
 
 const (
 	singleWindows = 16   // iterations that have a window each
@@ -131,11 +144,11 @@ func (s *Session) affordable(c *Call, work, bytes int) int {
 		if len(l.Windows) == 0 {
 			continue
 		}
-		least := l.Windows[0]
+		least, quickest := l.Windows[0], uncountedTime(l.Windows[0])
 		for _, w := range l.Windows {
-			least.Work, least.Bytes, least.Time = min(least.Work, w.Work), min(least.Bytes, w.Bytes), min(least.Time, w.Time)
+			least.Work, least.Bytes, quickest = min(least.Work, w.Work), min(least.Bytes, w.Bytes), min(quickest, uncountedTime(w))
 		}
-		work, bytes, time = max(work, least.Work), max(bytes, least.Bytes), time+least.Time
+		work, bytes, time = max(work, least.Work), max(bytes, least.Bytes), time+quickest
 	}
 	return s.plan.Effort * min(maxN, maxWork/max(work, 1), maxBytes/max(bytes, 1), maxTime/max(time, 1))
 }
@@ -273,9 +286,9 @@ func (s *Session) spent(r *run) bool {
 // slow reports whether the later iterations have allocated far more than is
 // allowed, or whether even the quickest of them is too slow to go on with.
 func (s *Session) slow(r *run) bool {
-	bytes, quickest := 0, r.Windows[1].Time
+	bytes, quickest := 0, uncountedTime(r.Windows[1])
 	for _, w := range r.Windows[1:] {
-		bytes, quickest = bytes+w.Bytes, min(quickest, w.Time/w.Len)
+		bytes, quickest = bytes+w.Bytes, min(quickest, uncountedTime(w))
 	}
 	return bytes/4 > maxBytes*s.plan.Effort || quickest*r.trips/2 > maxTime*s.plan.Effort
 }
