@@ -68,8 +68,10 @@ func Returned(failure ID, last any) {
 	}
 	c := &s.counters[failure]
 	if c.n++; c.n == 1 {
+		began := s.now()
 		s.touch(failure)
 		s.noteError(failure, err)
+		s.discount(began)
 	}
 }
 

@@ -277,6 +277,15 @@ func (s *Session) openWindow(r *run, first int) {
 	r.window = Window{First: first, Bytes: allocated(), Time: s.now()}
 }
 
+// discount leaves the time since began, which was the probe's own, out of the open window.
+func (s *Session) discount(began int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.run != nil {
+		s.run.window.Time += s.now() - began
+	}
+}
+
 // spent reports whether the later iterations have used up the work allowed.
 // It leaves room for the error in the estimate that chose b.N.
 func (s *Session) spent(r *run) bool {
