@@ -25,6 +25,10 @@ func TestMain(m *testing.M) {
 func TestScript(t *testing.T) {
 	root, err := filepath.Abs(filepath.Join("..", ".."))
 	require.NoError(t, err)
+	// A workspace that holds this module needs all its requirements, and not
+	// only those that this test was built from.
+	out, err := exec.Command("go", "mod", "download").CombinedOutput()
+	require.NoError(t, err, "%s", out)
 	text, err := exec.Command("go", "env", "-json", "GOCACHE", "GOMODCACHE", "GOPATH", "GOROOT").Output()
 	require.NoError(t, err)
 	var goEnv map[string]string
