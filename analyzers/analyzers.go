@@ -13,7 +13,7 @@ import (
 	"github.com/perfvet/perfvet/analyzers/stalepath"
 	"github.com/perfvet/perfvet/analyzers/timer"
 	"github.com/perfvet/perfvet/analyzers/warmonly"
-	"github.com/perfvet/perfvet/internal/ignore"
+	"github.com/perfvet/perfvet/internal/finding/ignore"
 )
 
 // All returns every check. Unlike the analyzers in the checks' own packages,

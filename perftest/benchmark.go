@@ -9,9 +9,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/perfvet/perfvet/internal/child"
-	"github.com/perfvet/perfvet/internal/episode"
-	"github.com/perfvet/perfvet/internal/host"
+	"github.com/perfvet/perfvet/internal/run/host"
+	"github.com/perfvet/perfvet/perftest/internal/child"
+	"github.com/perfvet/perfvet/perftest/internal/episode"
 )
 
 // firstRuns holds the first *testing.B of each benchmark, by name.

@@ -5,8 +5,8 @@ import (
 	"os"
 	"time"
 
-	"github.com/perfvet/perfvet/internal/child"
-	"github.com/perfvet/perfvet/internal/episode"
+	"github.com/perfvet/perfvet/perftest/internal/child"
+	"github.com/perfvet/perfvet/perftest/internal/episode"
 )
 
 // command describes a child of the test binary itself that will run an arm.

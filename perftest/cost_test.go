@@ -6,8 +6,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/perfvet/perfvet/internal/child"
-	"github.com/perfvet/perfvet/internal/episode"
+	"github.com/perfvet/perfvet/perftest/internal/child"
+	"github.com/perfvet/perfvet/perftest/internal/episode"
 	"github.com/perfvet/perfvet/perftest/mark"
 )
 

@@ -5,11 +5,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/perfvet/perfvet/internal/child"
-	"github.com/perfvet/perfvet/internal/episode"
-	"github.com/perfvet/perfvet/internal/funcname"
-	"github.com/perfvet/perfvet/internal/host"
-	"github.com/perfvet/perfvet/internal/instrument"
+	"github.com/perfvet/perfvet/internal/measure/funcname"
+	"github.com/perfvet/perfvet/internal/run/host"
+	"github.com/perfvet/perfvet/internal/run/instrument"
+	"github.com/perfvet/perfvet/perftest/internal/child"
+	"github.com/perfvet/perfvet/perftest/internal/episode"
 )
 
 // counts are the first two episodes of a process that counted.

@@ -8,8 +8,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/perfvet/perfvet/internal/episode"
-	"github.com/perfvet/perfvet/internal/human"
+	"github.com/perfvet/perfvet/internal/text/human"
+	"github.com/perfvet/perfvet/perftest/internal/episode"
 )
 
 // judgeCount judges a limit on a count of one arm.

@@ -6,9 +6,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/perfvet/perfvet/internal/child"
-	"github.com/perfvet/perfvet/internal/human"
-	"github.com/perfvet/perfvet/internal/stats"
+	"github.com/perfvet/perfvet/internal/measure/stats"
+	"github.com/perfvet/perfvet/internal/text/human"
+	"github.com/perfvet/perfvet/perftest/internal/child"
 )
 
 // decide samples rounds until every timed check has a verdict or the budget is spent.

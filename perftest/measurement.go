@@ -9,11 +9,11 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/perfvet/perfvet/internal/child"
-	"github.com/perfvet/perfvet/internal/episode"
-	"github.com/perfvet/perfvet/internal/host"
-	"github.com/perfvet/perfvet/internal/instrument"
-	"github.com/perfvet/perfvet/internal/results"
+	"github.com/perfvet/perfvet/internal/measure/results"
+	"github.com/perfvet/perfvet/internal/run/host"
+	"github.com/perfvet/perfvet/internal/run/instrument"
+	"github.com/perfvet/perfvet/perftest/internal/child"
+	"github.com/perfvet/perfvet/perftest/internal/episode"
 )
 
 // A form is which of Run, Compare and Scale was called.

@@ -6,7 +6,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/perfvet/perfvet/internal/results"
+	"github.com/perfvet/perfvet/internal/measure/results"
 )
 
 // An Option is a check or a setting of a measurement.

@@ -7,9 +7,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/perfvet/perfvet/internal/episode"
-	"github.com/perfvet/perfvet/internal/host"
-	"github.com/perfvet/perfvet/internal/results"
+	"github.com/perfvet/perfvet/internal/measure/results"
+	"github.com/perfvet/perfvet/internal/run/host"
+	"github.com/perfvet/perfvet/perftest/internal/episode"
 )
 
 // figures returns the values of an arm's benchmark line.

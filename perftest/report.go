@@ -8,12 +8,12 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/perfvet/perfvet/internal/episode"
-	"github.com/perfvet/perfvet/internal/host"
-	"github.com/perfvet/perfvet/internal/human"
-	"github.com/perfvet/perfvet/internal/results"
-	"github.com/perfvet/perfvet/internal/shell"
-	"github.com/perfvet/perfvet/internal/testname"
+	"github.com/perfvet/perfvet/internal/measure/results"
+	"github.com/perfvet/perfvet/internal/run/host"
+	"github.com/perfvet/perfvet/internal/run/testname"
+	"github.com/perfvet/perfvet/internal/text/human"
+	"github.com/perfvet/perfvet/internal/text/shell"
+	"github.com/perfvet/perfvet/perftest/internal/episode"
 )
 
 // report words the whole measurement: what went wrong first, then the figures,

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/perfvet/perfvet/internal/episode"
-	"github.com/perfvet/perfvet/internal/human"
-	"github.com/perfvet/perfvet/internal/results"
+	"github.com/perfvet/perfvet/internal/measure/results"
+	"github.com/perfvet/perfvet/internal/text/human"
+	"github.com/perfvet/perfvet/perftest/internal/episode"
 )
 
 // Roofline is the share, from 0 to 1, of the most that a machine allows, given

@@ -9,7 +9,8 @@ import (
 	"testing"
 	"unicode"
 
-	"github.com/perfvet/perfvet/internal/results"
+	"github.com/perfvet/perfvet/internal/measure/results"
+	"github.com/perfvet/perfvet/perftest/internal/child"
 )
 
 // Run measures a scenario and judges its checks. A failed check fails the test,
@@ -123,3 +124,9 @@ func (s *Series) Value(m Metric) float64 {
 	s.m.tb.Helper()
 	return s.m.mustValue(series, s.m.arms, m)
 }
+
+// InChild reports whether this process is one that perftest started to run
+// episodes. Such a process reruns init, TestMain and the test up to its
+// measurement, side by side with the test's own, so TestMain can use InChild to
+// leave a fixed port or file alone.
+func InChild() bool { return child.Self != nil }

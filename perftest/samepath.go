@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/perfvet/perfvet/internal/episode"
-	"github.com/perfvet/perfvet/internal/human"
+	"github.com/perfvet/perfvet/internal/text/human"
+	"github.com/perfvet/perfvet/perftest/internal/episode"
 )
 
 // A SamePathCheck is the [Option] that [SamePath] returns.

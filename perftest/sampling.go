@@ -5,10 +5,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/perfvet/perfvet/internal/child"
-	"github.com/perfvet/perfvet/internal/episode"
-	"github.com/perfvet/perfvet/internal/host"
-	"github.com/perfvet/perfvet/internal/stats"
+	"github.com/perfvet/perfvet/internal/measure/stats"
+	"github.com/perfvet/perfvet/internal/run/host"
+	"github.com/perfvet/perfvet/perftest/internal/child"
+	"github.com/perfvet/perfvet/perftest/internal/episode"
 )
 
 // samples are the timed episodes of one arm.

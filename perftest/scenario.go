@@ -7,7 +7,7 @@ import (
 	"runtime"
 	"testing"
 
-	"github.com/perfvet/perfvet/internal/episode"
+	"github.com/perfvet/perfvet/perftest/internal/episode"
 )
 
 // A Scenario is the work to measure. It is called many times, in several

@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/perfvet/perfvet/internal/child"
-	"github.com/perfvet/perfvet/internal/episode"
-	"github.com/perfvet/perfvet/internal/instrument"
+	"github.com/perfvet/perfvet/internal/run/instrument"
+	"github.com/perfvet/perfvet/perftest/internal/child"
+	"github.com/perfvet/perfvet/perftest/internal/episode"
 	"github.com/perfvet/perfvet/perftest/mark"
 )
 

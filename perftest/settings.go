@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/perfvet/perfvet/internal/host"
+	"github.com/perfvet/perfvet/internal/run/host"
 )
 
 type settings struct {

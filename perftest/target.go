@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/perfvet/perfvet/internal/funcname"
-	"github.com/perfvet/perfvet/internal/instrument"
+	"github.com/perfvet/perfvet/internal/measure/funcname"
+	"github.com/perfvet/perfvet/internal/run/instrument"
 	"github.com/perfvet/perfvet/perftest/mark"
 )
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/perfvet/perfvet/internal/episode"
-	"github.com/perfvet/perfvet/internal/human"
+	"github.com/perfvet/perfvet/internal/text/human"
+	"github.com/perfvet/perfvet/perftest/internal/episode"
 )
 
 var (

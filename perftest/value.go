@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
-	"github.com/perfvet/perfvet/internal/episode"
-	"github.com/perfvet/perfvet/internal/stats"
+	"github.com/perfvet/perfvet/internal/measure/stats"
+	"github.com/perfvet/perfvet/perftest/internal/episode"
 )
 
 // mustValue returns a metric of the last of arms, of the series that they are,

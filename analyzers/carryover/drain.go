@@ -9,10 +9,11 @@ import (
 
 	"golang.org/x/tools/go/types/typeutil"
 
-	"github.com/perfvet/perfvet/internal/check"
-	"github.com/perfvet/perfvet/internal/model"
-	"github.com/perfvet/perfvet/internal/rehearse"
-	"github.com/perfvet/perfvet/internal/source"
+	"github.com/perfvet/perfvet/internal/fault"
+	"github.com/perfvet/perfvet/internal/lint/check"
+	"github.com/perfvet/perfvet/internal/lint/model"
+	"github.com/perfvet/perfvet/internal/lint/rehearse"
+	"github.com/perfvet/perfvet/internal/lint/source"
 )
 
 // finite holds the readers that end.
@@ -23,7 +24,7 @@ var spent = []string{"empty", "eof", "drained", "exhausted", "miss", "missing", 
 
 // drained matches a read from a finite reader that the loop never rewinds.
 func drained(p *check.Pass, u use) *check.Fault {
-	if !reads(p, u.Call, u.index) || model.Says(u.loop.Benchmark.Name, spent...) {
+	if !reads(p, u.Call, u.index) || fault.Says(u.loop.Benchmark.Name, spent...) {
 		return nil
 	}
 	// A checked read of a little at a time would have failed if the input ran out.
@@ -57,7 +58,7 @@ func reads(p *check.Pass, c *model.Call, i int) bool {
 		return strings.HasPrefix(name, "Read") && name != "ReadAt" && name != "ReadFrom" || isOneOf(c, "Decode", "Scan", "WriteTo", "Token", "Next")
 	}
 	// A constructor may only keep the reader, and nothing reads it unless the result is used.
-	if model.Says(name, "new", "reset", "set", "init", "with") && !resultCalled(p, c) {
+	if fault.Says(name, "new", "reset", "set", "init", "with") && !resultCalled(p, c) {
 		return false
 	}
 	t := p.InputType(c, i)
@@ -177,7 +178,7 @@ func fedElsewhere(p *check.Pass, l *model.Loop) bool {
 
 // closed matches a channel that the setup fills and closes.
 func closed(p *check.Pass, u use) *check.Fault {
-	if _, ok := u.object.Type().Underlying().(*types.Chan); !ok || model.Says(u.loop.Benchmark.Name, spent...) {
+	if _, ok := u.object.Type().Underlying().(*types.Chan); !ok || fault.Says(u.loop.Benchmark.Name, spent...) {
 		return nil
 	}
 	var filled bool
@@ -209,7 +210,7 @@ func usedUp(p *check.Pass, u use) *check.Fault {
 		return nil
 	}
 	for _, s := range u.series() {
-		if !s.UsedUp() || model.Says(s.Benchmark, spent...) {
+		if !s.UsedUp() || fault.Says(s.Benchmark, spent...) {
 			continue
 		}
 		last := s.Last[len(s.Last)-1]
@@ -228,7 +229,7 @@ func usedUp(p *check.Pass, u use) *check.Fault {
 func emptied(p *check.Pass, u use) *check.Fault {
 	const leastSteps, leastRatio = 60, 1.5
 	for _, s := range u.series() {
-		if len(s.First) < 3 || model.Says(s.Benchmark, spent...) || p.Tested(u.Call) && s.First[1].Fruitless() {
+		if len(s.First) < 3 || fault.Says(s.Benchmark, spent...) || p.Tested(u.Call) && s.First[1].Fruitless() {
 			continue
 		}
 		first, next := s.First[0], s.First[1]
@@ -250,7 +251,7 @@ func emptied(p *check.Pass, u use) *check.Fault {
 // a rehearsal to exhaust, but that neither b.N sizes nor anything refills.
 func dwindling(p *check.Pass, u use) *check.Fault {
 	for _, s := range u.series() {
-		if s.Keeps(u.index, -1) && s.First[0].Outcome == rehearse.Succeeded && !model.Says(s.Benchmark, spent...) &&
+		if s.Keeps(u.index, -1) && s.First[0].Outcome == rehearse.Succeeded && !fault.Says(s.Benchmark, spent...) &&
 			!p.Tested(u.Call) && u.alone(p) && !fedElsewhere(p, u.loop) {
 			return check.Faultf(u.Expr, "%s uses up %s, which does not grow with b.N, so later iterations time a call that has nothing to do; refill it, and check the result", p.Callee(u.Call), u.name()).
 				Because(u.object.Pos(), "%s is made once, outside the loop", u.object.Name())

@@ -9,11 +9,12 @@ import (
 
 	"golang.org/x/tools/go/types/typeutil"
 
-	"github.com/perfvet/perfvet/internal/check"
-	"github.com/perfvet/perfvet/internal/effect"
-	"github.com/perfvet/perfvet/internal/model"
-	"github.com/perfvet/perfvet/internal/rehearse"
-	"github.com/perfvet/perfvet/internal/source"
+	"github.com/perfvet/perfvet/internal/fault"
+	"github.com/perfvet/perfvet/internal/lint/check"
+	"github.com/perfvet/perfvet/internal/lint/effect"
+	"github.com/perfvet/perfvet/internal/lint/model"
+	"github.com/perfvet/perfvet/internal/lint/rehearse"
+	"github.com/perfvet/perfvet/internal/lint/source"
 )
 
 // growing holds the words by which a name says that growth is the subject.
@@ -39,7 +40,7 @@ func unreset(p *check.Pass, u use) *check.Fault {
 		}
 		buffer = p.Object(call.Args[i], f)
 	} else {
-		takesWriter := isWriter(p.InputType(u.Call, u.index)) && !model.Says(u.Callee.Name(), "new", "reset", "set", "init")
+		takesWriter := isWriter(p.InputType(u.Call, u.index)) && !fault.Says(u.Callee.Name(), "new", "reset", "set", "init")
 		if !isBuffer(p.TypesInfo.TypeOf(u.operand)) || !takesWriter && !slices.ContainsFunc(u.series(), grows) {
 			return nil
 		}
@@ -47,7 +48,7 @@ func unreset(p *check.Pass, u use) *check.Fault {
 	writes := func(c *model.Call, i int) bool {
 		return c == u.Call || isWriter(p.InputType(c, i)) && p.Object(p.Operands(c)[i], c.Frame) == buffer
 	}
-	if buffer == nil || model.Says(u.loop.Benchmark.Name, growing...) || restored(p, u.loop, holders(p, u.loop, buffer, u.object), writes) || fedElsewhere(p, u.loop) {
+	if buffer == nil || fault.Says(u.loop.Benchmark.Name, growing...) || restored(p, u.loop, holders(p, u.loop, buffer, u.object), writes) || fedElsewhere(p, u.loop) {
 		return nil
 	}
 	return check.Faultf(u.Expr, "%s adds to %s, which is never reset, so it grows with b.N and the time includes copying it; reset it in each iteration, or write to io.Discard", p.Callee(u.Call), buffer.Name()).
@@ -67,7 +68,7 @@ func isWriter(t types.Type) bool {
 // where f appends, and list = append(list, x) where f goes through list.
 func extended(p *check.Pass, u use) *check.Fault {
 	id, ok := ast.Unparen(u.operand).(*ast.Ident)
-	if !ok || p.Root(id) != u.object || model.Says(u.loop.Benchmark.Name, growing...) {
+	if !ok || p.Root(id) != u.object || fault.Says(u.loop.Benchmark.Name, growing...) {
 		return nil
 	}
 	var writes []*ast.AssignStmt
@@ -96,7 +97,7 @@ func extended(p *check.Pass, u use) *check.Fault {
 // lengthened matches an object with a list that each iteration adds to, and goes through.
 func lengthened(p *check.Pass, u use) *check.Fault {
 	growth, ok := effect.Grows(p.Source, u.Callee, u.index)
-	if !ok || model.Says(u.loop.Benchmark.Name, growing...) || assigned(p, u.loop, u.object) {
+	if !ok || fault.Says(u.loop.Benchmark.Name, growing...) || assigned(p, u.loop, u.object) {
 		return nil
 	}
 	// A guard may turn duplicates away, so the entries must be new.
@@ -137,7 +138,7 @@ func multiplied(p *check.Pass, u use) *check.Fault {
 func swelling(p *check.Pass, u use) *check.Fault {
 	const leastCalls, leastRatio = 64, 1.7
 	for _, s := range u.series() {
-		if len(s.Last) < leastCalls || !s.Keeps(u.index, 1) || model.Says(s.Benchmark, growing...) {
+		if len(s.Last) < leastCalls || !s.Keeps(u.index, 1) || fault.Says(s.Benchmark, growing...) {
 			continue
 		}
 		// The median of each quarter leaves out work that is amortised.

@@ -4,10 +4,11 @@ import (
 	"go/types"
 	"slices"
 
-	"github.com/perfvet/perfvet/internal/check"
-	"github.com/perfvet/perfvet/internal/effect"
-	"github.com/perfvet/perfvet/internal/model"
-	"github.com/perfvet/perfvet/internal/rehearse"
+	"github.com/perfvet/perfvet/internal/fault"
+	"github.com/perfvet/perfvet/internal/lint/check"
+	"github.com/perfvet/perfvet/internal/lint/effect"
+	"github.com/perfvet/perfvet/internal/lint/model"
+	"github.com/perfvet/perfvet/internal/lint/rehearse"
 )
 
 // ordered holds the words by which a name says that the input is to be in order.
@@ -18,18 +19,18 @@ const copyIt = "copy it from an untouched original in each iteration"
 // sorted matches a sort of a slice that nothing shuffles again.
 func sorted(p *check.Pass, u use) *check.Fault {
 	pos, ok := effect.Sorts(p.Source, u.Callee, u.index)
-	if !ok || model.Says(u.loop.Benchmark.Name, ordered...) || model.Says(u.name(), ordered...) {
+	if !ok || fault.Says(u.loop.Benchmark.Name, ordered...) || fault.Says(u.name(), ordered...) {
 		return nil
 	}
 	harmless := func(c *model.Call, _ int) bool {
-		return c == u.Call || c.Callee != nil && model.Says(c.Callee.Name(), "is sorted", "are sorted")
+		return c == u.Call || c.Callee != nil && fault.Says(c.Callee.Name(), "is sorted", "are sorted")
 	}
 	if restored(p, u.loop, holders(p, u.loop, u.object, p.Object(u.operand, u.Frame)), harmless) || presorted(p, u) {
 		return nil
 	}
 	series := u.series()
 	inOrder := func(s *rehearse.Series) bool {
-		return s.First[0].ChangeTo(u.index) == rehearse.Unchanged || model.Says(s.Benchmark, ordered...)
+		return s.First[0].ChangeTo(u.index) == rehearse.Unchanged || fault.Says(s.Benchmark, ordered...)
 	}
 	if len(series) > 0 && !slices.ContainsFunc(series, func(s *rehearse.Series) bool { return !inOrder(s) }) {
 		return nil
@@ -67,7 +68,7 @@ func settled(p *check.Pass, u use) *check.Fault {
 		return nil
 	}
 	for _, s := range u.series() {
-		if len(s.First) < 2 || model.Says(s.Benchmark, ordered...) || model.Says(s.Benchmark, "warm", "cached", "hit", "reuse") {
+		if len(s.First) < 2 || fault.Says(s.Benchmark, ordered...) || fault.Says(s.Benchmark, "warm", "cached", "hit", "reuse") {
 			continue
 		}
 		first, next := s.First[0], s.First[1]

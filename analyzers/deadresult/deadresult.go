@@ -11,10 +11,11 @@ import (
 
 	"golang.org/x/tools/go/analysis"
 
-	"github.com/perfvet/perfvet/internal/check"
-	"github.com/perfvet/perfvet/internal/fold"
-	"github.com/perfvet/perfvet/internal/model"
-	"github.com/perfvet/perfvet/internal/source"
+	"github.com/perfvet/perfvet/internal/fault"
+	"github.com/perfvet/perfvet/internal/lint/check"
+	"github.com/perfvet/perfvet/internal/lint/fold"
+	"github.com/perfvet/perfvet/internal/lint/model"
+	"github.com/perfvet/perfvet/internal/lint/source"
 )
 
 //go:embed doc.go
@@ -43,7 +44,7 @@ func run(pass *analysis.Pass) (any, error) {
 	compiler := fold.New(p.Model, p.Source, p.TypesInfo, p.TypesSizes)
 	for l := range p.TimedLoops() {
 		// Such a benchmark shows that there is nothing to pay.
-		if model.Says(l.Benchmark.Name, "nop", "noop", "no op", "baseline", "overhead", "folded", "eliminated", "optimized away") {
+		if fault.Says(l.Benchmark.Name, "nop", "noop", "no op", "baseline", "overhead", "folded", "eliminated", "optimized away") {
 			continue
 		}
 		check.Flag(p, l.Benchmark, compiled{l, compiler.Loop(l)}, unranged, deadCall, emptyLoop)

@@ -9,9 +9,10 @@ import (
 
 	"golang.org/x/tools/go/analysis"
 
-	"github.com/perfvet/perfvet/internal/check"
-	"github.com/perfvet/perfvet/internal/model"
-	"github.com/perfvet/perfvet/internal/rehearse"
+	"github.com/perfvet/perfvet/internal/fault"
+	"github.com/perfvet/perfvet/internal/lint/check"
+	"github.com/perfvet/perfvet/internal/lint/model"
+	"github.com/perfvet/perfvet/internal/lint/rehearse"
 )
 
 //go:embed doc.go
@@ -50,7 +51,7 @@ func run(pass *analysis.Pass) (any, error) {
 	stage := pass.ResultOf[rehearse.Analyzer].(*rehearse.Stage)
 	for l := range p.TimedLoops() {
 		// A benchmark with metrics of its own may be counting the misses.
-		if model.Says(l.Benchmark.Name, meant...) || check.Calls(l.Benchmark, "ReportMetric") {
+		if fault.Says(l.Benchmark.Name, meant...) || check.Calls(l.Benchmark, "ReportMetric") {
 			continue
 		}
 		calls := slices.DeleteFunc(slices.Clone(l.Calls), func(c *model.Call) bool {
@@ -63,7 +64,7 @@ func run(pass *analysis.Pass) (any, error) {
 		for _, c := range calls {
 			checked := p.Tested(c) || triedFirst(p, c)
 			cases := slices.DeleteFunc(slices.Clone(series), func(s *rehearse.Series) bool {
-				return s.First[0].Expr != c.Expr || model.Says(s.Benchmark, meant...)
+				return s.First[0].Expr != c.Expr || fault.Says(s.Benchmark, meant...)
 			})
 			for _, s := range cases {
 				switch {
@@ -103,7 +104,7 @@ func handlesMiss(p *check.Pass, l *model.Loop) bool {
 // namesFailure reports whether an argument's name or text says that it is meant to fail.
 func namesFailure(call *ast.CallExpr) bool {
 	return slices.ContainsFunc(call.Args, func(arg ast.Expr) bool {
-		return model.Says(types.ExprString(arg), "absent", "bad", "corrupt", "garbage", "invalid", "malformed", "miss", "misses", "missing", "nonexistent", "not found", "unknown")
+		return fault.Says(types.ExprString(arg), "absent", "bad", "corrupt", "garbage", "invalid", "malformed", "miss", "misses", "missing", "nonexistent", "not found", "unknown")
 	})
 }
 
@@ -145,7 +146,7 @@ func expectsErrors(p *check.Pass, c *model.Call) bool {
 		}
 		fields, ok := row.Type().Underlying().(*types.Struct)
 		return ok && slices.ContainsFunc(slices.Collect(fields.Fields()), func(field *types.Var) bool {
-			return model.Says(field.Name(), "err", "error", "fail", "fails", "ok", "valid", "invalid")
+			return fault.Says(field.Name(), "err", "error", "fail", "fails", "ok", "valid", "invalid")
 		})
 	})
 }
@@ -166,13 +167,13 @@ func canSucceed(p *check.Pass, fn *types.Func) bool {
 			returns++
 		}
 	}
-	return returns > 1 || !model.Says(fn.Name(), "new", "err", "error", "errorf")
+	return returns > 1 || !fault.Says(fn.Name(), "new", "err", "error", "errorf")
 }
 
 func misses(p *check.Pass, s suspect) *check.Fault {
 	missed := func(c *rehearse.Call) bool {
 		// A lone false is an answer as good as true, unless the setup filled the map for it.
-		looksUp := c.Outcome == rehearse.Refused || model.Says(c.Callee.Name(), "find", "get", "lookup", "match", "search")
+		looksUp := c.Outcome == rehearse.Refused || fault.Says(c.Callee.Name(), "find", "get", "lookup", "match", "search")
 		return c.Empty && looksUp && p.Production(c.Callee) || c.Outcome != rehearse.Succeeded && c.Miss != nil && c.Miss.Filled.IsValid()
 	}
 	// A table with a hit among its cases means its misses too.
@@ -205,7 +206,7 @@ func turnedAway(p *check.Pass, s suspect) *check.Fault {
 		return nil
 	}
 	// A function that returns only an error may be a test with a fast way to pass.
-	if sig := first.Callee.Signature(); sig.Results().Len() > 0 && (sig.Recv() == nil || model.Says(first.Callee.Name(), "check", "validate", "verify", "err")) {
+	if sig := first.Callee.Signature(); sig.Results().Len() > 0 && (sig.Recv() == nil || fault.Says(first.Callee.Name(), "check", "validate", "verify", "err")) {
 		return nil
 	}
 	// One step of several may well have nothing to do.

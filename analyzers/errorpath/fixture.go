@@ -8,9 +8,10 @@ import (
 
 	"golang.org/x/tools/go/types/typeutil"
 
-	"github.com/perfvet/perfvet/internal/check"
-	"github.com/perfvet/perfvet/internal/effect"
-	"github.com/perfvet/perfvet/internal/model"
+	"github.com/perfvet/perfvet/internal/fault"
+	"github.com/perfvet/perfvet/internal/lint/check"
+	"github.com/perfvet/perfvet/internal/lint/effect"
+	"github.com/perfvet/perfvet/internal/lint/model"
 )
 
 // hollow matches an input that was made with make([]T, 0, n) and never appended to.
@@ -47,7 +48,7 @@ func evicted(p *check.Pass, get *model.Call) *check.Fault {
 		return nil
 	}
 	store := p.Object(p.Operands(get)[0], get.Frame)
-	if store == nil || model.Says(l.Benchmark.Name, "evict", "evicted", "eviction", "evictions") || sizedByN(p, l.Benchmark, store) {
+	if store == nil || fault.Says(l.Benchmark.Name, "evict", "evicted", "eviction", "evictions") || sizedByN(p, l.Benchmark, store) {
 		return nil
 	}
 	for _, put := range l.Benchmark.Calls {

@@ -10,7 +10,7 @@ import (
 
 	"github.com/perfvet/perfvet/analyzers"
 	_ "github.com/perfvet/perfvet/analyzers/golangci"
-	"github.com/perfvet/perfvet/internal/ignore"
+	"github.com/perfvet/perfvet/internal/finding/ignore"
 )
 
 func TestSettings(t *testing.T) {

@@ -8,9 +8,9 @@ import (
 
 	"golang.org/x/tools/go/types/typeutil"
 
-	"github.com/perfvet/perfvet/internal/check"
-	"github.com/perfvet/perfvet/internal/effect"
-	"github.com/perfvet/perfvet/internal/model"
+	"github.com/perfvet/perfvet/internal/lint/check"
+	"github.com/perfvet/perfvet/internal/lint/effect"
+	"github.com/perfvet/perfvet/internal/lint/model"
 )
 
 const fixTheSize = "use a fixed size, and sub-benchmarks for several"

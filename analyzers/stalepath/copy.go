@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/perfvet/perfvet/internal/program"
-	"github.com/perfvet/perfvet/internal/summary"
-	"github.com/perfvet/perfvet/internal/trace"
+	"github.com/perfvet/perfvet/internal/lint/program"
+	"github.com/perfvet/perfvet/internal/lint/summary"
+	"github.com/perfvet/perfvet/internal/lint/trace"
 )
 
 // oldPipeline finds live stages that r chains by hand, where production has one

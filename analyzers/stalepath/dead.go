@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/perfvet/perfvet/internal/model"
-	"github.com/perfvet/perfvet/internal/program"
-	"github.com/perfvet/perfvet/internal/summary"
-	"github.com/perfvet/perfvet/internal/trace"
+	"github.com/perfvet/perfvet/internal/fault"
+	"github.com/perfvet/perfvet/internal/lint/program"
+	"github.com/perfvet/perfvet/internal/lint/summary"
+	"github.com/perfvet/perfvet/internal/lint/trace"
 )
 
 // deadSubject finds a function that r is about and production cannot reach.
@@ -52,7 +52,7 @@ func outweighs(p *program.Program, r *trace.Region, dead *trace.Call, live []*tr
 
 func isConstructor(c *trace.Call) bool { return constructs(c.ID) }
 
-func constructs(id summary.ID) bool { return model.Words(id.Name() + "_x")[0] == "new" }
+func constructs(id summary.ID) bool { return fault.Words(id.Name() + "_x")[0] == "new" }
 
 // feeds reports whether a result of one call goes into another.
 func feeds(from, to *trace.Call) bool {
@@ -79,7 +79,7 @@ var supportWords = []string{"test", "tests", "testing", "bench", "benchmark", "m
 
 // isDead reports whether f is production's own code and production has no use for it.
 func isDead(p *program.Program, f *summary.Func) bool {
-	if p.Reach().Live(f.ID) || f.Body == nil || model.Says(f.ID.Short(), supportWords...) || model.Says(filepath.Base(f.File), supportWords...) {
+	if p.Reach().Live(f.ID) || f.Body == nil || fault.Says(f.ID.Short(), supportWords...) || fault.Says(filepath.Base(f.File), supportWords...) {
 		return false
 	}
 	if isWrapper(p, f) {

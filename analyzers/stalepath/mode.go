@@ -5,10 +5,10 @@ import (
 	"go/token"
 	"slices"
 
-	"github.com/perfvet/perfvet/internal/model"
-	"github.com/perfvet/perfvet/internal/program"
-	"github.com/perfvet/perfvet/internal/summary"
-	"github.com/perfvet/perfvet/internal/trace"
+	"github.com/perfvet/perfvet/internal/fault"
+	"github.com/perfvet/perfvet/internal/lint/program"
+	"github.com/perfvet/perfvet/internal/lint/summary"
+	"github.com/perfvet/perfvet/internal/lint/trace"
 )
 
 // deadArm finds a branch that r's constants always decide one way, and
@@ -201,7 +201,7 @@ func barrier(p *program.Program, r *trace.Region, c *trace.Call) *trace.Branch {
 func starvedCache(_ *program.Program, r *trace.Region) *trace.Suspicion {
 	for _, m := range r.Trace.Memos {
 		entry := r.Entry(m.Scope)
-		if m.Stub == nil || entry == nil || m.Scope.Region != r || model.Says(r.Label, "cold", "miss", "uncached", "no cache") {
+		if m.Stub == nil || entry == nil || m.Scope.Region != r || fault.Says(r.Label, "cold", "miss", "uncached", "no cache") {
 			continue
 		}
 		return &trace.Suspicion{

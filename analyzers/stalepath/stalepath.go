@@ -7,11 +7,12 @@ import (
 
 	"golang.org/x/tools/go/analysis"
 
-	"github.com/perfvet/perfvet/internal/check"
-	"github.com/perfvet/perfvet/internal/model"
-	"github.com/perfvet/perfvet/internal/program"
-	"github.com/perfvet/perfvet/internal/summary"
-	"github.com/perfvet/perfvet/internal/trace"
+	"github.com/perfvet/perfvet/internal/fault"
+	"github.com/perfvet/perfvet/internal/lint/check"
+	"github.com/perfvet/perfvet/internal/lint/model"
+	"github.com/perfvet/perfvet/internal/lint/program"
+	"github.com/perfvet/perfvet/internal/lint/summary"
+	"github.com/perfvet/perfvet/internal/lint/trace"
 )
 
 //go:embed doc.go
@@ -37,7 +38,7 @@ var (
 )
 
 func (k catalogue) firstFault(p *program.Program, r *trace.Region) *trace.Suspicion {
-	if len(r.Calls) == 0 && r.Scenario || model.Says(r.Label, baselineWords...) || p.Reach().Empty() {
+	if len(r.Calls) == 0 && r.Scenario || fault.Says(r.Label, baselineWords...) || p.Reach().Empty() {
 		return nil
 	}
 	for _, rule := range []trace.Rule{deadSubject, deadArm, deadEntry, deadImplementation, barredSize, starvedCache, oldPipeline, k.driftedCopy} {
@@ -51,7 +52,7 @@ func (k catalogue) firstFault(p *program.Program, r *trace.Region) *trace.Suspic
 // isTwin reports whether f is declared a reference, or a test compares it with
 // a live function that is like it.
 func isTwin(p *program.Program, f *summary.Func) bool {
-	if model.Says(f.ID.Short(), referenceWords...) {
+	if fault.Says(f.ID.Short(), referenceWords...) {
 		return true
 	}
 	return anyTest(p, func(uses []*summary.Func) bool {
@@ -108,10 +109,10 @@ func callees(p *program.Program, f *summary.Func) []*summary.Func {
 }
 
 func sharesWord(a, b string) bool {
-	return slices.ContainsFunc(model.Words(a), func(w string) bool { return len(w) > 2 && w != "benchmark" && w != "new" && model.Says(b, w) })
+	return slices.ContainsFunc(fault.Words(a), func(w string) bool { return len(w) > 2 && w != "benchmark" && w != "new" && fault.Says(b, w) })
 }
 
 // isNamedFor reports whether r's name holds the name of the function id.
 func isNamedFor(r *trace.Region, id summary.ID) bool {
-	return model.Says(r.Label, strings.Join(model.Words(id.Name()), " "))
+	return fault.Says(r.Label, strings.Join(fault.Words(id.Name()), " "))
 }

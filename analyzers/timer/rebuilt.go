@@ -7,12 +7,13 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/perfvet/perfvet/internal/check"
-	"github.com/perfvet/perfvet/internal/effect"
-	"github.com/perfvet/perfvet/internal/model"
-	"github.com/perfvet/perfvet/internal/program"
-	"github.com/perfvet/perfvet/internal/rehearse"
-	"github.com/perfvet/perfvet/internal/summary"
+	"github.com/perfvet/perfvet/internal/fault"
+	"github.com/perfvet/perfvet/internal/lint/check"
+	"github.com/perfvet/perfvet/internal/lint/effect"
+	"github.com/perfvet/perfvet/internal/lint/model"
+	"github.com/perfvet/perfvet/internal/lint/program"
+	"github.com/perfvet/perfvet/internal/lint/rehearse"
+	"github.com/perfvet/perfvet/internal/lint/summary"
 )
 
 // rebuilt matches a loop that spends most of its time building the same object
@@ -23,7 +24,7 @@ import (
 //		Op(x)
 //	}
 func rebuilt(p *check.Pass, l *model.Loop) *check.Fault {
-	if model.Says(l.Benchmark.Name, "new", "build", "cold", "fresh", "setup", "init", "create", "construct", "compile", "first", "e 2 e", "end to end", "per", "each", "with", "and", "uncached", "no cache", "full", "total") {
+	if fault.Says(l.Benchmark.Name, "new", "build", "cold", "fresh", "setup", "init", "create", "construct", "compile", "first", "e 2 e", "end to end", "per", "each", "with", "and", "uncached", "no cache", "full", "total") {
 		return nil
 	}
 	for _, build := range l.Calls {

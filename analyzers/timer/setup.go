@@ -8,9 +8,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/perfvet/perfvet/internal/check"
-	"github.com/perfvet/perfvet/internal/effect"
-	"github.com/perfvet/perfvet/internal/model"
+	"github.com/perfvet/perfvet/internal/lint/check"
+	"github.com/perfvet/perfvet/internal/lint/effect"
+	"github.com/perfvet/perfvet/internal/lint/model"
 )
 
 // heavy is the effort, at the very least 4 ms and usually several times that, from

@@ -9,10 +9,11 @@ import (
 
 	"golang.org/x/tools/go/types/typeutil"
 
-	"github.com/perfvet/perfvet/internal/check"
-	"github.com/perfvet/perfvet/internal/effect"
-	"github.com/perfvet/perfvet/internal/model"
-	"github.com/perfvet/perfvet/internal/source"
+	"github.com/perfvet/perfvet/internal/fault"
+	"github.com/perfvet/perfvet/internal/lint/check"
+	"github.com/perfvet/perfvet/internal/lint/effect"
+	"github.com/perfvet/perfvet/internal/lint/model"
+	"github.com/perfvet/perfvet/internal/lint/source"
 )
 
 // unawaited matches a loop that starts goroutines in a benchmark that waits for
@@ -27,7 +28,7 @@ func unawaited(p *check.Pass, b *model.Benchmark) *check.Fault {
 			}
 		}
 	}
-	if started == nil || model.Says(b.Name, "go", "goroutine", "goroutines", "spawn") {
+	if started == nil || fault.Says(b.Name, "go", "goroutine", "goroutines", "spawn") {
 		return nil
 	}
 	var late *model.Call
@@ -130,7 +131,7 @@ func onlyWritten(p *check.Pass, l *model.Loop, w *types.Var, except ast.Expr) bo
 // batch is a subject of its own, if the benchmark is named for it.
 func feedsWriter(l *model.Loop, method *types.Func) bool {
 	return strings.HasPrefix(method.Name(), "Write") ||
-		model.Says(method.Name(), "add", "append", "encode", "put") && !check.NamedFor(l.Benchmark, method)
+		fault.Says(method.Name(), "add", "append", "encode", "put") && !check.NamedFor(l.Benchmark, method)
 }
 
 // finishes reports whether what constructor returns has a method such as Close that writes.
@@ -162,7 +163,7 @@ func writeIn(p *check.Pass, fn *types.Func) token.Pos {
 	}
 	for n := range ast.Preorder(src.Decl.Body) {
 		if call, ok := n.(*ast.CallExpr); ok {
-			if callee := typeutil.Callee(src.Info, call); callee != nil && model.Says(callee.Name(), "write", "flush", "fprintf") {
+			if callee := typeutil.Callee(src.Info, call); callee != nil && fault.Says(callee.Name(), "write", "flush", "fprintf") {
 				return call.Pos()
 			}
 		}

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/perfvet/perfvet/internal/model"
-	"github.com/perfvet/perfvet/internal/program"
-	"github.com/perfvet/perfvet/internal/summary"
-	"github.com/perfvet/perfvet/internal/trace"
+	"github.com/perfvet/perfvet/internal/fault"
+	"github.com/perfvet/perfvet/internal/lint/program"
+	"github.com/perfvet/perfvet/internal/lint/summary"
+	"github.com/perfvet/perfvet/internal/lint/trace"
 )
 
 // hoistedBuild finds an object that r uses without building it, while
@@ -86,14 +86,14 @@ func isBuiltToUse(r *trace.Region, build, use *trace.Call, i int) bool {
 	}
 	takesInput, verb := len(use.Args) > 1, build.ID.Name()
 	switch {
-	case model.Says(verb, "compile", "plan", "prepare"):
+	case fault.Says(verb, "compile", "plan", "prepare"):
 		return takesInput
 	case i > 0 || !hasReceiver(use):
 		return false
-	case model.Says(verb, "parse"):
-		return takesInput && model.Says(use.ID.Name(), "eval", "evaluate", "match", "matches", "exec", "execute", "run", "apply")
+	case fault.Says(verb, "parse"):
+		return takesInput && fault.Says(use.ID.Name(), "eval", "evaluate", "match", "matches", "exec", "execute", "run", "apply")
 	}
-	return model.Says(verb, "new", "build", "make", "create", "load") && (takesInput || build.Cost > use.Cost)
+	return fault.Says(verb, "new", "build", "make", "create", "load") && (takesInput || build.Cost > use.Cost)
 }
 
 // hasReceiver reports whether the first argument of c is the object that does the work.

@@ -9,11 +9,11 @@ import (
 
 	"golang.org/x/tools/go/analysis"
 
-	"github.com/perfvet/perfvet/internal/check"
-	"github.com/perfvet/perfvet/internal/model"
-	"github.com/perfvet/perfvet/internal/program"
-	"github.com/perfvet/perfvet/internal/summary"
-	"github.com/perfvet/perfvet/internal/trace"
+	"github.com/perfvet/perfvet/internal/fault"
+	"github.com/perfvet/perfvet/internal/lint/check"
+	"github.com/perfvet/perfvet/internal/lint/program"
+	"github.com/perfvet/perfvet/internal/lint/summary"
+	"github.com/perfvet/perfvet/internal/lint/trace"
 )
 
 //go:embed doc.go
@@ -53,7 +53,7 @@ var (
 // function claims nothing.
 func claimOf(r *trace.Region, timed *trace.Call) claim {
 	says := func(part string, words []string) bool {
-		return slices.ContainsFunc(words, func(w string) bool { return model.Says(part, w) && !model.Says(timed.ID.Short(), w) })
+		return slices.ContainsFunc(words, func(w string) bool { return fault.Says(part, w) && !fault.Says(timed.ID.Short(), w) })
 	}
 	for _, part := range slices.Backward(strings.Split(r.Label, "/")) {
 		switch {

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/perfvet/perfvet/analyzers/warmonly"
-	"github.com/perfvet/perfvet/internal/lintcase"
+	"github.com/perfvet/perfvet/internal/lint/lintcase"
 )
 
 func TestModule(t *testing.T) { lintcase.TestModule(t, "testdata", warmonly.Analyzer) }

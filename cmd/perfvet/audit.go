@@ -10,7 +10,7 @@ import (
 
 	"github.com/perfvet/perfvet/internal/audit"
 	"github.com/perfvet/perfvet/internal/finding"
-	"github.com/perfvet/perfvet/internal/progress"
+	"github.com/perfvet/perfvet/internal/text/progress"
 )
 
 const auditDoc = `Audit runs each benchmark and sub-benchmark of the packages in a fresh process,

@@ -8,8 +8,8 @@ import (
 	"os"
 
 	"github.com/perfvet/perfvet/internal/compare"
-	"github.com/perfvet/perfvet/internal/human"
-	"github.com/perfvet/perfvet/internal/progress"
+	"github.com/perfvet/perfvet/internal/text/human"
+	"github.com/perfvet/perfvet/internal/text/progress"
 )
 
 func init() {

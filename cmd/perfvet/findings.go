@@ -15,11 +15,11 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/perfvet/perfvet/analyzers"
-	"github.com/perfvet/perfvet/internal/atomicfile"
-	"github.com/perfvet/perfvet/internal/baseline"
 	"github.com/perfvet/perfvet/internal/finding"
-	"github.com/perfvet/perfvet/internal/ignore"
-	"github.com/perfvet/perfvet/internal/sarif"
+	"github.com/perfvet/perfvet/internal/finding/baseline"
+	"github.com/perfvet/perfvet/internal/finding/ignore"
+	"github.com/perfvet/perfvet/internal/finding/sarif"
+	"github.com/perfvet/perfvet/internal/text/atomicfile"
 )
 
 // findingFlags are the flags that lint and audit share.

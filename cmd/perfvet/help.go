@@ -14,7 +14,7 @@ import (
 	"golang.org/x/tools/go/analysis"
 
 	"github.com/perfvet/perfvet/analyzers"
-	"github.com/perfvet/perfvet/internal/ignore"
+	"github.com/perfvet/perfvet/internal/finding/ignore"
 )
 
 func init() {

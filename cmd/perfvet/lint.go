@@ -11,9 +11,9 @@ import (
 	"golang.org/x/tools/go/analysis"
 
 	"github.com/perfvet/perfvet/analyzers"
-	"github.com/perfvet/perfvet/internal/driver"
 	"github.com/perfvet/perfvet/internal/finding"
-	"github.com/perfvet/perfvet/internal/fix"
+	"github.com/perfvet/perfvet/internal/finding/fix"
+	"github.com/perfvet/perfvet/internal/lint/driver"
 )
 
 func init() {

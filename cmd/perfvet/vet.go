@@ -7,7 +7,7 @@ import (
 	"golang.org/x/tools/go/analysis"
 
 	"github.com/perfvet/perfvet/analyzers"
-	"github.com/perfvet/perfvet/internal/ignore"
+	"github.com/perfvet/perfvet/internal/finding/ignore"
 )
 
 // fromVet reports whether args are one of the three requests that go vet makes

@@ -20,9 +20,9 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/perfvet/perfvet/internal/finding"
-	"github.com/perfvet/perfvet/internal/human"
-	"github.com/perfvet/perfvet/internal/instrument"
-	"github.com/perfvet/perfvet/internal/shard"
+	"github.com/perfvet/perfvet/internal/run/instrument"
+	"github.com/perfvet/perfvet/internal/run/shard"
+	"github.com/perfvet/perfvet/internal/text/human"
 )
 
 // A Config says what to audit.

@@ -5,32 +5,32 @@ import (
 	"math"
 
 	"github.com/perfvet/perfvet/internal/audit/probe"
-	"github.com/perfvet/perfvet/internal/human"
+	"github.com/perfvet/perfvet/internal/text/human"
 )
 
 // This file holds the rules about how work depends on the count.
 
-func (t *trace) assignedCount() (fault, bool) {
+func (t *trace) assignedCount() (flaw, bool) {
 	for _, c := range t.Calls {
 		if c.FinalN != c.N {
-			return fault{check: loopcount, at: t.benchmark.position,
+			return flaw{check: loopcount, at: t.benchmark.position,
 				message: fmt.Sprintf("assigns b.N: it was given %d and left %d", c.N, c.FinalN)}, true
 		}
 	}
-	return fault{}, false
+	return flaw{}, false
 }
 
 // ignoredCount finds a benchmark that times no more work when asked for more
 // iterations.
-func (t *trace) ignoredCount() (fault, bool) {
+func (t *trace) ignoredCount() (flaw, bool) {
 	if len(t.Calls) < 3 || t.benchmark.ownCount {
-		return fault{}, false
+		return flaw{}, false
 	}
 	few, many := t.Calls[1], t.Calls[2]
 	if many.CutShort || many.N < 100*few.N || many.Timed > few.Timed+few.Timed/10 || t.long != nil && total(tail(t.long)) > 0 {
-		return fault{}, false
+		return flaw{}, false
 	}
-	f := fault{check: loopcount, at: t.benchmark.position, message: "does no work per iteration"}
+	f := flaw{check: loopcount, at: t.benchmark.position, message: "does no work per iteration"}
 	switch {
 	case many.Resets >= many.N:
 		f.check, f.message = timer, "resets the timer on every iteration, so that only the last is timed"
@@ -44,9 +44,9 @@ func (t *trace) ignoredCount() (fault, bool) {
 
 // sizedByCount finds a benchmark whose operation costs more the larger b.N is,
 // from the first iteration on.
-func (t *trace) sizedByCount() (fault, bool) {
+func (t *trace) sizedByCount() (flaw, bool) {
 	if len(t.Calls) < 3 {
-		return fault{}, false
+		return flaw{}, false
 	}
 	a, b, c := t.Calls[0], t.Calls[1], t.Calls[2]
 	var small, large, factor float64
@@ -62,13 +62,13 @@ func (t *trace) sizedByCount() (fault, bool) {
 		small, large, factor = float64(b.Timed)/float64(b.N), float64(c.Timed)/float64(c.N), 2
 	}
 	if small == 0 || large < factor*small {
-		return fault{}, false
+		return flaw{}, false
 	}
 	least := ""
 	if c.CutShort && t.cold == nil {
 		least = "over "
 	}
-	return fault{check: loopcount, at: t.loopSite(), message: fmt.Sprintf(
+	return flaw{check: loopcount, at: t.loopSite(), message: fmt.Sprintf(
 		"the cost of an operation grows with b.N\n%s statements each at b.N = %d, and %s%s at b.N = %s",
 		number(small), b.N, least, number(large), number(c.N))}, true
 }
@@ -142,7 +142,7 @@ func (t *trace) rising() bool {
 
 // growth finds a benchmark in which each iteration costs more than the last,
 // in proportion to its number or faster.
-func (t *trace) growth() (fault, bool) {
+func (t *trace) growth() (flaw, bool) {
 	_, source, _ := t.sourceLoop()
 	for _, m := range t.measures() {
 		s := steps(t.long, m)
@@ -150,7 +150,7 @@ func (t *trace) growth() (fault, bool) {
 			continue
 		}
 		from, to := s[len(s)-4], s[len(s)-1]
-		f := fault{check: carryover, at: t.loopSite(), message: "each iteration leaves more for the next: " + m.what + " per iteration grows with the count"}
+		f := flaw{check: carryover, at: t.loopSite(), message: "each iteration leaves more for the next: " + m.what + " per iteration grows with the count"}
 		if source.usesIndex {
 			f.check, f.message = loopcount, m.what+" per iteration grows with the count"
 		}
@@ -158,5 +158,5 @@ func (t *trace) growth() (fault, bool) {
 			number(from.cost), m.unit, number(1.5*float64(from.first)), number(to.cost), number(1.5*float64(to.first)))
 		return f, true
 	}
-	return fault{}, false
+	return flaw{}, false
 }

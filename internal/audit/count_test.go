@@ -10,7 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/perfvet/perfvet/internal/audit/probe"
-	"github.com/perfvet/perfvet/internal/seeded"
+	"github.com/perfvet/perfvet/internal/testutil/seeded"
 )
 
 // simulate returns a loop of 2^doublings iterations with the given costs.

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/perfvet/perfvet/internal/audit/probe"
+	"github.com/perfvet/perfvet/internal/fault"
 	"github.com/perfvet/perfvet/internal/finding"
-	"github.com/perfvet/perfvet/internal/instrument"
-	"github.com/perfvet/perfvet/internal/model"
+	"github.com/perfvet/perfvet/internal/run/instrument"
 )
 
 // The methods by which the standard library's finite sources give up their
@@ -20,13 +20,13 @@ var (
 // drainedSource finds a benchmark whose first iteration gets bytes from a reader
 // and whose later ones get none. Copying or hashing those bytes takes few
 // statements however many there are, so [trace.skippedWork] may not see it.
-func (t *trace) drainedSource() (fault, bool) {
-	if t.cold == nil || len(t.long.Windows) < 3 || model.Says(t.name, settledWords...) {
-		return fault{}, false
+func (t *trace) drainedSource() (flaw, bool) {
+	if t.cold == nil || len(t.long.Windows) < 3 || fault.Says(t.name, settledWords...) {
+		return flaw{}, false
 	}
 	first, later := t.cold.Windows[:1], tail(t.long)
 	if _, peak := typical(later); first[0].Work <= peak {
-		return fault{}, false
+		return flaw{}, false
 	}
 	for _, c := range first[0].Counts {
 		f, b := t.runner.binary.Block(c.Block)
@@ -40,7 +40,7 @@ func (t *trace) drainedSource() (fault, bool) {
 			empty = before.failures < before.calls && after.failures == after.calls
 		}
 		if empty && after.calls >= iterations(t.long)-later[0].First {
-			return fault{
+			return flaw{
 				check: carryover, at: t.loopSite(),
 				message: fmt.Sprintf("the first iteration drains a reader, and later ones find it empty\n"+
 					"none of %s later calls got a byte; %s", number(after.calls), t.contrast()),
@@ -48,7 +48,7 @@ func (t *trace) drainedSource() (fault, bool) {
 			}, true
 		}
 	}
-	return fault{}, false
+	return flaw{}, false
 }
 
 // A use is what some iterations did in one function.

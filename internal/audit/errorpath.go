@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"github.com/perfvet/perfvet/internal/audit/probe"
+	"github.com/perfvet/perfvet/internal/fault"
 	"github.com/perfvet/perfvet/internal/finding"
-	"github.com/perfvet/perfvet/internal/instrument"
-	"github.com/perfvet/perfvet/internal/model"
+	"github.com/perfvet/perfvet/internal/run/instrument"
 )
 
 // failureWords are those by which a name says that a failure is the subject.
@@ -19,9 +19,9 @@ var failureWords = strings.Fields(`err errs error errors errorf fail fails faile
 
 // errorPath finds a benchmark that spends its iterations in a call that always
 // returns an error or misses, which nothing looks at.
-func (t *trace) errorPath() (fault, bool) {
-	if t.cold == nil || len(t.long.Windows) < 2 || model.Says(t.name, failureWords...) {
-		return fault{}, false
+func (t *trace) errorPath() (flaw, bool) {
+	if t.cold == nil || len(t.long.Windows) < 2 || fault.Says(t.name, failureWords...) {
+		return flaw{}, false
 	}
 	counts, n := map[int]int{}, 0
 	for _, w := range tail(t.long) {
@@ -37,7 +37,7 @@ func (t *trace) errorPath() (fault, bool) {
 		what := fmt.Sprintf("an error from %s: %q", callee, clip(e.Text))
 		if e.Miss {
 			// A store that is too small for b.N keys still has the last few.
-			if what = "a miss in " + callee; !model.Says(lastName(callee), lookupWords...) {
+			if what = "a miss in " + callee; !fault.Says(lastName(callee), lookupWords...) {
 				continue
 			}
 			failures += failures / 20
@@ -50,7 +50,7 @@ func (t *trace) errorPath() (fault, bool) {
 		case caller.file == nil || t.benchmark.careful[line{caller.file.Path, caller.Line}] || t.namesError(e) || !t.spentIn(e.Caller):
 			continue
 		}
-		found := fault{check: errorpath, at: caller.position(), related: []finding.Related{{
+		found := flaw{check: errorpath, at: caller.position(), related: []finding.Related{{
 			Position: finding.Position{File: f.Path, Line: b.Line}, Message: "the function that fails",
 		}}}
 		switch {
@@ -64,7 +64,7 @@ func (t *trace) errorPath() (fault, bool) {
 		found.message += fmt.Sprintf("\n%s of %s later calls failed; %s", number(counts[e.Block]), number(calls), t.contrast())
 		return found, true
 	}
-	return fault{}, false
+	return flaw{}, false
 }
 
 // mixedTable reports whether l is a row of a table that has both failing and
@@ -74,7 +74,7 @@ func mixedTable(l leaf, leaves []leaf) bool {
 	for _, row := range leaves {
 		switch {
 		case row.loop != l.loop || row.Status != Sound:
-		case slices.ContainsFunc(row.faults, func(f fault) bool { return f.check == errorpath }):
+		case slices.ContainsFunc(row.faults, func(f flaw) bool { return f.check == errorpath }):
 			failing++
 		default:
 			passing++
@@ -98,14 +98,14 @@ func failed(l *probe.Loop, e probe.Error) bool {
 // starts with the given block, rather than its failure.
 func makesErrors(f *instrument.File, entry int, name string) bool {
 	straight := f.Blocks[entry+1].Kind == instrument.Failure
-	return model.Says(name, "err", "error", "errors", "errorf", "wrap", "wrapf", "unwrap", "cause") ||
-		straight && model.Says(name, "new", "with", "join", "as", "to", "from")
+	return fault.Says(name, "err", "error", "errors", "errorf", "wrap", "wrapf", "unwrap", "cause") ||
+		straight && fault.Says(name, "new", "with", "join", "as", "to", "from")
 }
 
 // namesError reports whether the name of a sub-benchmark quotes the error.
 func (t *trace) namesError(e probe.Error) bool {
 	_, sub, _ := strings.Cut(t.name, "/")
-	return slices.ContainsFunc(model.Words(sub), func(w string) bool { return len(w) > 3 && model.Says(e.Text, w) })
+	return slices.ContainsFunc(fault.Words(sub), func(w string) bool { return len(w) > 3 && fault.Says(e.Text, w) })
 }
 
 // spentIn reports whether most of an iteration's work outside test code is done

@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/tools/go/packages"
 
-	"github.com/perfvet/perfvet/internal/summary"
+	"github.com/perfvet/perfvet/internal/lint/summary"
 )
 
 // A library summarises dependencies as they are asked for. The linter's view

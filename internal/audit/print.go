@@ -8,7 +8,7 @@ import (
 	"text/tabwriter"
 	"unicode"
 
-	"github.com/perfvet/perfvet/internal/human"
+	"github.com/perfvet/perfvet/internal/text/human"
 )
 
 var statusNames = [...]string{Sound: "sound", Faulty: "faulty", Scenario: "perftest", Skipped: "skipped", Failed: "FAILED"}

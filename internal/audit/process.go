@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/perfvet/perfvet/internal/audit/probe"
-	"github.com/perfvet/perfvet/internal/testname"
+	"github.com/perfvet/perfvet/internal/run/testname"
 )
 
 var errTimeout = errors.New("timed out")

@@ -16,10 +16,10 @@ import (
 
 	pprof "github.com/google/pprof/profile"
 
-	"github.com/perfvet/perfvet/internal/human"
-	"github.com/perfvet/perfvet/internal/instrument"
-	"github.com/perfvet/perfvet/internal/profile"
-	"github.com/perfvet/perfvet/internal/summary"
+	"github.com/perfvet/perfvet/internal/lint/summary"
+	"github.com/perfvet/perfvet/internal/measure/profile"
+	"github.com/perfvet/perfvet/internal/run/instrument"
+	"github.com/perfvet/perfvet/internal/text/human"
 )
 
 // maxProfile is the size of the largest profile accepted, in bytes.

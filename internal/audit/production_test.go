@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/perfvet/perfvet/internal/profile"
+	"github.com/perfvet/perfvet/internal/measure/profile"
 )
 
 // cpuProfile returns a profile with so many samples of each stack, which is

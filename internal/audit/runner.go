@@ -10,8 +10,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/perfvet/perfvet/internal/audit/probe"
-	"github.com/perfvet/perfvet/internal/instrument"
-	"github.com/perfvet/perfvet/internal/model"
+	"github.com/perfvet/perfvet/internal/fault"
+	"github.com/perfvet/perfvet/internal/lint/model"
+	"github.com/perfvet/perfvet/internal/run/instrument"
 )
 
 // confirmEffort is how many times longer a benchmark is run to confirm a fault.
@@ -60,7 +61,7 @@ func (a *auditor) newRunner(ctx context.Context, s *suite, test *instrument.Test
 // weighed against its siblings.
 type leaf struct {
 	Result
-	faults  []fault
+	faults  []flaw
 	steady  map[int]bool // the blocks that its later iterations run
 	loop    probe.Frame  // where its timed loop is, if one was seen
 	tooLong bool         // it ran into Plan.MaxFirst
@@ -101,7 +102,7 @@ func (r *runner) audit(ctx context.Context, b *benchmark) []Result {
 	for i, l := range leaves {
 		for _, f := range l.faults {
 			// A warm benchmark beside a cold one is half of a comparison.
-			paid := f.check == warmonly && !model.Says(l.Name, coldWords...) &&
+			paid := f.check == warmonly && !fault.Says(l.Name, coldWords...) &&
 				slices.ContainsFunc(leaves, func(other leaf) bool { return other.steady[f.skipped] && other.Name != l.Name })
 			if !paid && (f.check != errorpath || !mixedTable(l, leaves)) {
 				l.Status, l.findings = Faulty, append(l.findings, f.finding(r.suite.path, l.Name))
@@ -177,8 +178,8 @@ func (r *runner) judge(ctx context.Context, t *trace, plan probe.Plan) leaf {
 			result.Detail = "in a longer run: " + result.Detail
 			return leaf{Result: result}
 		}
-		l.faults = slices.DeleteFunc(long.faults(ctx), func(f fault) bool {
-			return !slices.ContainsFunc(suspected, func(g fault) bool { return g.check == f.check })
+		l.faults = slices.DeleteFunc(long.faults(ctx), func(f flaw) bool {
+			return !slices.ContainsFunc(suspected, func(g flaw) bool { return g.check == f.check })
 		})
 		if f, ok := long.growth(); ok && len(l.faults) == 0 {
 			l.faults = append(l.faults, f)

@@ -8,11 +8,11 @@ import (
 	"strings"
 
 	"github.com/perfvet/perfvet/internal/audit/guard"
+	"github.com/perfvet/perfvet/internal/fault"
 	"github.com/perfvet/perfvet/internal/finding"
-	"github.com/perfvet/perfvet/internal/funcname"
-	"github.com/perfvet/perfvet/internal/instrument"
-	"github.com/perfvet/perfvet/internal/model"
-	"github.com/perfvet/perfvet/internal/summary"
+	"github.com/perfvet/perfvet/internal/lint/summary"
+	"github.com/perfvet/perfvet/internal/measure/funcname"
+	"github.com/perfvet/perfvet/internal/run/instrument"
 )
 
 // The first iteration must do skipFactor times the work of a typical later one,
@@ -41,18 +41,18 @@ type parting struct {
 
 // skippedWork finds a benchmark whose later iterations skip most of the work
 // of the first, for a reason that production does not share.
-func (t *trace) skippedWork(ctx context.Context) (fault, bool) {
+func (t *trace) skippedWork(ctx context.Context) (flaw, bool) {
 	if t.cold == nil || len(t.long.Windows) < 3 {
-		return fault{}, false
+		return flaw{}, false
 	}
 	later, peak := typical(tail(t.long))
 	// Work that recurs now and then is amortised, and no fault.
 	enough := func(work float64) bool {
 		return work >= skipFactor*later && work >= later+skipFloor && work >= 2*float64(max(peak, t.long.Partial))
 	}
-	cold := model.Says(t.name, coldWords...)
-	if !enough(float64(t.cold.Windows[0].Work)) || !cold && model.Says(t.name, warmWords...) {
-		return fault{}, false
+	cold := fault.Says(t.name, coldWords...)
+	if !enough(float64(t.cold.Windows[0].Work)) || !cold && fault.Says(t.name, warmWords...) {
+		return flaw{}, false
 	}
 
 	partings, shared := t.partings(ctx)
@@ -69,10 +69,10 @@ func (t *trace) skippedWork(ctx context.Context) (fault, bool) {
 	switch {
 	case len(cached) > 0 && enough(cachedWork) && (cold || !t.hasColdTwin()):
 		return t.warmOnly(cached[0], witnesses[0]), true
-	case enough(consumedWork) && !model.Says(t.name, settledWords...):
+	case enough(consumedWork) && !fault.Says(t.name, settledWords...):
 		return t.carriedOver(ctx, consumed), true
 	}
-	return fault{}, false
+	return flaw{}, false
 }
 
 // partings divides the work of the first iteration by where it left the path
@@ -221,7 +221,7 @@ func (t *trace) witness(p parting) (finding.Related, bool) {
 	if w, ok := p.Witness(t.runner.suite.program.Production, library); ok {
 		return w, true
 	}
-	if model.Says(t.name, coldWords...) {
+	if fault.Says(t.name, coldWords...) {
 		return finding.Related{Position: t.benchmark.position, Message: "the benchmark's name promises a cold start"}, true
 	}
 	if p.Fixed() && called.file != nil && idOf(called) == p.Func.ID {
@@ -238,24 +238,24 @@ func (t *trace) witness(p parting) (finding.Related, bool) {
 func (t *trace) hasColdTwin() bool {
 	return slices.ContainsFunc(t.runner.suite.benchmarks, func(b *benchmark) bool {
 		rest, ok := strings.CutPrefix(b.name, t.benchmark.name)
-		return ok && model.Says(rest, coldWords...)
+		return ok && fault.Says(rest, coldWords...)
 	})
 }
 
-func (t *trace) warmOnly(p parting, w finding.Related) fault {
-	return fault{
+func (t *trace) warmOnly(p parting, w finding.Related) flaw {
+	return flaw{
 		check: warmonly, at: t.callSite(p.stack), skipped: p.block,
 		message: fmt.Sprintf("only the first iteration pays for what %s keeps in %s\n%s", name(p.Func), p.Text(), t.contrast()),
 		related: []finding.Related{part(p.Guard), w},
 	}
 }
 
-func (t *trace) carriedOver(ctx context.Context, consumed []parting) fault {
+func (t *trace) carriedOver(ctx context.Context, consumed []parting) flaw {
 	stack := t.stack(t.cold.Samples[len(t.cold.Samples)/2])
 	if len(consumed) > 0 {
 		stack = consumed[0].stack
 	}
-	f := fault{check: carryover, at: t.callSite(stack),
+	f := flaw{check: carryover, at: t.callSite(stack),
 		message: "the first iteration uses up or changes its input, and later ones skip the work\n" + t.contrast()}
 	if g, ok := t.firstInputGuard(ctx); ok {
 		f.related = append(f.related, part(g))

@@ -6,9 +6,9 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/perfvet/perfvet/internal/fault"
 	"github.com/perfvet/perfvet/internal/finding"
-	"github.com/perfvet/perfvet/internal/model"
-	"github.com/perfvet/perfvet/internal/summary"
+	"github.com/perfvet/perfvet/internal/lint/summary"
 )
 
 // A package is hot if it has this share of a profile, and enough samples that
@@ -23,9 +23,9 @@ var baselineWords = []string{"reference", "ref", "baseline", "naive", "old", "le
 
 // stale finds a benchmark that does most of its work under functions that have
 // no samples in the profile, although their package is hot.
-func (p *production) stale(t *trace) (fault, bool) {
-	if p == nil || t.long == nil || model.Says(t.name, baselineWords...) {
-		return fault{}, false
+func (p *production) stale(t *trace) (flaw, bool) {
+	if p == nil || t.long == nil || fault.Says(t.name, baselineWords...) {
+		return flaw{}, false
 	}
 	absent := map[*summary.Func]int{}
 	stacks := map[*summary.Func][]place{}
@@ -49,11 +49,11 @@ func (p *production) stale(t *trace) (fault, bool) {
 		}
 	}
 	if 2*stale <= all {
-		return fault{}, false
+		return flaw{}, false
 	}
 	fn := slices.MaxFunc(slices.SortedFunc(maps.Keys(absent), byID), func(a, b *summary.Func) int { return absent[a] - absent[b] })
 	n := p.packages[fn.Package]
-	f := fault{check: stalepath, at: t.callSite(stacks[fn]), message: fmt.Sprintf(
+	f := flaw{check: stalepath, at: t.callSite(stacks[fn]), message: fmt.Sprintf(
 		"times %s, in which production spends no time although its package is hot\n"+
 			"%s of an iteration is under functions with no samples; the package has %s of %s\n"+
 			"%s evidence: they take under %s of the package's time in this profile (95%% confidence)",

@@ -12,10 +12,10 @@ import (
 
 	"golang.org/x/tools/go/analysis"
 
-	"github.com/perfvet/perfvet/internal/driver"
 	"github.com/perfvet/perfvet/internal/finding"
-	"github.com/perfvet/perfvet/internal/model"
-	"github.com/perfvet/perfvet/internal/program"
+	"github.com/perfvet/perfvet/internal/lint/driver"
+	"github.com/perfvet/perfvet/internal/lint/model"
+	"github.com/perfvet/perfvet/internal/lint/program"
 )
 
 // A suite is what the source says about the benchmarks of one package.

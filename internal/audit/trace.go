@@ -9,8 +9,8 @@ import (
 
 	"github.com/perfvet/perfvet/internal/audit/probe"
 	"github.com/perfvet/perfvet/internal/finding"
-	"github.com/perfvet/perfvet/internal/human"
-	"github.com/perfvet/perfvet/internal/instrument"
+	"github.com/perfvet/perfvet/internal/run/instrument"
+	"github.com/perfvet/perfvet/internal/text/human"
 )
 
 // The checks that an audit reports under.
@@ -23,8 +23,8 @@ const (
 	timer     = "timer"
 )
 
-// A fault is a finding that does not yet know its benchmark.
-type fault struct {
+// A flaw is a finding that does not yet know its benchmark.
+type flaw struct {
 	check   string
 	at      finding.Position
 	message string
@@ -32,7 +32,7 @@ type fault struct {
 	skipped int // warmonly: the block that later iterations do not enter
 }
 
-func (f fault) finding(pkg, name string) finding.Finding {
+func (f flaw) finding(pkg, name string) finding.Finding {
 	top, sub, _ := strings.Cut(name, "/")
 	return finding.Finding{
 		Check: f.check, Package: pkg, Benchmark: top, Sub: sub, Position: f.at, Message: f.message, Related: f.related,
@@ -187,15 +187,15 @@ func (t *trace) unseenLoop() (body int, ok bool) {
 }
 
 // faults applies the rules that need no more than one trace.
-func (t *trace) faults(ctx context.Context) []fault {
+func (t *trace) faults(ctx context.Context) []flaw {
 	// Each of these would explain what those after it see.
-	for _, rule := range []func() (fault, bool){
+	for _, rule := range []func() (flaw, bool){
 		t.assignedCount, t.ignoredCount, t.sizedByCount,
-		func() (fault, bool) { return t.skippedWork(ctx) },
+		func() (flaw, bool) { return t.skippedWork(ctx) },
 		t.errorPath, t.drainedSource,
 	} {
 		if f, ok := rule(); ok {
-			return []fault{f}
+			return []flaw{f}
 		}
 	}
 	return nil

@@ -12,7 +12,7 @@ import (
 
 	"github.com/perfvet/perfvet/internal/compare/bench"
 	"github.com/perfvet/perfvet/internal/compare/tree"
-	"github.com/perfvet/perfvet/internal/shard"
+	"github.com/perfvet/perfvet/internal/run/shard"
 )
 
 // The usual settings.

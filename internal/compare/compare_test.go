@@ -11,7 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/perfvet/perfvet/internal/compare/bench"
-	"github.com/perfvet/perfvet/internal/seeded"
+	"github.com/perfvet/perfvet/internal/testutil/seeded"
 )
 
 func TestThreshold(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/perfvet/perfvet/internal/compare/bench"
-	"github.com/perfvet/perfvet/internal/results"
-	"github.com/perfvet/perfvet/internal/testname"
+	"github.com/perfvet/perfvet/internal/measure/results"
+	"github.com/perfvet/perfvet/internal/run/testname"
 )
 
 // discover runs a function for one iteration on each side, which is the only

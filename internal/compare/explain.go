@@ -13,8 +13,8 @@ import (
 
 	"github.com/perfvet/perfvet/internal/compare/bench"
 	"github.com/perfvet/perfvet/internal/compare/judge"
-	"github.com/perfvet/perfvet/internal/profile"
-	"github.com/perfvet/perfvet/internal/results"
+	"github.com/perfvet/perfvet/internal/measure/profile"
+	"github.com/perfvet/perfvet/internal/measure/results"
 )
 
 // profileTime gives the profiler some 150 samples of the dearer side.

@@ -7,10 +7,10 @@ import (
 	"time"
 
 	"github.com/perfvet/perfvet/internal/compare/judge"
-	"github.com/perfvet/perfvet/internal/profile"
-	"github.com/perfvet/perfvet/internal/shard"
-	"github.com/perfvet/perfvet/internal/shell"
-	"github.com/perfvet/perfvet/internal/testname"
+	"github.com/perfvet/perfvet/internal/measure/profile"
+	"github.com/perfvet/perfvet/internal/run/shard"
+	"github.com/perfvet/perfvet/internal/run/testname"
+	"github.com/perfvet/perfvet/internal/text/shell"
 )
 
 // A Report is the result of a comparison.

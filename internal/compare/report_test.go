@@ -14,9 +14,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/perfvet/perfvet/internal/compare/judge"
-	"github.com/perfvet/perfvet/internal/profile"
-	"github.com/perfvet/perfvet/internal/results"
-	"github.com/perfvet/perfvet/internal/seeded"
+	"github.com/perfvet/perfvet/internal/measure/profile"
+	"github.com/perfvet/perfvet/internal/measure/results"
+	"github.com/perfvet/perfvet/internal/testutil/seeded"
 )
 
 func report(outcomes ...*Outcome) *Report {

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/perfvet/perfvet/internal/human"
+	"github.com/perfvet/perfvet/internal/text/human"
 )
 
 // WriteText writes the report for a terminal or a log.

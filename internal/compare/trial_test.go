@@ -8,7 +8,7 @@ import (
 
 	"github.com/perfvet/perfvet/internal/compare/bench"
 	"github.com/perfvet/perfvet/internal/compare/judge"
-	"github.com/perfvet/perfvet/internal/results"
+	"github.com/perfvet/perfvet/internal/measure/results"
 )
 
 func TestWhenATrialEnds(t *testing.T) {

@@ -7,10 +7,10 @@ import (
 	"strings"
 
 	"github.com/perfvet/perfvet/internal/compare/judge"
-	"github.com/perfvet/perfvet/internal/funcname"
-	"github.com/perfvet/perfvet/internal/human"
-	"github.com/perfvet/perfvet/internal/results"
-	"github.com/perfvet/perfvet/internal/shell"
+	"github.com/perfvet/perfvet/internal/measure/funcname"
+	"github.com/perfvet/perfvet/internal/measure/results"
+	"github.com/perfvet/perfvet/internal/text/human"
+	"github.com/perfvet/perfvet/internal/text/shell"
 )
 
 // This file words a report for every format.

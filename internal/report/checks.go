@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/perfvet/perfvet/internal/measure/results"
 	"github.com/perfvet/perfvet/internal/report/dataset"
-	"github.com/perfvet/perfvet/internal/results"
 )
 
 // A check is one limit over all of a benchmark's runs. It has the worst of

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
+	"github.com/perfvet/perfvet/internal/measure/results"
 	"github.com/perfvet/perfvet/internal/report/dataset"
 	"github.com/perfvet/perfvet/internal/report/outdir"
-	"github.com/perfvet/perfvet/internal/results"
 )
 
 // maxColumns bounds the units in a section's own files. allFigures has them all.

@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/perf/benchfmt"
 
+	"github.com/perfvet/perfvet/internal/measure/results"
 	"github.com/perfvet/perfvet/internal/report/dataset"
-	"github.com/perfvet/perfvet/internal/results"
 )
 
 // A family is the benchmarks that share a table: on one machine, those of one

@@ -10,8 +10,8 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/perfvet/perfvet/internal/measure/results"
 	"github.com/perfvet/perfvet/internal/report/chart"
-	"github.com/perfvet/perfvet/internal/results"
 )
 
 // These bound what a section draws. A chart's subtitle says when it shows only a part.

@@ -14,7 +14,7 @@ import (
 	"github.com/perfvet/perfvet/internal/report/chart"
 	"github.com/perfvet/perfvet/internal/report/dataset"
 	"github.com/perfvet/perfvet/internal/report/outdir"
-	"github.com/perfvet/perfvet/internal/seeded"
+	"github.com/perfvet/perfvet/internal/testutil/seeded"
 )
 
 func TestMain(m *testing.M) { seeded.Main(m) }

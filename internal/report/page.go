@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/perfvet/perfvet/internal/human"
 	"github.com/perfvet/perfvet/internal/report/dataset"
+	"github.com/perfvet/perfvet/internal/text/human"
 )
 
 // These bound the page, and with it the time that a report takes.

@@ -3,8 +3,8 @@ package report
 import (
 	"slices"
 
+	"github.com/perfvet/perfvet/internal/measure/results"
 	"github.com/perfvet/perfvet/internal/report/chart"
-	"github.com/perfvet/perfvet/internal/results"
 )
 
 // addPhases stacks the phases of each point's episode: cold and warm if the

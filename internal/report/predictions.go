@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/perfvet/perfvet/internal/measure/results"
 	"github.com/perfvet/perfvet/internal/report/chart"
-	"github.com/perfvet/perfvet/internal/results"
 )
 
 // A forecast is one point of a prediction.

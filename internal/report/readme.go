@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/perfvet/perfvet/internal/report/outdir"
-	"github.com/perfvet/perfvet/internal/shell"
+	"github.com/perfvet/perfvet/internal/text/shell"
 )
 
 // readme says what each file is, and how to make it again.

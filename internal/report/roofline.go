@@ -6,9 +6,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/perfvet/perfvet/internal/human"
+	"github.com/perfvet/perfvet/internal/measure/results"
 	"github.com/perfvet/perfvet/internal/report/chart"
-	"github.com/perfvet/perfvet/internal/results"
+	"github.com/perfvet/perfvet/internal/text/human"
 )
 
 // A placing is where an episode or a phase of one point sits under its roof.

@@ -10,7 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/perfvet/perfvet/internal/host"
+	"github.com/perfvet/perfvet/internal/run/host"
 )
 
 // BenchmarkGenerate reports on 100,000 result lines, in the shapes that load

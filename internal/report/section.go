@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfvet/perfvet/internal/measure/results"
 	"github.com/perfvet/perfvet/internal/report/dataset"
-	"github.com/perfvet/perfvet/internal/results"
 )
 
 // unitsPerTable is how many columns of figures fit a screen.

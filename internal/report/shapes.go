@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/perfvet/perfvet/internal/human"
-	"github.com/perfvet/perfvet/internal/results"
+	"github.com/perfvet/perfvet/internal/measure/results"
+	"github.com/perfvet/perfvet/internal/text/human"
 )
 
 func (s *section) shapesTable() table {

@@ -8,7 +8,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/perfvet/perfvet/internal/human"
+	"github.com/perfvet/perfvet/internal/text/human"
 )
 
 // printable spells out, as Go would, whatever in s is not visible text: line

@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/perfvet/perfvet/internal/human"
+	"github.com/perfvet/perfvet/internal/measure/results"
 	"github.com/perfvet/perfvet/internal/report/dataset"
-	"github.com/perfvet/perfvet/internal/results"
+	"github.com/perfvet/perfvet/internal/text/human"
 )
 
 // A measure is a unit, under the name that a heading or a legend gives it, if any.

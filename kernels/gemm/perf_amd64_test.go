@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"golang.org/x/sys/cpu"
 
-	"github.com/perfvet/perfvet/internal/failing"
+	"github.com/perfvet/perfvet/internal/testutil/failing"
 	"github.com/perfvet/perfvet/perftest"
 	"github.com/perfvet/perfvet/perftest/mark"
 )

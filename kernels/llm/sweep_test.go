@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/perfvet/perfvet/internal/failing"
+	"github.com/perfvet/perfvet/internal/testutil/failing"
 	"github.com/perfvet/perfvet/perftest"
 )
 

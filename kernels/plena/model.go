@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/perfvet/perfvet/internal/textfile"
+	"github.com/perfvet/perfvet/internal/text/textfile"
 )
 
 // A Model is the shape of a transformer. Every field must be positive, with

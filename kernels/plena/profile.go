@@ -7,7 +7,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/perfvet/perfvet/internal/textfile"
+	"github.com/perfvet/perfvet/internal/text/textfile"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/perfvet/perfvet/internal/seeded"
+	"github.com/perfvet/perfvet/internal/testutil/seeded"
 )
 
 func TestMain(m *testing.M) { seeded.Main(m) }

@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"strconv"
 
-	"github.com/perfvet/perfvet/internal/textfile"
+	"github.com/perfvet/perfvet/internal/text/textfile"
 )
 
 // A Simulation is what the simulator measured for one decoder layer.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/BurntSushi/toml"
 
-	"github.com/perfvet/perfvet/internal/textfile"
+	"github.com/perfvet/perfvet/internal/text/textfile"
 )
 
 // Settings is a hardware file in the simulator's TOML format. It can describe

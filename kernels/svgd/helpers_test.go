@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/perfvet/perfvet/internal/seeded"
+	"github.com/perfvet/perfvet/internal/testutil/seeded"
 	"github.com/perfvet/perfvet/kernels/internal/reference"
 )
 

@@ -3,7 +3,7 @@ package guard
 import (
 	"slices"
 
-	"github.com/perfvet/perfvet/internal/summary"
+	"github.com/perfvet/perfvet/internal/lint/summary"
 )
 
 // A body answers questions about the variables of one function, without regard

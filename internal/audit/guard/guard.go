@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/perfvet/perfvet/internal/model"
-	"github.com/perfvet/perfvet/internal/summary"
+	"github.com/perfvet/perfvet/internal/fault"
+	"github.com/perfvet/perfvet/internal/lint/summary"
 )
 
 // A Kind is a reason for skipping work.
@@ -316,9 +316,9 @@ func (r reader) call(e *summary.Node, set bool, depth int) Guard {
 		operands = operands[1:]
 	}
 	storing := func(n *summary.Node) bool {
-		return (n.Op == summary.Call || n.Op == summary.Invoke) && model.Says(n.ID.Name(), storeWords...)
+		return (n.Op == summary.Call || n.Op == summary.Invoke) && fault.Says(n.ID.Name(), storeWords...)
 	}
-	if len(operands) > 0 && model.Says(e.ID.Name(), lookupWords...) && contains(r.fn.Body, storing) {
+	if len(operands) > 0 && fault.Says(e.ID.Name(), lookupWords...) && contains(r.fn.Body, storing) {
 		return r.keyed(e, r.resolve(e.Kids[0]), &summary.Node{Op: summary.Unknown, Kids: operands})
 	}
 	if callee := r.lookup(e.ID); callee != nil && callee.Body != nil && len(operands) == 0 {
@@ -368,13 +368,13 @@ func (r reader) isType(key *summary.Node) bool {
 	return r.mentions(key, func(n *summary.Node) bool {
 		switch n.Op {
 		case summary.Call, summary.Invoke:
-			return n.ID.Package() == "reflect" || model.Says(n.ID.Name(), typeWords...)
+			return n.ID.Package() == "reflect" || fault.Says(n.ID.Name(), typeWords...)
 		case summary.Local:
 			i := int(n.Int) - (r.fn.Params - len(params)) // the signature leaves out the receiver
 			if i < 0 {
-				return model.Says(r.fn.Recv.Name(), typeWords...)
+				return fault.Says(r.fn.Recv.Name(), typeWords...)
 			}
-			return i < len(params) && !n.Kind.Scalar() && model.Says(params[i], typeWords...)
+			return i < len(params) && !n.Kind.Scalar() && fault.Says(params[i], typeWords...)
 		}
 		return false
 	})

@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfvet/perfvet/internal/fault"
 	"github.com/perfvet/perfvet/internal/finding"
-	"github.com/perfvet/perfvet/internal/model"
-	"github.com/perfvet/perfvet/internal/program"
-	"github.com/perfvet/perfvet/internal/reach"
-	"github.com/perfvet/perfvet/internal/summary"
+	"github.com/perfvet/perfvet/internal/lint/program"
+	"github.com/perfvet/perfvet/internal/lint/reach"
+	"github.com/perfvet/perfvet/internal/lint/summary"
 )
 
 // Witness returns production's evidence that it does not skip what g guards.
@@ -289,7 +289,7 @@ func empties(fn *summary.Func, state *summary.Node) bool {
 		case n.Op == summary.Builtin && n.ID == "clear":
 			return old(n.Kids[0])
 		case n.Op == summary.Call || n.Op == summary.Invoke:
-			return old(n.Kids[0]) && model.Says(n.ID.Name(), "clear", "reset", "purge", "flush", "invalidate")
+			return old(n.Kids[0]) && fault.Says(n.ID.Name(), "clear", "reset", "purge", "flush", "invalidate")
 		case n.Op == summary.Assign && slices.ContainsFunc(n.Kids[:n.Int], old):
 			v := strip(assigned(n, state))
 			return isZero(v) || v.Kind == summary.KindBool && v.Op == summary.Const || v.Op == summary.Struct && len(v.Kids) == 0

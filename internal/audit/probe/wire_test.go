@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/perfvet/perfvet/internal/seeded"
+	"github.com/perfvet/perfvet/internal/testutil/seeded"
 )
 
 // roundTrip checks that any T survives the wire, and returns its encoding.

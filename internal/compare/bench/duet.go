@@ -5,7 +5,7 @@ import (
 	"os"
 	"os/exec"
 
-	"github.com/perfvet/perfvet/internal/host"
+	"github.com/perfvet/perfvet/internal/run/host"
 )
 
 // A Part is one of the two runs of a duet.

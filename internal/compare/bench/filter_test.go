@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/perfvet/perfvet/internal/seeded"
-	"github.com/perfvet/perfvet/internal/testname"
+	"github.com/perfvet/perfvet/internal/run/testname"
+	"github.com/perfvet/perfvet/internal/testutil/seeded"
 )
 
 func TestFilter(t *testing.T) {

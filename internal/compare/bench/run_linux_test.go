@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/perfvet/perfvet/internal/results"
+	"github.com/perfvet/perfvet/internal/measure/results"
 )
 
 func TestRun(t *testing.T) {

@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"github.com/perfvet/perfvet/internal/results"
-	"github.com/perfvet/perfvet/internal/testname"
+	"github.com/perfvet/perfvet/internal/measure/results"
+	"github.com/perfvet/perfvet/internal/run/testname"
 )
 
 // IsPerftest reports whether the line is that of a perftest benchmark, which

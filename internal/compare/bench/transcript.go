@@ -10,7 +10,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/perfvet/perfvet/internal/results"
+	"github.com/perfvet/perfvet/internal/measure/results"
 )
 
 // A Transcript is what one run of a binary reported.

@@ -27,7 +27,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/perfvet/perfvet/internal/compare"
-	"github.com/perfvet/perfvet/internal/testname"
+	"github.com/perfvet/perfvet/internal/run/testname"
 )
 
 var (

@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"github.com/perfvet/perfvet/internal/compare"
-	"github.com/perfvet/perfvet/internal/stats"
+	"github.com/perfvet/perfvet/internal/measure/stats"
 )
 
 // A tally holds what came of one change.

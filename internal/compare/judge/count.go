@@ -3,8 +3,8 @@ package judge
 import (
 	"math"
 
-	"github.com/perfvet/perfvet/internal/results"
-	"github.com/perfvet/perfvet/internal/stats"
+	"github.com/perfvet/perfvet/internal/measure/results"
+	"github.com/perfvet/perfvet/internal/measure/stats"
 )
 
 // A countGauge is a sign test: is the head over the limit in most pairs, or in

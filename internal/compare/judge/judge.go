@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/perfvet/perfvet/internal/compare/bench"
-	"github.com/perfvet/perfvet/internal/results"
+	"github.com/perfvet/perfvet/internal/measure/results"
 )
 
 // Risk bounds the chance that a whole suite draws any false regression, and

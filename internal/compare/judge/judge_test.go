@@ -10,9 +10,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/perfvet/perfvet/internal/compare/bench"
-	"github.com/perfvet/perfvet/internal/results"
-	"github.com/perfvet/perfvet/internal/seeded"
-	"github.com/perfvet/perfvet/internal/stats"
+	"github.com/perfvet/perfvet/internal/measure/results"
+	"github.com/perfvet/perfvet/internal/measure/stats"
+	"github.com/perfvet/perfvet/internal/testutil/seeded"
 )
 
 const threshold = 0.05

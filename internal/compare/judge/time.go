@@ -3,8 +3,8 @@ package judge
 import (
 	"math"
 
-	"github.com/perfvet/perfvet/internal/results"
-	"github.com/perfvet/perfvet/internal/stats"
+	"github.com/perfvet/perfvet/internal/measure/results"
+	"github.com/perfvet/perfvet/internal/measure/stats"
 )
 
 // fewestLayouts guards against a few samples that agree by chance: layouts

@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/perfvet/perfvet/internal/shell"
+	"github.com/perfvet/perfvet/internal/text/shell"
 )
 
 // A Repo is a git working tree. Nothing here writes to it or to its git directory.

@@ -14,7 +14,7 @@ import (
 	"gonum.org/v1/plot"
 	"pgregory.net/rapid"
 
-	"github.com/perfvet/perfvet/internal/seeded"
+	"github.com/perfvet/perfvet/internal/testutil/seeded"
 )
 
 func TestMain(m *testing.M) { seeded.Main(m) }

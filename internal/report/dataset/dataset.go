@@ -6,7 +6,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/perfvet/perfvet/internal/results"
+	"github.com/perfvet/perfvet/internal/measure/results"
 )
 
 // A Set is everything that the inputs held.

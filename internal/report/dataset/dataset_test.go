@@ -15,8 +15,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 	"pgregory.net/rapid"
 
-	"github.com/perfvet/perfvet/internal/results"
-	"github.com/perfvet/perfvet/internal/seeded"
+	"github.com/perfvet/perfvet/internal/measure/results"
+	"github.com/perfvet/perfvet/internal/testutil/seeded"
 )
 
 func TestMain(m *testing.M) { seeded.Main(m) }

@@ -15,7 +15,7 @@ import (
 
 	"golang.org/x/perf/benchfmt"
 
-	"github.com/perfvet/perfvet/internal/textfile"
+	"github.com/perfvet/perfvet/internal/text/textfile"
 )
 
 // maxLine bounds a line of input. A longer one is skipped as unreadable.

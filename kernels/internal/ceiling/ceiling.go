@@ -2,15 +2,15 @@
 package ceiling
 
 import (
-	"github.com/perfvet/perfvet/internal/child"
 	"github.com/perfvet/perfvet/kernels/gemm"
+	"github.com/perfvet/perfvet/perftest"
 )
 
 // Measure returns one thread's peak FLOP/s, and the bytes a second that it can
 // read from a working set of size bytes. In perftest's child processes, which
 // rerun the benchmark but use neither figure, it returns zeros at once.
 func Measure(size int) (peak, bandwidth float64) {
-	if child.Self != nil {
+	if perftest.InChild() {
 		return 0, 0
 	}
 	// A ceiling measured in a slow moment would fail sound code for passing it.

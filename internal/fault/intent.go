@@ -1,0 +1,80 @@
+package fault
+
+import (
+	"slices"
+	"strings"
+)
+
+// An Intent is something that a benchmark may time on purpose, and that is a
+// fault when it does so by accident.
+type Intent int
+
+// The intents that a name can declare.
+const (
+	Warm      Intent = iota // times a cache hit, or an object built beforehand
+	Cold                    // pays for the miss or the build in each iteration
+	Reference               // times code that production does not run, for comparison
+	Failure                 // times an error or a lookup that finds nothing
+	Settled                 // times input that is already sorted, drained or applied
+	Growth                  // lets its state grow from one iteration to the next
+	Overhead                // times an empty loop or the harness
+)
+
+// A Benchmark is what its name is judged by.
+type Benchmark struct {
+	Name     string   // in full, as in "BenchmarkGet/small"
+	Siblings []string // the full names of its package's benchmarks, which may include Name
+	Timed    string   // the function in question, as in "Store.Get", or ""
+}
+
+// Declares returns the phrase with which b's name declares an intent, if any.
+//
+// A phrase counts if it can mean nothing else, as "cached" does. An everyday
+// word such as "hit" or "std" counts only if it sets b apart: it is a whole
+// level of a sub-benchmark's name, or a sibling's name differs just there.
+// Neither counts if it is negated, or only repeats the timed function's name.
+func (b Benchmark) Declares(intent Intent) (phrase string, ok bool) {
+	words, v := Words(b.Name), vocabularies[intent]
+	for i, phrase := range slices.Concat(v.certain, v.everyday) {
+		want := strings.Fields(phrase)
+		for from := 0; from+len(want) <= len(words); from++ {
+			to := from + len(want)
+			if !slices.Equal(words[from:to], want) || from > 0 && slices.Contains(negations, words[from-1]) {
+				continue
+			}
+			if b.hasLevel(want) || b.apart(words[:from], words[to:], phrase) && !Says(b.Timed, phrase) {
+				return phrase, true
+			}
+			if i < len(v.certain) && !Says(b.Timed, phrase) {
+				return phrase, true
+			}
+		}
+	}
+	return "", false
+}
+
+// hasLevel reports whether a level of b's name, below the function, is just these words.
+func (b Benchmark) hasLevel(words []string) bool {
+	return slices.ContainsFunc(strings.Split(b.Name, "/")[1:], func(level string) bool {
+		_, value, keyed := strings.Cut(level, "=")
+		return slices.Equal(Words(level), words) || keyed && slices.Equal(Words(value), words)
+	})
+}
+
+// apart reports whether a sibling has b's name with nothing, or with other
+// words, where b has phrase between before and after.
+func (b Benchmark) apart(before, after []string, phrase string) bool {
+	if len(before)+len(after) < 2 {
+		return false // all that they would share is "Benchmark"
+	}
+	const longestStandIn = 2 // "no cache"
+	return slices.ContainsFunc(b.Siblings, func(name string) bool {
+		words := Words(name)
+		gap := len(words) - len(before) - len(after)
+		if gap < 0 || gap > longestStandIn || name == b.Name || strings.HasPrefix(b.Name, name+"/") {
+			return false
+		}
+		standIn := strings.Join(words[len(before):len(before)+gap], " ")
+		return slices.Equal(words[:len(before)], before) && slices.Equal(words[len(before)+gap:], after) && standIn != phrase
+	})
+}

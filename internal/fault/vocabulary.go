@@ -1,0 +1,52 @@
+package fault
+
+// A vocabulary holds the phrases for one intent, in lower case with a space between words.
+type vocabulary struct {
+	certain  []string // can mean nothing else in a benchmark's name
+	everyday []string // may be part of the subject, as in HitTest or StdDev
+}
+
+var negations = []string{"no", "non", "not", "un", "without"}
+
+var vocabularies = map[Intent]vocabulary{
+	Warm: {
+		certain: []string{
+			"warm", "warmed", "cached", "with cache", "cache hit", "cache hits", "memoized", "memoised", "reuse", "reused", "reusing",
+			"steady state", "primed", "precompiled", "prebuilt", "precomputed", "amortized", "amortised",
+		},
+		everyday: []string{"hot", "hit", "hits", "cache", "caching", "memo", "steady", "compiled", "prepared", "existing", "repeat", "repeated", "same"},
+	},
+	Cold: {
+		certain:  []string{"cold", "uncached", "nocache", "no cache", "not cached", "without cache", "cache miss", "cache misses"},
+		everyday: []string{"miss", "misses", "fresh", "new", "with setup", "end to end", "e 2 e"},
+	},
+	Reference: {
+		certain:  []string{"legacy", "naive", "baseline", "stdlib", "brute force", "bruteforce", "deprecated", "unoptimized", "unoptimised"},
+		everyday: []string{"reference", "ref", "oracle", "std", "old", "slow", "generic", "fallback", "alt", "alternative", "original", "vs", "versus", "comparison"},
+	},
+	Failure: {
+		certain: []string{
+			"err", "error", "errors", "fail", "failed", "failing", "fails", "failure", "invalid", "malformed", "corrupt", "corrupted", "illegal",
+			"rejected", "miss", "misses", "missing", "absent", "mismatch", "nonexistent", "notfound", "not found", "nomatch", "no match",
+			"unmatched", "worst case", "404",
+		},
+		everyday: []string{
+			"bad", "broken", "garbage", "overflow", "reject", "rejection", "rejects", "truncated", "wrong", "empty", "false", "negative",
+			"nil", "no", "non", "none", "not", "unknown", "worst",
+		},
+	},
+	Settled: {
+		certain: []string{"presorted", "already", "best case", "drained", "exhausted", "eof", "idempotent", "unchanged"},
+		everyday: []string{
+			"sorted", "ordered", "ascending", "equal", "same", "empty", "full", "dup", "duplicate", "existing", "again", "twice", "closed",
+		},
+	},
+	Growth: {
+		certain:  []string{"growing", "no reset", "amortized", "amortised"},
+		everyday: []string{"grow", "growth"},
+	},
+	Overhead: {
+		certain:  []string{"nop", "noop", "no op", "baseline", "overhead", "optimized away", "optimised away"},
+		everyday: []string{"folded", "eliminated", "empty"},
+	},
+}

@@ -1,0 +1,100 @@
+package driver
+
+import (
+	"cmp"
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"os"
+	"runtime/debug"
+	"strings"
+
+	"golang.org/x/tools/go/analysis"
+
+	"github.com/perfvet/perfvet/internal/finding"
+	"github.com/perfvet/perfvet/internal/lint/model"
+)
+
+// A runner runs analyzers on one test variant.
+type runner struct {
+	unit
+	sizes    types.Sizes
+	model    *model.Model
+	path     string // of the package under test
+	results  map[*analysis.Analyzer]any
+	findings []finding.Finding
+}
+
+// run runs a, after what it requires, unless it has run.
+func (r *runner) run(a *analysis.Analyzer) (err error) {
+	if _, done := r.results[a]; done {
+		return nil
+	}
+	if len(a.FactTypes) > 0 {
+		return fmt.Errorf("%s: this driver does not carry facts", a.Name)
+	}
+	for _, required := range a.Requires {
+		if err := r.run(required); err != nil {
+			return err
+		}
+	}
+	pass := &analysis.Pass{
+		Analyzer: a, ResultOf: r.results, ReadFile: os.ReadFile,
+		Fset: r.Source.Fset, Files: r.Files, OtherFiles: r.OtherFiles, IgnoredFiles: r.IgnoredFiles,
+		Pkg: r.Source.Types, TypesInfo: r.Info, TypesSizes: r.sizes,
+		Report: func(d analysis.Diagnostic) { r.findings = append(r.findings, r.finding(a, d)) },
+	}
+	if m := r.Module; m != nil {
+		pass.Module = &analysis.Module{Path: m.Path, Version: m.Version, GoVersion: m.GoVersion}
+	}
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%s: the check %s has a bug, which -%[2]s=false avoids: %v\n%s", r.PkgPath, a.Name, cause, debug.Stack())
+		}
+	}()
+	result, err := a.Run(pass)
+	if err != nil {
+		return fmt.Errorf("%s: %s: %w", r.PkgPath, a.Name, err)
+	}
+	r.results[a] = result
+	return nil
+}
+
+func (r *runner) finding(a *analysis.Analyzer, d analysis.Diagnostic) finding.Finding {
+	fset := r.Source.Fset
+	f := finding.Finding{
+		Check: a.Name, Package: r.path,
+		Position: finding.At(fset.PositionFor(d.Pos, false)), Message: d.Message,
+	}
+	f.Benchmark, f.Sub, _ = strings.Cut(cmp.Or(d.Category, r.enclosing(d.Pos)), "/")
+	if strings.Contains(f.Sub, "*") {
+		f.Sub = ""
+	}
+	for _, rel := range d.Related {
+		f.Related = append(f.Related, finding.Related{Position: finding.At(fset.Position(rel.Pos)), Message: rel.Message})
+	}
+	for _, suggested := range d.SuggestedFixes {
+		fix := finding.Fix{Message: suggested.Message}
+		for _, e := range suggested.TextEdits {
+			file := fset.File(e.Pos)
+			fix.Edits = append(fix.Edits, finding.Edit{
+				File: file.Name(), Start: file.Offset(e.Pos), End: file.Offset(max(e.Pos, e.End)), New: string(e.NewText),
+			})
+		}
+		f.Fixes = append(f.Fixes, fix)
+	}
+	return f
+}
+
+// enclosing returns the name of the top-level function that holds pos.
+func (r *runner) enclosing(pos token.Pos) string {
+	for _, file := range r.Files {
+		for _, decl := range file.Decls {
+			if fn, ok := decl.(*ast.FuncDecl); ok && fn.Pos() <= pos && pos < fn.End() {
+				return fn.Name.Name
+			}
+		}
+	}
+	return ""
+}

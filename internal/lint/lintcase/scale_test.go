@@ -1,0 +1,49 @@
+package lintcase
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+	"golang.org/x/tools/txtar"
+
+	"github.com/perfvet/perfvet/analyzers"
+	"github.com/perfvet/perfvet/internal/lint/driver"
+	"github.com/perfvet/perfvet/internal/run/clock"
+)
+
+// BenchmarkScale lints a module of the cases, and one of ten times as many, and
+// reports the ratio of their CPU times without the go command's.
+func BenchmarkScale(b *testing.B) {
+	cases := read(b, "../../../testdata/cases")
+	small, large := unpack(b, copies(cases, 2)), unpack(b, copies(cases, 20))
+	seconds := func(dir string) float64 {
+		var watch clock.Stopwatch
+		watch.Start()
+		_, err := driver.Run(b.Context(), driver.Config{Dir: dir, Patterns: []string{"./..."}, Analyzers: analyzers.All()})
+		require.NoError(b, err)
+		return watch.Stop().CPU.Seconds()
+	}
+	for b.Loop() {
+		one, ten := seconds(small), seconds(large)
+		b.ReportMetric(one, "small-cpu-s")
+		b.ReportMetric(ten, "large-cpu-s")
+		b.ReportMetric(ten/one, "ratio")
+	}
+}
+
+func copies(cases []*Case, n int) []*Case {
+	var all []*Case
+	for i := range n {
+		for _, c := range cases {
+			dup := &Case{Name: fmt.Sprint(c.Name, "x", i), Files: slices.Clone(c.Files)}
+			for j, f := range dup.Files {
+				dup.Files[j] = txtar.File{Name: f.Name, Data: []byte(strings.ReplaceAll(string(f.Data), `"cases/`+c.Name, `"cases/`+dup.Name))}
+			}
+			all = append(all, dup)
+		}
+	}
+	return all
+}
