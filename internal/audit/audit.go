@@ -22,6 +22,7 @@ import (
 	"github.com/perfvet/perfvet/internal/finding"
 	"github.com/perfvet/perfvet/internal/run/instrument"
 	"github.com/perfvet/perfvet/internal/run/shard"
+	"github.com/perfvet/perfvet/internal/run/testname"
 	"github.com/perfvet/perfvet/internal/text/human"
 )
 
@@ -73,7 +74,7 @@ type Report struct {
 // An auditor holds what the packages of one audit share.
 type auditor struct {
 	Config
-	filter    filter
+	filter    testname.Filter
 	profile   *production // nil without one
 	library   *library
 	processes *semaphore.Weighted
@@ -99,8 +100,8 @@ func Run(ctx context.Context, c Config) (*Report, error) {
 		a.Progress = func(string) {}
 	}
 	var err error
-	if a.filter, err = newFilter(c.Bench); err != nil {
-		return nil, err
+	if err = a.filter.Set(c.Bench); err != nil {
+		return nil, fmt.Errorf("-bench: %w", err)
 	}
 	a.library = &library{dir: c.Dir, flags: a.flags()}
 
@@ -130,7 +131,7 @@ func (a *auditor) flags() []string {
 
 // selected reports whether a top-level benchmark is to be run.
 func (a *auditor) selected(pkg, name string) bool {
-	return a.filter.admits(name) && a.Shard.Has(pkg+"."+name)
+	return a.filter.Selects(name) && a.Shard.Has(pkg+"."+name)
 }
 
 func (a *auditor) auditAll(ctx context.Context, suites []*suite) error {
@@ -229,12 +230,12 @@ func (a *auditor) report(run finding.Run) *Report {
 	partial := map[[2]string]bool{}
 	for _, r := range a.results {
 		if r.Status == Skipped || r.Status == Failed {
-			partial[[2]string{r.Package, topLevel(r.Name)}] = true
+			partial[[2]string{r.Package, testname.Top(r.Name)}] = true
 		}
 	}
 	run.Tool, run.Findings = finding.Audit, merge(a.results)
 	run.Skipped = func(pkg, name string) bool {
-		return !a.selected(pkg, name) || !a.filter.whole(name) || partial[[2]string{pkg, name}]
+		return !a.selected(pkg, name) || !a.filter.SelectsWhole(name) || partial[[2]string{pkg, name}]
 	}
 	report := &Report{Run: run, Results: a.results}
 	if a.profile != nil {

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/tools/txtar"
 
 	"github.com/perfvet/perfvet/internal/finding"
+	"github.com/perfvet/perfvet/internal/run/testname"
 )
 
 // unpack writes an archive of testdata to a new folder.
@@ -37,7 +38,7 @@ func check(t *testing.T, archive *txtar.Archive, report *Report) {
 	audited := map[string]string{}
 	for _, r := range report.Results {
 		assert.Contains(t, []Status{Sound, Faulty}, r.Status, "%s: %s", r.Name, r.Detail)
-		audited[topLevel(r.Name)] = r.Detail
+		audited[testname.Top(r.Name)] = r.Detail
 	}
 	for _, m := range wantComment.FindAllStringSubmatch(string(txtar.Format(archive)), -1) {
 		check, text, name := m[1], m[2], m[3]

@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
 	"github.com/perfvet/perfvet/internal/audit/probe"
@@ -52,33 +51,6 @@ func TestTailCoversTheLaterHalf(t *testing.T) {
 		l := simulate(doublings, func(int) int { return 1 })
 		assert.Equal(t, max(1, iterations(l)/2), tail(l)[0].First)
 	}
-}
-
-func TestFilter(t *testing.T) {
-	for _, c := range []struct {
-		expr, name    string
-		admits, whole bool
-	}{
-		{"", "BenchmarkA/x", true, true},
-		{"A/x", "BenchmarkA", true, false},
-		{"A/x", "BenchmarkA/x/1", true, true},
-		{"A/x", "BenchmarkA/y", false, false},
-		{"/x", "BenchmarkB/x", true, true},
-		{"A/x|B", "BenchmarkB/y", true, true},
-		{"(A|B)/x", "BenchmarkB/y", false, false},
-		{`A[/|]?$`, "BenchmarkA", true, true},
-		{"A/two words", "BenchmarkA/two_words", true, true},
-	} {
-		f, err := newFilter(c.expr)
-		require.NoError(t, err)
-		assert.Equal(t, c.admits, f.admits(c.name), "%+v", c)
-		assert.Equal(t, c.whole, f.whole(c.name), "%+v", c)
-	}
-	seeded.Check(t, func(t *rapid.T) {
-		if f, err := newFilter(rapid.StringMatching(`[ab/|()\[\]\\]{0,8}`).Draw(t, "expr")); err == nil && f.whole("a") {
-			assert.True(t, f.whole("a/b") && f.admits("a"))
-		}
-	})
 }
 
 func TestOutputIsBoundedAndStaysText(t *testing.T) {

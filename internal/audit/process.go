@@ -5,13 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"time"
 
 	"github.com/perfvet/perfvet/internal/audit/probe"
+	"github.com/perfvet/perfvet/internal/run/proc"
+	"github.com/perfvet/perfvet/internal/run/scratch"
 	"github.com/perfvet/perfvet/internal/run/testname"
 )
 
@@ -20,11 +21,12 @@ var errTimeout = errors.New("timed out")
 // record runs the binary at path in dir, and returns what its probe saw of the
 // plan's benchmark, with what the benchmark printed.
 func record(ctx context.Context, path, dir string, plan probe.Plan, timeout time.Duration) (*probe.Record, string, error) {
-	tmp, err := os.MkdirTemp("", "perfvet-")
+	folder, err := scratch.New("")
 	if err != nil {
 		return nil, "", err
 	}
-	defer os.RemoveAll(tmp)
+	defer folder.Remove()
+	tmp := folder.Path
 	if err := os.WriteFile(filepath.Join(tmp, probe.PlanFile), plan.Encode(), 0o666); err != nil {
 		return nil, "", err
 	}
@@ -35,15 +37,13 @@ func record(ctx context.Context, path, dir string, plan probe.Plan, timeout time
 	}
 	// The probe chooses b.N. The count and time here only have package testing
 	// call the benchmark often enough.
-	cmd := exec.CommandContext(ctx, path, "-test.run=^$", "-test.bench="+testname.Pattern(plan.Target),
+	cmd := proc.Command(ctx, dir, nil, path, "-test.run=^$", "-test.bench="+testname.Pattern(plan.Target),
 		"-test.benchtime=2x", "-test.count=2", "-test.cpu=1", "-test.v")
-	cmd.Dir = dir
-	cmd.Env = append(cmd.Environ(), probe.Env+"="+tmp, "GOMAXPROCS=1",
+	cmd.Env = append(cmd.Env, probe.Env+"="+tmp, "GOMAXPROCS=1",
 		"TMPDIR="+tmp, "TMP="+tmp, // what a killed benchmark leaves is removed
 		"GODEBUG="+strings.TrimPrefix(os.Getenv("GODEBUG")+",randautoseed=0", ","))
 	var output excerpt
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &output, &output, time.Second
-	killGroup(cmd)
+	cmd.Stdout, cmd.Stderr = &output, &output
 	runErr := cmd.Run()
 
 	data, _ := os.ReadFile(filepath.Join(tmp, probe.RecordFile)) // a missing record is not whole

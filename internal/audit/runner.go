@@ -119,7 +119,7 @@ func (r *runner) explore(ctx context.Context, b *benchmark, plan probe.Plan) []l
 	switch {
 	case t == nil:
 		return []leaf{{Result: result}}
-	case len(t.Subs) == 0 && !r.filter.whole(plan.Target):
+	case len(t.Subs) == 0 && !r.filter.SelectsWhole(plan.Target):
 		return nil
 	case t.Outcome == probe.TooLong:
 		loops := t.Calls[0].Loops
@@ -135,7 +135,7 @@ func (r *runner) explore(ctx context.Context, b *benchmark, plan probe.Plan) []l
 	var group errgroup.Group
 	group.SetLimit(r.Parallel)
 	for _, name := range t.Subs {
-		if r.filter.admits(name) {
+		if r.filter.Selects(name) {
 			sub := plan
 			sub.Target, sub.MaxFirst = name, maxSibling
 			group.Go(func() error {

@@ -12,7 +12,9 @@ import (
 
 	"github.com/perfvet/perfvet/internal/compare/bench"
 	"github.com/perfvet/perfvet/internal/compare/tree"
+	"github.com/perfvet/perfvet/internal/run/scratch"
 	"github.com/perfvet/perfvet/internal/run/shard"
+	"github.com/perfvet/perfvet/internal/run/testname"
 )
 
 // The usual settings.
@@ -31,7 +33,7 @@ type Config struct {
 	Ref      string
 	Patterns []string // of packages, relative to Dir
 	Tags     string
-	Bench    bench.Filter
+	Bench    testname.Filter
 	Shard    shard.Shard
 
 	Threshold Threshold
@@ -93,12 +95,12 @@ func Run(ctx context.Context, cfg Config) (*Report, error) {
 		started: time.Now(),
 		commits: both[string]{commit, repo.Head(ctx)},
 	}
-	scratch, err := os.MkdirTemp("", "perfvet")
+	folder, err := scratch.New("")
 	if err != nil {
 		return nil, err
 	}
-	defer os.RemoveAll(scratch)
-	if err := c.prepare(ctx, repo, scratch); err != nil {
+	defer folder.Remove()
+	if err := c.prepare(ctx, repo, folder.Path); err != nil {
 		return nil, err
 	}
 	suites, err := c.plan(ctx)
@@ -120,12 +122,9 @@ func Run(ctx context.Context, cfg Config) (*Report, error) {
 }
 
 // prepare copies the two trees and finds their toolchains.
-func (c *comparison) prepare(ctx context.Context, repo *tree.Repo, scratch string) (err error) {
+func (c *comparison) prepare(ctx context.Context, repo *tree.Repo, folder string) (err error) {
 	c.Progress("copying %s and the working tree", c.Ref)
-	if scratch, err = filepath.Abs(scratch); err != nil {
-		return err
-	}
-	if c.scratch, err = filepath.EvalSymlinks(scratch); err != nil {
+	if c.scratch, err = filepath.EvalSymlinks(folder); err != nil {
 		return err
 	}
 	for _, s := range sides {
@@ -137,7 +136,7 @@ func (c *comparison) prepare(ctx context.Context, repo *tree.Repo, scratch strin
 	if err != nil {
 		return err
 	}
-	if c.trees, err = repo.Copy(ctx, c.commits[base], user.Workspace(), c.scratch); err != nil {
+	if c.trees, err = repo.Copy(ctx, c.commits[base], user.GOWORK, c.scratch); err != nil {
 		return err
 	}
 	if !c.trees.Head.HasModule() {
@@ -154,7 +153,7 @@ func (c *comparison) prepare(ctx context.Context, repo *tree.Repo, scratch strin
 			c.tools[base] = tool
 		}
 	}
-	c.corrected, err = bench.CorrectTimers(c.scratch, c.tools[:]...)
+	c.corrected, err = bench.CorrectTimers(c.tools[:]...)
 	return err
 }
 

@@ -15,6 +15,7 @@ import (
 	"github.com/perfvet/perfvet/internal/compare/judge"
 	"github.com/perfvet/perfvet/internal/measure/profile"
 	"github.com/perfvet/perfvet/internal/measure/results"
+	"github.com/perfvet/perfvet/internal/run/scratch"
 )
 
 // profileTime gives the profiler some 150 samples of the dearer side.
@@ -139,7 +140,7 @@ func perftestProfile(dir, benchmark, kind string) (string, error) {
 // profilePath returns where to keep a profile, which must outlive the comparison.
 func (c *comparison) profilePath(s side, name, kind string) (path string, err error) {
 	if c.profiles = cmp.Or(c.profiles, c.Out); c.profiles == "" {
-		if c.profiles, err = os.MkdirTemp("", "perfvet-profiles-"); err != nil {
+		if c.profiles, err = scratch.ForProfiles(""); err != nil {
 			return "", err
 		}
 	}

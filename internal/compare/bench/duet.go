@@ -3,9 +3,9 @@ package bench
 import (
 	"errors"
 	"os"
-	"os/exec"
 
 	"github.com/perfvet/perfvet/internal/run/host"
+	"github.com/perfvet/perfvet/internal/run/proc"
 )
 
 // A Part is one of the two runs of a duet.
@@ -35,7 +35,7 @@ func NewDuet() ([2]*Part, error) {
 	return [2]*Part{a, b}, nil
 }
 
-func (p *Part) start(cmd *exec.Cmd) error {
+func (p *Part) start(cmd *proc.Cmd) error {
 	defer p.close() // so that the other side stops waiting when this one exits
 	cmd.Env = append(cmd.Env, "GOMAXPROCS=1", "PERFVET_DUET=1")
 	cmd.ExtraFiles = []*os.File{p.hear, p.tell}

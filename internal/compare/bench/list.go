@@ -1,11 +1,8 @@
 package bench
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
-	"fmt"
 	"go/ast"
 	"go/parser"
 	"go/printer"
@@ -15,6 +12,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/perfvet/perfvet/internal/run/gocmd"
 )
 
 // A Package is a package and its benchmark functions.
@@ -36,21 +35,18 @@ type Func struct {
 
 // List returns the packages that patterns match. It compiles nothing.
 func (t *Toolchain) List(ctx context.Context, at Site, patterns []string) ([]*Package, error) {
-	args := []string{"list", "-e", "-json=ImportPath,Dir,GoFiles,CgoFiles,InvalidGoFiles,TestGoFiles,XTestGoFiles,Error"}
-	out, err := t.run(ctx, at, slices.Concat(args, t.tagsFlag(), []string{"--"}, patterns)...)
+	type listing struct {
+		ImportPath, Dir                                              string
+		GoFiles, CgoFiles, InvalidGoFiles, TestGoFiles, XTestGoFiles []string
+		Error                                                        *struct{ Err string }
+	}
+	const fields = "-json=ImportPath,Dir,GoFiles,CgoFiles,InvalidGoFiles,TestGoFiles,XTestGoFiles,Error"
+	all, err := gocmd.List[listing](ctx, t.At(at.Dir, at.Env...), []string{fields}, patterns)
 	if err != nil {
 		return nil, err
 	}
 	var packages []*Package
-	for dec := json.NewDecoder(bytes.NewReader(out)); dec.More(); {
-		var listed struct {
-			ImportPath, Dir                                              string
-			GoFiles, CgoFiles, InvalidGoFiles, TestGoFiles, XTestGoFiles []string
-			Error                                                        *struct{ Err string }
-		}
-		if err := dec.Decode(&listed); err != nil {
-			return nil, fmt.Errorf("reading the output of go list: %w", err)
-		}
+	for _, listed := range all {
 		tests := slices.Concat(listed.TestGoFiles, listed.XTestGoFiles)
 		p := &Package{ImportPath: listed.ImportPath, Dir: listed.Dir}
 		p.Empty = len(listed.GoFiles)+len(listed.CgoFiles)+len(listed.InvalidGoFiles)+len(tests) == 0

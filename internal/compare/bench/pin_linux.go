@@ -1,14 +1,15 @@
 package bench
 
 import (
-	"os/exec"
 	"runtime"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/perfvet/perfvet/internal/run/proc"
 )
 
 // startOn starts a command that may use only one processor.
-func startOn(cmd *exec.Cmd, cpu int) error {
+func startOn(cmd *proc.Cmd, cpu int) error {
 	// A process inherits the processors of the thread that starts it.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()

@@ -4,7 +4,8 @@ package bench
 
 import (
 	"errors"
-	"os/exec"
+
+	"github.com/perfvet/perfvet/internal/run/proc"
 )
 
-func startOn(*exec.Cmd, int) error { return errors.ErrUnsupported }
+func startOn(*proc.Cmd, int) error { return errors.ErrUnsupported }

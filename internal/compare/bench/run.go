@@ -4,10 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os/exec"
 	"slices"
 	"strconv"
 	"time"
+
+	"github.com/perfvet/perfvet/internal/run/proc"
 )
 
 // A Binary is a test binary and where it runs.
@@ -42,7 +43,7 @@ func (b Binary) Run(ctx context.Context, job Job) *Transcript {
 	defer cancel(nil)
 	watchdog := time.AfterFunc(job.Patience, func() { cancel(fmt.Errorf("%w after %v", ErrHung, job.Patience)) })
 	defer watchdog.Stop()
-	cmd := command(ctx, Site{b.Dir, env}, b.Path, append(args, job.Flags...)...)
+	cmd := proc.Command(ctx, b.Dir, env, b.Path, append(args, job.Flags...)...)
 	out := &reader{started: func() { watchdog.Reset(job.Patience) }}
 	cmd.Stdout, cmd.Stderr = out, out
 
@@ -55,13 +56,6 @@ func (b Binary) Run(ctx context.Context, job Job) *Transcript {
 	}
 	if err == nil {
 		err = cmd.Wait()
-		_ = cmd.Cancel() // ends any process that the benchmark left running
-	}
-	if errors.Is(err, exec.ErrWaitDelay) {
-		err = nil
-	}
-	if err != nil && ctx.Err() != nil {
-		err = context.Cause(ctx)
 	}
 	t := out.finish(err)
 	t.Wall = time.Since(start)

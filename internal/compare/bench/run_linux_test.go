@@ -17,7 +17,7 @@ func TestRun(t *testing.T) {
 	at := Site{Env: []string{"READY=" + filepath.Join(scratch, "ready")}}
 	tool, err := FindToolchain(t.Context(), at, "")
 	require.NoError(t, err)
-	corrected, err := CorrectTimers(scratch, tool)
+	corrected, err := CorrectTimers(tool)
 	require.NoError(t, err)
 	if !corrected {
 		t.Skip("this kernel does not account for waiting")

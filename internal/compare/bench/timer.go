@@ -1,15 +1,12 @@
 package bench
 
 import (
-	"crypto/sha256"
 	_ "embed"
-	"encoding/json"
-	"errors"
-	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/perfvet/perfvet/internal/run/gocmd"
 )
 
 //go:embed _timer.go
@@ -23,23 +20,25 @@ var timerCalls = []string{
 }
 
 // CorrectTimers makes the binaries of these toolchains leave the wait for a
-// processor out of the times that they report, and keeps what that takes in
-// scratch. The times are to be compared, so it changes all of them or none:
+// processor out of the times that they report.
+// The times are to be compared, so it changes all of them or none:
 // none if the system does not account for waiting, if a toolchain's timer is
 // not one that it knows, or if the user has an overlay already.
-func CorrectTimers(scratch string, toolchains ...*Toolchain) (corrected bool, err error) {
+func CorrectTimers(toolchains ...*Toolchain) (corrected bool, err error) {
 	if stat, err := os.ReadFile("/proc/self/schedstat"); err != nil || strings.HasPrefix(string(stat), "0 0 0") {
 		return false, nil //nolint:nilerr // the system does not account for waiting
 	}
 	patched := make([]string, len(toolchains))
 	for i, t := range toolchains {
 		var ok bool
-		if patched[i], ok = t.patchTimer(); !ok || t.flag("overlay") != "" {
+		if patched[i], ok = t.patchTimer(); !ok || t.UserOverlay != nil {
 			return false, nil
 		}
 	}
 	for i, t := range toolchains {
-		if err := t.useTimer(scratch, patched[i]); err != nil {
+		dir := filepath.Join(t.GOROOT, "src", "testing")
+		files := gocmd.Overlay{filepath.Join(dir, "benchmark.go"): []byte(patched[i]), filepath.Join(dir, "perfvet_timer.go"): timerSource}
+		if t.Go, _, err = t.WithOverlay(files, nil); err != nil {
 			return false, err
 		}
 	}
@@ -54,34 +53,4 @@ func (t *Toolchain) patchTimer() (source string, ok bool) {
 	source = strings.NewReplacer(timerCalls...).Replace(string(data))
 	return source, strings.Count(source, "b.start = ") == strings.Count(source, timerCalls[1]) &&
 		strings.Contains(source, timerCalls[1]) && strings.Contains(source, timerCalls[3])
-}
-
-func (t *Toolchain) useTimer(scratch, patched string) error {
-	// Named by GOROOT, so that two sides with one toolchain build alike.
-	dir := filepath.Join(scratch, fmt.Sprintf("go-%.4x", sha256.Sum256([]byte(t.GOROOT))))
-	if err := os.MkdirAll(dir, 0o777); err != nil {
-		return err
-	}
-	root := t.GOROOT
-	// A downloaded toolchain is in the module cache, whose paths an overlay may not name.
-	if rel, err := filepath.Rel(t.GOMODCACHE, root); err == nil && filepath.IsLocal(rel) {
-		root = filepath.Join(dir, "root")
-		if err := os.Symlink(t.GOROOT, root); err != nil && !errors.Is(err, fs.ErrExist) {
-			return err
-		}
-		t.command, t.env = filepath.Join(root, "bin", "go"), []string{"GOROOT=" + root, "GOTOOLCHAIN=local"}
-	}
-	replace := map[string]string{}
-	for name, source := range map[string][]byte{"benchmark.go": []byte(patched), "perfvet_timer.go": timerSource} {
-		replace[filepath.Join(root, "src", "testing", name)] = filepath.Join(dir, name)
-		if err := os.WriteFile(filepath.Join(dir, name), source, 0o666); err != nil {
-			return err
-		}
-	}
-	overlay, err := json.Marshal(struct{ Replace map[string]string }{replace})
-	if err != nil {
-		return err
-	}
-	t.overlay = filepath.Join(dir, "overlay.json")
-	return os.WriteFile(t.overlay, overlay, 0o666)
 }

@@ -7,18 +7,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-)
 
-func TestFlagOfGOFLAGS(t *testing.T) {
-	for goflags, want := range map[string]string{
-		"-mod=mod":                       "",
-		"-ldflags=-s --ldflags=-w":       "-w",
-		`-race '-ldflags=-X a.b=c' -a`:   "-X a.b=c",
-		`"-ldflags=-X 'a.b=c d'" -tags=`: "-X 'a.b=c d'",
-	} {
-		assert.Equal(t, want, (&Toolchain{settings: settings{GOFLAGS: goflags}}).flag("ldflags"), goflags)
-	}
-}
+	"github.com/perfvet/perfvet/internal/run/gocmd"
+)
 
 // If a release of Go fails this, comparisons made with it lose the corrected timer.
 func TestThisToolchainsTimerIsKnown(t *testing.T) {
@@ -31,10 +22,11 @@ func TestThisToolchainsTimerIsKnown(t *testing.T) {
 func TestTimersAreCorrectedOnBothSidesOrNeither(t *testing.T) {
 	known, err := FindToolchain(t.Context(), Site{}, "")
 	require.NoError(t, err)
-	corrected, err := CorrectTimers(t.TempDir(), known, &Toolchain{settings: settings{GOROOT: t.TempDir()}})
+	before := known.Go
+	corrected, err := CorrectTimers(known, &Toolchain{&gocmd.Go{Settings: gocmd.Settings{GOROOT: t.TempDir()}}})
 	require.NoError(t, err)
 	assert.False(t, corrected)
-	assert.Empty(t, known.overlay)
+	assert.Same(t, before, known.Go)
 }
 
 func TestFuncs(t *testing.T) {

@@ -12,11 +12,13 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"golang.org/x/mod/modfile"
 	modpath "golang.org/x/mod/module"
 	"golang.org/x/mod/zip"
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/tools/txtar"
+
+	"github.com/perfvet/perfvet/internal/run/gocmd"
+	"github.com/perfvet/perfvet/internal/run/proc"
 )
 
 // A fixture is testdata/app.txtar, with its dependency in a module cache of its own.
@@ -55,15 +57,15 @@ func (f *fixture) write(name, text string) {
 }
 
 func (f *fixture) goCommand(args ...string) string {
-	out, err := (&toolchain{command: "go", dir: f.app, env: f.env}).run(f.t.Context(), args...)
+	out, err := proc.Command(f.t.Context(), f.app, f.env, "go", args...).Output()
 	require.NoError(f.t, err)
 	return strings.TrimSpace(string(out))
 }
 
 func (f *fixture) test(flags ...string) *Test {
-	tool, err := newToolchain(f.t.Context(), "go", f.app, f.env, flags)
+	tool, err := gocmd.Find(f.t.Context(), gocmd.Config{Dir: f.app, Env: f.env, Flags: flags})
 	require.NoError(f.t, err)
-	tests, err := tool.list(f.t.Context(), ".")
+	tests, err := list(f.t.Context(), tool, ".")
 	require.NoError(f.t, err)
 	require.Len(f.t, tests, 1)
 	require.NoError(f.t, tests[0].Err)
@@ -190,19 +192,4 @@ func TestBuildIsCachedUntilAnEdit(t *testing.T) {
 	// The edit is to a package without counters.
 	f.write("app/store/store.go", "package store\nimport \"example.com/dep.v2\"\nfunc Open() { dep.Open() }\n")
 	assert.Equal(t, 2, f.counts(f.build(f.test(), "example.com/dep.v2"))["example.com/dep%2ev2.Open"])
-}
-
-func TestReplaceKeepsOtherVersions(t *testing.T) {
-	name := filepath.Join(t.TempDir(), "go.mod")
-	require.NoError(t, os.WriteFile(name, []byte("module m\r\nreplace a.com/x => b.com/fork v1.2.0\r\n"), 0o666))
-	tool := &toolchain{goEnv: goEnv{GOMOD: name}}
-	_, data, err := tool.replace([]module{{Path: "a.com/x", Version: "v1.0.0", Dir: "./mirror"}})
-	require.NoError(t, err)
-	f, err := modfile.Parse(name, data, nil)
-	require.NoError(t, err)
-	var got []string
-	for _, r := range f.Replace {
-		got = append(got, r.Old.String()+" "+r.New.String())
-	}
-	assert.Equal(t, []string{"a.com/x b.com/fork@v1.2.0", "a.com/x@v1.0.0 ./mirror"}, got)
 }

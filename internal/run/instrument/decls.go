@@ -36,7 +36,7 @@ func (t *Test) declsOf(p *pkg) (*decls, error) {
 	}
 	d := &decls{byName: map[string]*funcDecl{}, types: map[string]typeDecl{}}
 	for _, path := range p.sources() {
-		src, err := t.tool.parse(p, path)
+		src, err := parse(t.tool, p, path)
 		if err != nil {
 			return nil, fmt.Errorf("reading the source of %s: %w", p.ImportPath, err)
 		}

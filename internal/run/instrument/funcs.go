@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/perfvet/perfvet/internal/run/gocmd"
 )
 
 // A Binary is a test binary with a counter in each function of some packages.
@@ -73,7 +75,7 @@ func (t *Test) selectPackages(paths []string) ([]*pkg, error) {
 // countFuncs builds t with a counter in each function of pkgs.
 func (t *Test) countFuncs(ctx context.Context, pkgs []*pkg) (*Binary, error) {
 	b := &Binary{Package: t.Package, test: t, ids: map[*funcDecl]int{}}
-	files := overlay{filepath.Join(t.tool.GOROOT, "src", funcHooks, "hooks.go"): []byte(funcHooksSource)}
+	files := gocmd.Overlay{filepath.Join(t.tool.GOROOT, "src", funcHooks, "hooks.go"): []byte(funcHooksSource)}
 	var bases strings.Builder
 	for _, p := range pkgs {
 		d, err := t.declsOf(p)

@@ -1,9 +1,7 @@
 package instrument
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -11,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/perfvet/perfvet/internal/run/gocmd"
 )
 
 // A pkg is a package as "go list" describes it.
@@ -20,7 +20,7 @@ type pkg struct {
 	Standard   bool
 	DepOnly    bool
 	ForTest    string
-	Module     *module
+	Module     *gocmd.Module
 	ImportMap  map[string]string
 	Deps       []string
 	Error      *struct{ Pos, Err string }
@@ -30,11 +30,6 @@ type pkg struct {
 
 const listFields = "ImportPath,Name,Dir,Standard,DepOnly,ForTest,Module,ImportMap,Deps,Error," +
 	"GoFiles,CgoFiles,CFiles,HFiles,SFiles,EmbedFiles"
-
-type module struct {
-	Path, Version, Dir, GoMod string
-	Main                      bool
-}
 
 // sources returns the paths of the Go files that p is compiled from.
 func (p *pkg) sources() []string {
@@ -66,7 +61,8 @@ type Test struct {
 	Dir     string // its folder
 	Err     error  // why it cannot be built, if that is already known
 
-	tool   *toolchain
+	tool   *gocmd.Go
+	splits *splits         // shared by the tests of one listing
 	name   string          // the name in its package clause
 	linked map[string]*pkg // by import path; the package under test includes its test files
 
@@ -76,22 +72,14 @@ type Test struct {
 
 // list describes the test binaries of the packages that patterns match.
 // Packages without test files are left out, unless they are in error.
-func (t *toolchain) list(ctx context.Context, patterns ...string) ([]*Test, error) {
-	args := slices.Concat([]string{"list", "-e", "-test", "-deps", "-pgo=off", "-json=" + listFields}, t.flags)
-	if t.overlay != nil {
-		args = append(args, "-overlay="+t.overlayFile)
-	}
-	out, err := t.run(ctx, slices.Concat(args, []string{"--"}, patterns)...)
+func list(ctx context.Context, tool *gocmd.Go, patterns ...string) ([]*Test, error) {
+	listed, err := gocmd.List[pkg](ctx, tool, []string{"-test", "-deps", "-pgo=off", "-json=" + listFields}, patterns)
 	if err != nil {
 		return nil, err
 	}
-	all := map[string]*pkg{}
+	all, shared := map[string]*pkg{}, new(splits)
 	var roots []*pkg
-	for dec := json.NewDecoder(bytes.NewReader(out)); dec.More(); {
-		p := new(pkg)
-		if err := dec.Decode(p); err != nil {
-			return nil, fmt.Errorf("reading the output of go list: %w", err)
-		}
+	for _, p := range listed {
 		all[p.ImportPath] = p
 		p.ImportPath = plainPath(p.ImportPath)
 		if !p.DepOnly && p.ForTest == "" {
@@ -108,7 +96,7 @@ func (t *toolchain) list(ctx context.Context, patterns ...string) ([]*Test, erro
 		if main == nil && (p.Error == nil || strings.HasSuffix(p.ImportPath, ".test")) {
 			continue
 		}
-		test := &Test{Package: p.ImportPath, Dir: p.Dir, Err: p.err(), tool: t, name: p.Name,
+		test := &Test{Package: p.ImportPath, Dir: p.Dir, Err: p.err(), tool: tool, splits: shared, name: p.Name,
 			linked: map[string]*pkg{p.ImportPath: p}, decls: map[*pkg]*decls{}}
 		if main != nil {
 			test.link(main, all)

@@ -5,13 +5,14 @@ import (
 	"fmt"
 	"go/ast"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"sort"
 	"strings"
 	"sync"
-	"time"
+
+	"github.com/perfvet/perfvet/internal/run/cache"
+	"github.com/perfvet/perfvet/internal/run/gocmd"
 )
 
 // ProbePath is the import path that a [Probe] has in a build.
@@ -39,11 +40,11 @@ type Probe struct {
 // no test files are left out.
 func List(ctx context.Context, dir string, flags, patterns []string) ([]*Test, error) {
 	// A probe finds a block from the path in a stack frame, and is not race free.
-	tool, err := newToolchain(ctx, "go", dir, nil, append(slices.Clip(flags), "-trimpath=false", "-race=false"))
+	tool, err := gocmd.Find(ctx, gocmd.Config{Dir: dir, Flags: append(slices.Clip(flags), "-trimpath=false", "-race=false")})
 	if err != nil {
 		return nil, err
 	}
-	return tool.list(ctx, patterns...)
+	return list(ctx, tool, patterns...)
 }
 
 // A Probed is a test binary that reports each block it enters to a probe.
@@ -67,9 +68,7 @@ func (p *Probed) File(path string) *File { return p.byPath[filepath.FromSlash(pa
 
 // Release says that the binary is no longer needed, so that it can be trimmed
 // from the cache as soon as there is no room for it.
-func (p *Probed) Release() {
-	_ = os.Chtimes(filepath.Dir(p.Path), time.Time{}, time.Now().Add(-cacheGrace)) // otherwise it is trimmed later
-}
+func (p *Probed) Release() { cache.Release(filepath.Dir(p.Path)) }
 
 // CountBlocks builds t with a counter in every block of every package, save
 // for the few on which the runtime, the probe or package testing rests.
@@ -91,7 +90,7 @@ func (t *Test) CountBlocks(ctx context.Context, probe Probe) (*Probed, error) {
 			if p.Standard && unprobed(importPath) && !strings.HasSuffix(path, "_test.go") {
 				continue
 			}
-			split, err := t.tool.splits.get(t.tool, p, path)
+			split, err := t.splits.get(t.tool, p, path)
 			if err != nil && t.underTest(p) {
 				return nil, err
 			}
@@ -105,12 +104,12 @@ func (t *Test) CountBlocks(ctx context.Context, probe Probe) (*Probed, error) {
 			files[path] = split.text
 		}
 	}
-	var mirrors mirrors
+	var mirrors gocmd.Mirrors
 	if b.Path, mirrors, err = t.build(ctx, files); err != nil {
 		return nil, err
 	}
 	for _, f := range b.Files {
-		b.byPath[mirrors.path(f.Path)] = f
+		b.byPath[mirrors.Path(f.Path)] = f
 	}
 	return b, nil
 }
@@ -127,9 +126,9 @@ func unprobed(path string) bool {
 }
 
 // install returns the overlay that adds probe to GOROOT and to package testing.
-func (t *Test) install(probe Probe) (overlay, error) {
+func (t *Test) install(probe Probe) (gocmd.Overlay, error) {
 	testing := t.linked["testing"]
-	files := overlay{filepath.Join(testing.Dir, "perfvet.go"): probe.Testing}
+	files := gocmd.Overlay{filepath.Join(testing.Dir, "perfvet.go"): probe.Testing}
 	names, err := fs.Glob(probe.Source, "*.go")
 	if err != nil {
 		return nil, err
@@ -166,9 +165,9 @@ type splitFile struct {
 	text []byte
 }
 
-func (s *splits) get(tool *toolchain, p *pkg, path string) (*splitFile, error) {
+func (s *splits) get(tool *gocmd.Go, p *pkg, path string) (*splitFile, error) {
 	get, _ := s.files.LoadOrStore(path, sync.OnceValues(func() (*splitFile, error) {
-		src, err := tool.parse(p, path)
+		src, err := parse(tool, p, path)
 		if err != nil {
 			return nil, err
 		}

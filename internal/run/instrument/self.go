@@ -14,6 +14,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/perfvet/perfvet/internal/run/gocmd"
 )
 
 // self remembers what has been learnt of the running test binary, which
@@ -59,7 +61,7 @@ func Self(ctx context.Context, dir string, pkgs []string) (*Binary, error) {
 
 // keep marks a binary as still in use, and reports whether it still exists.
 func (t *Test) keep(binary string) bool {
-	_, err := t.tool.cache().use(filepath.Base(filepath.Dir(binary)))
+	_, err := t.tool.Cache().Use(filepath.Base(filepath.Dir(binary)))
 	if err == nil {
 		_, err = os.Stat(binary)
 	}
@@ -122,7 +124,7 @@ func findTest(ctx context.Context, info *debug.BuildInfo, dirs []string) (*Test,
 		if err != nil {
 			return nil, fmt.Errorf("counting calls needs the Go toolchain that built this test (%w): put it on PATH, or %s", err, useMark)
 		}
-		tests, err := tool.list(ctx, path)
+		tests, err := list(ctx, tool, path)
 		switch {
 		case ctx.Err() != nil:
 			return nil, context.Cause(ctx)
@@ -141,7 +143,7 @@ func findTest(ctx context.Context, info *debug.BuildInfo, dirs []string) (*Test,
 
 // findToolchain returns the go command of the given version: the one on PATH,
 // where go test puts its own, or else the one that compiled this program.
-func findToolchain(ctx context.Context, version, dir string, env, flags []string) (*toolchain, error) {
+func findToolchain(ctx context.Context, version, dir string, env, flags []string) (*gocmd.Go, error) {
 	commands := []string{"go"}
 	if root := build.Default.GOROOT; root != "" {
 		commands = append(commands, filepath.Join(root, "bin", "go"))
@@ -153,7 +155,7 @@ func findToolchain(ctx context.Context, version, dir string, env, flags []string
 			cause = cmp.Or(cause, err)
 			continue
 		}
-		tool, err := newToolchain(ctx, command, dir, env, flags)
+		tool, err := gocmd.Find(ctx, gocmd.Config{Command: command, Dir: dir, Env: env, Flags: flags})
 		if err == nil && release(tool.GOVERSION) != release(version) {
 			err = fmt.Errorf("%s is %s, not %s", command, tool.GOVERSION, version)
 		}

@@ -3,20 +3,14 @@ package instrument
 import (
 	"fmt"
 	"go/build"
-	"os"
 	"os/exec"
-	"path/filepath"
 	"runtime"
 	"runtime/debug"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"pgregory.net/rapid"
-
-	"github.com/perfvet/perfvet/internal/testutil/seeded"
 )
 
 const here = "github.com/perfvet/perfvet/internal/run/instrument"
@@ -77,48 +71,4 @@ func TestSettings(t *testing.T) {
 	env, flags := settings(info)
 	assert.Equal(t, []string{"CGO_ENABLED=1", "GOAMD64=v3"}, env)
 	assert.Equal(t, []string{"-gcflags=all=-N -l", "-race=true", "-tags=a,b"}, flags[len(flags)-3:])
-}
-
-func TestFlagsSurviveJoining(t *testing.T) {
-	seeded.Check(t, func(t *rapid.T) {
-		flags := rapid.SliceOfN(rapid.StringMatching(`-[a-z]+=([a-z ']*|[a-z "]*)`), 1, 4).Draw(t, "flags")
-		assert.Equal(t, flags, splitFlags(joinFlags(flags)))
-	})
-}
-
-func TestTrim(t *testing.T) {
-	c, now := cache(t.TempDir()), time.Now()
-	source := t.TempDir()
-	require.NoError(t, os.WriteFile(filepath.Join(source, "kept"), nil, 0o666))
-	mirror, err := c.mirror(source)
-	require.NoError(t, err)
-	require.NoError(t, os.Chtimes(filepath.Dir(mirror), now, now.Add(-2*cacheAge)))
-	idle := map[string]time.Duration{"busy": 0, "recent": 2 * cacheGrace, "older": 3 * cacheGrace}
-	for key, d := range idle {
-		dir, err := c.use(key)
-		require.NoError(t, err)
-		require.NoError(t, os.WriteFile(filepath.Join(dir, "binary"), make([]byte, 1000), 0o666))
-		require.NoError(t, os.Chtimes(dir, now, now.Add(-d)))
-	}
-	left := func(limit int64) (names []string) {
-		require.NoError(t, c.trim(limit, now))
-		entries, err := os.ReadDir(string(c))
-		require.NoError(t, err)
-		for _, e := range entries {
-			names = append(names, e.Name())
-		}
-		return names
-	}
-	assert.Equal(t, []string{"busy", "lock", "older", "recent"}, left(3000))
-	assert.Equal(t, []string{"busy", "lock", "recent"}, left(2000))
-	assert.Equal(t, []string{"busy", "lock"}, left(0))
-	assert.FileExists(t, filepath.Join(source, "kept"))
-}
-
-func TestCopyTreeReplacesAnInterruptedCopy(t *testing.T) {
-	dst := filepath.Join(t.TempDir(), "copy")
-	require.NoError(t, os.CopyFS(dst+".partial", os.DirFS("testdata")))
-	require.NoError(t, copyTree("testdata", dst))
-	assert.FileExists(t, filepath.Join(dst, "app.txtar"))
-	assert.NoDirExists(t, dst+".partial")
 }

@@ -11,6 +11,9 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/perfvet/perfvet/internal/run/cache"
+	"github.com/perfvet/perfvet/internal/run/gocmd"
 )
 
 // A source is a parsed Go file.
@@ -22,8 +25,8 @@ type source struct {
 	syntax *ast.File
 }
 
-func (t *toolchain) parse(p *pkg, path string) (*source, error) {
-	text, err := t.readFile(path)
+func parse(tool *gocmd.Go, p *pkg, path string) (*source, error) {
+	text, err := tool.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +44,7 @@ func (s *source) line(pos token.Pos) int { return s.tokens.PositionFor(pos, fals
 func (s *source) isTest() bool { return strings.HasSuffix(s.path, "_test.go") }
 
 // key identifies the file among those of a binary.
-func (s *source) key() string { return digest(s.pkg.ImportPath, filepath.Base(s.path))[:12] }
+func (s *source) key() string { return cache.Digest(s.pkg.ImportPath, filepath.Base(s.path))[:12] }
 
 // base names the variable that holds the number of the file's first counter.
 // Counters are numbered when the binary runs, so that a package compiles to

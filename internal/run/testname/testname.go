@@ -16,3 +16,9 @@ func Pattern(name string) string {
 	}
 	return strings.Join(parts, "/")
 }
+
+// Top returns the name of the function that a test or benchmark belongs to.
+func Top(name string) string {
+	top, _, _ := strings.Cut(name, "/")
+	return top
+}

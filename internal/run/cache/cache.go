@@ -1,4 +1,6 @@
-package instrument
+// Package cache keeps what perfvet builds and computes, in a folder that is
+// trimmed to a fixed size and is safe to delete.
+package cache
 
 import (
 	"crypto/sha256"
@@ -15,23 +17,21 @@ import (
 )
 
 const (
-	// cacheLimit is the size in bytes that the cache is trimmed to.
-	cacheLimit = 512 << 20
-	// cacheGrace is how long after its last use an entry is spared by
+	// sizeLimit is the size in bytes that the cache is trimmed to.
+	sizeLimit = 512 << 20
+	// grace is how long after its last use an entry is spared by
 	// trimming, because a process may still be running it.
-	cacheGrace = time.Hour
-	// cacheAge is how long an unused entry is kept when there is room for it.
-	cacheAge = 5 * 24 * time.Hour
+	grace = time.Hour
+	// maxAge is how long an unused entry is kept when there is room for it.
+	maxAge = 5 * 24 * time.Hour
 )
 
-// A cache is a folder of entries. Each entry is a folder named by a digest of
+// A Cache is a folder of entries. Each entry is a folder named by a digest of
 // what it holds, whose modification time is that of its last use.
-type cache string
+type Cache string
 
-func (t *toolchain) cache() cache { return cache(filepath.Join(t.GOCACHE, "perfvet", "v1")) }
-
-// digest returns a short name that identifies parts.
-func digest(parts ...string) string {
+// Digest returns a short name that identifies parts.
+func Digest(parts ...string) string {
 	h := sha256.New()
 	for _, p := range parts {
 		fmt.Fprintf(h, "%d %s", len(p), p)
@@ -40,15 +40,15 @@ func digest(parts ...string) string {
 }
 
 // lock keeps entries from being trimmed between being found and being marked.
-func (c cache) lock() (unlock func(), err error) {
+func (c Cache) lock() (unlock func(), err error) {
 	if err := os.MkdirAll(string(c), 0o777); err != nil {
 		return nil, err
 	}
 	return lockedfile.MutexAt(filepath.Join(string(c), "lock")).Lock()
 }
 
-// use marks an entry as used, creating it if need be, and returns its folder.
-func (c cache) use(key string) (string, error) {
+// Use marks an entry as used, creating it if need be, and returns its folder.
+func (c Cache) Use(key string) (string, error) {
 	unlock, err := c.lock()
 	if err != nil {
 		return "", err
@@ -61,9 +61,9 @@ func (c cache) use(key string) (string, error) {
 	return dir, os.Chtimes(dir, time.Time{}, time.Now())
 }
 
-// fill calls f with an entry's folder while no other process is filling it.
-func (c cache) fill(key string, f func(dir string) error) error {
-	dir, err := c.use(key)
+// Fill calls f with an entry's folder while no other process is filling it.
+func (c Cache) Fill(key string, f func(dir string) error) error {
+	dir, err := c.Use(key)
 	if err != nil {
 		return err
 	}
@@ -75,10 +75,10 @@ func (c cache) fill(key string, f func(dir string) error) error {
 	return f(dir)
 }
 
-// mirror returns a folder in the cache with the contents of src, which must
+// Mirror returns a folder in the cache with the contents of src, which must
 // never change.
-func (c cache) mirror(src string) (path string, err error) {
-	err = c.fill(digest("mirror", src), func(dir string) error {
+func (c Cache) Mirror(src string) (path string, err error) {
+	err = c.Fill(Digest("mirror", src), func(dir string) error {
 		path = filepath.Join(dir, filepath.Base(src))
 		if _, err := os.Lstat(path); err == nil || os.Symlink(src, path) == nil {
 			return nil
@@ -101,8 +101,17 @@ func copyTree(src, dst string) error {
 	return os.Rename(partial, dst)
 }
 
+// Release says that the entry in dir is no longer needed, so that it can be
+// trimmed as soon as there is no room for it.
+func Release(dir string) {
+	_ = os.Chtimes(dir, time.Time{}, time.Now().Add(-grace)) // otherwise it is trimmed later
+}
+
+// Trim makes room in the cache. What it cannot remove is left for the next call.
+func (c Cache) Trim() { _ = c.trim(sizeLimit, time.Now()) }
+
 // trim removes old entries, and the least recently used ones past limit bytes.
-func (c cache) trim(limit int64, now time.Time) error {
+func (c Cache) trim(limit int64, now time.Time) error {
 	unlock, err := c.lock()
 	if err != nil {
 		return err
@@ -123,7 +132,7 @@ func (c cache) trim(limit int64, now time.Time) error {
 	for _, e := range entries {
 		dir, idle := filepath.Join(string(c), e.Name()), now.Sub(e.ModTime())
 		total += treeSize(dir)
-		if idle > cacheAge || total > limit && idle >= cacheGrace {
+		if idle > maxAge || total > limit && idle >= grace {
 			err = errors.Join(err, os.RemoveAll(dir))
 		}
 	}
