@@ -16,10 +16,6 @@ type Lap struct {
 // timed without asking the system, which takes microseconds.
 const brief = 25 * time.Microsecond
 
-var origin = time.Now()
-
-func now() time.Duration { return time.Since(origin) }
-
 // A Stopwatch times consecutive stretches of one goroutine.
 type Stopwatch struct {
 	sampler  sampler
