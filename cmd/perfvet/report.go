@@ -18,7 +18,8 @@ func init() {
 		summary: "make tables, plots and a snapshot from kept results",
 		doc: `An INPUT is a file of Go benchmark results, a folder of such files, or - for
 standard input. It may be what PERFTEST_OUT kept, or what go test -bench
-printed, with or without -json.
+printed, with or without -json. Runs of one benchmark in different files, such
+as old.txt and new.txt, are shown side by side and never pooled.
 
 OUT gets index.html, snapshot.md, README.md, data/*.csv and plots/*.png. Files
 there that perfvet did not write are never replaced. The exit status is 0

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/perf/benchfmt"
-
 	"github.com/perfvet/perfvet/internal/measure/results"
 	"github.com/perfvet/perfvet/internal/report/dataset"
 )
@@ -37,10 +35,11 @@ type familyKey struct {
 // A point is a benchmark in its family.
 type point struct {
 	*dataset.Benchmark
-	values []string // of the family's parameters
-	ranks  []int    // of those values, each among its parameter's
-	procs  string   // GOMAXPROCS
-	checks []check
+	function string
+	values   []string // of the family's parameters
+	ranks    []int    // of those values, each among its parameter's
+	procs    string   // GOMAXPROCS, or "" if the names do not tell
+	checks   []check
 }
 
 // The keys of parameters that a name does not spell out.
@@ -59,8 +58,10 @@ const maxParams = 16
 func group(benchmarks []*dataset.Benchmark) []*family {
 	var families []*family
 	index := map[familyKey]*family{}
+	rosters := rosters(benchmarks)
 	for _, b := range benchmarks {
-		function, keys, p := parseName(b)
+		keys, p := parseName(b, rosters[b.Env])
+		function := p.function
 		if _, cold := b.Stat(results.Cold); len(keys) == 0 && b.Note == nil && !cold {
 			keys, p.values, function = []string{functionKey}, []string{function}, ""
 		}
@@ -101,17 +102,12 @@ func entitle(families []*family) {
 	}
 }
 
-// parseName splits BenchmarkSort/random/n=8-2 into its function, the keys
-// case and n, and a point with their values.
-func parseName(b *dataset.Benchmark) (function string, keys []string, p *point) {
-	p = &point{Benchmark: b, procs: "1", checks: checksOf(b)}
-	name := b.Name
-	if _, parts := benchfmt.Name(name).Parts(); len(parts) > 0 {
-		if last := parts[len(parts)-1]; last[0] == '-' {
-			name, p.procs = name[:len(name)-len(last)], string(last[1:])
-		}
-	}
+// parseName splits BenchmarkSort/random/n=8-2 into the keys case and n, and a
+// point with their values.
+func parseName(b *dataset.Benchmark, r *roster) (keys []string, p *point) {
+	name, procs := r.cutProcs(b.Name)
 	parts := strings.SplitN(name, "/", maxParams+1)
+	p = &point{Benchmark: b, function: parts[0], procs: procs, checks: checksOf(b)}
 	cases := 0
 	for _, part := range parts[1:] {
 		key, value, ok := strings.Cut(part, "=")
@@ -123,7 +119,7 @@ func parseName(b *dataset.Benchmark) (function string, keys []string, p *point) 
 		}
 		keys, p.values = append(keys, key), append(p.values, value)
 	}
-	return parts[0], keys, p
+	return keys, p
 }
 
 // name returns the function's name as its author wrote it.

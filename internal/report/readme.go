@@ -66,8 +66,7 @@ func (p *page) measurements() []string {
 				commands.add(rerun)
 				continue
 			}
-			function, _, _ := parseName(pt.Benchmark)
-			plain.add(regexp.QuoteMeta(function))
+			plain.add(regexp.QuoteMeta(pt.function))
 			runs = max(runs, len(pt.Runs))
 		}
 		if runs == 0 {

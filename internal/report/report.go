@@ -51,6 +51,9 @@ const GCPercent = 50
 // Generate writes the report, and returns a line that sums it up.
 // It is an error for the inputs to hold no results.
 func Generate(ctx context.Context, opts Options) (summary string, err error) {
+	if err := outdir.Check(opts.Out); err != nil {
+		return "", err
+	}
 	// An earlier report holds a copy of its results, which must not count twice.
 	set, err := dataset.Read(ctx, opts.Inputs, opts.Stdin, outdir.Generated)
 	if err != nil {

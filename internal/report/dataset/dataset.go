@@ -33,7 +33,7 @@ type Env struct {
 type Setting struct{ Key, Value string }
 
 // A Benchmark is the runs that may be pooled: those of one name, under one
-// configuration, at one commit.
+// configuration, at one commit, in one file.
 type Benchmark struct {
 	*Env
 	Name   string // in full: BenchmarkRules/n=8-2

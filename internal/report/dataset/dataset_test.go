@@ -158,6 +158,37 @@ func TestWhatIsPooled(t *testing.T) {
 	}
 }
 
+func TestFilesAreNotPooled(t *testing.T) {
+	const a, b = "BenchmarkA 1 1 ns/op\n", "BenchmarkB 1 1 ns/op\n"
+	for _, c := range []struct {
+		files  map[string]string
+		labels []string
+		why    string
+	}{
+		{map[string]string{"old.txt": a + b, "new.txt": a}, []string{"new.txt", "old.txt", "old.txt"}, "before and after"},
+		{map[string]string{"old/b.txt": a, "new/b.txt": a}, []string{"new/b.txt", "old/b.txt"}, "one name in two folders"},
+		{map[string]string{"1.txt": a, "2.txt": b}, nil, "shards share no benchmark"},
+		{map[string]string{"1.txt": "file: x\n" + a, "2.txt": "file: x\n" + a}, []string{"1.txt: x", "2.txt: x"}, "two reports' results"},
+	} {
+		dir := t.TempDir()
+		for name, text := range c.files {
+			require.NoError(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o777))
+			require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o666))
+		}
+		set, err := Read(t.Context(), []string{dir}, nil, skipNothing)
+		require.NoError(t, err)
+		var labels []string
+		for _, b := range set.Benchmarks {
+			assert.Len(t, b.Runs, 1, c.why)
+			for _, s := range b.Settings {
+				labels = append(labels, s.Value)
+			}
+		}
+		assert.Equal(t, c.labels, labels, c.why)
+		assert.Len(t, read(t, written(t, set)).Benchmarks, len(set.Benchmarks), "%s: one file keeps them apart too", c.why)
+	}
+}
+
 func TestLatestNoteIsKept(t *testing.T) {
 	note := func(year int) string {
 		return fmt.Sprintf("BenchmarkA 1 1 ns/op\n"+`# perftest {"version":1,"name":"BenchmarkA","started":"%d-01-01T00:00:00Z","rerun":"%[1]d"}`+"\n", year)

@@ -33,7 +33,7 @@ func Read(ctx context.Context, inputs []string, stdin io.Reader, skip func(dir s
 	for _, input := range slices.Compact(slices.Sorted(slices.Values(inputs))) {
 		var err error
 		if input == "-" {
-			err = r.readText(ctx, source{file: "standard input", short: "standard input", dir: "."}, stdin)
+			err = r.readText(ctx, source{file: "standard input", path: "standard input", short: "standard input", dir: "."}, stdin)
 		} else {
 			err = r.readPath(ctx, input, skip)
 		}
@@ -41,6 +41,7 @@ func Read(ctx context.Context, inputs []string, stdin io.Reader, skip func(dir s
 			return nil, err
 		}
 	}
+	r.labelFiles()
 	for _, b := range r.Benchmarks {
 		if len(b.Runs) > 1 {
 			b.stats = summarise(b.Runs)
@@ -64,14 +65,26 @@ type reader struct {
 }
 
 type benchmarkKey struct {
+	src          *source
 	env          *Env
 	name, commit string
 }
 
+// intern returns the one Env that stands for env's configuration.
+func (r *reader) intern(env *Env) *Env {
+	id := fmt.Sprintf("%q", *env)
+	if r.envs[id] == nil {
+		r.envs[id] = env
+	}
+	return r.envs[id]
+}
+
 // A source is a file being read, and the line reached in it.
 type source struct {
-	file, short, dir string
-	line             int
+	file, short string // as in a Problem
+	path        string // absolute
+	dir         string
+	line        int
 }
 
 func (s *source) problem(reason string, line []byte) Problem {
@@ -127,10 +140,11 @@ func (r *reader) readPath(ctx context.Context, input string, skip func(string) [
 }
 
 func (r *reader) readFile(ctx context.Context, name, short string) error {
-	resolved, err := filepath.Abs(name)
+	abs, err := filepath.Abs(name)
 	if err != nil {
 		return err
 	}
+	resolved := abs
 	if target, err := filepath.EvalSymlinks(resolved); err == nil { // a pipe has no target
 		resolved = target
 	}
@@ -143,7 +157,7 @@ func (r *reader) readFile(ctx context.Context, name, short string) error {
 		return err
 	}
 	defer f.Close()
-	return r.readText(ctx, source{file: name, short: short, dir: filepath.Dir(name)}, f)
+	return r.readText(ctx, source{file: name, path: abs, short: short, dir: filepath.Dir(name)}, f)
 }
 
 func (r *reader) readText(ctx context.Context, src source, text io.Reader) error {

@@ -121,11 +121,7 @@ func (s *stream) currentEnv() *Env {
 			env.Settings = append(env.Settings, Setting{key, c[key]})
 		}
 	}
-	id := fmt.Sprintf("%q", *env)
-	if s.envs[id] == nil {
-		s.envs[id] = env
-	}
-	s.env = s.envs[id]
+	s.env = s.intern(env)
 	return s.env
 }
 
@@ -148,7 +144,7 @@ func (s *stream) result(line []byte) {
 		if len(run.Values) > 0 {
 			s.Results++
 			s.started = true
-			s.pending, s.pendingKey = run, benchmarkKey{env: s.currentEnv(), name: "Benchmark" + string(rec.Name)}
+			s.pending, s.pendingKey = run, benchmarkKey{src: s.src, env: s.currentEnv(), name: "Benchmark" + string(rec.Name)}
 		}
 	}
 }
@@ -183,7 +179,7 @@ func (s *stream) values(rec *benchfmt.Result, line []byte) []results.Value {
 func (s *stream) note(n results.Note) {
 	if s.pending == nil || s.pendingKey.name != n.Name {
 		s.flush()
-		s.pending, s.pendingKey = &Run{}, benchmarkKey{env: s.currentEnv(), name: n.Name}
+		s.pending, s.pendingKey = &Run{}, benchmarkKey{src: s.src, env: s.currentEnv(), name: n.Name}
 	}
 	s.pending.Note, s.pendingKey.commit = &n, n.Commit
 	s.flush()

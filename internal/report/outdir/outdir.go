@@ -20,6 +20,8 @@ import (
 	"strings"
 
 	"golang.org/x/sync/errgroup"
+
+	"github.com/perfvet/perfvet/internal/text/atomicfile"
 )
 
 // maxWriters bounds the files under way at once, each of which may hold an image.
@@ -48,9 +50,27 @@ func Generated(dir string) []string {
 	entries, _ := parseManifest(data) // none, if it is not ours
 	paths := []string{filepath.Join(dir, Manifest)}
 	for _, e := range entries {
-		paths = append(paths, filepath.Join(dir, e.name))
+		if filepath.IsLocal(e.name) {
+			paths = append(paths, filepath.Join(dir, e.name))
+		}
 	}
 	return paths
+}
+
+// Check returns an error if [Write] could not write in dir, or in the folders
+// that it has filled there before. It changes nothing.
+func Check(dir string) error {
+	folders := []string{dir}
+	for _, name := range Generated(dir) {
+		folders = append(folders, filepath.Dir(name))
+	}
+	slices.Sort(folders)
+	for _, folder := range slices.Compact(folders) {
+		if err := atomicfile.CheckDir(folder); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Write puts files in dir, which it creates if need be, and removes those that

@@ -3,6 +3,7 @@
 package atomicfile
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -24,13 +25,64 @@ func Write(name string, data []byte) error {
 		}
 	}
 	if err := replace(name, data, perm); err != nil {
-		// The temporary file's name would only confuse.
-		if onTemp, ok := errors.AsType[*fs.PathError](err); ok {
-			err = onTemp.Err
-		}
-		return fmt.Errorf("write %s: %w", name, err)
+		return cannotWrite(name, err)
 	}
 	return nil
+}
+
+// Check returns an error if the named file is read-only, or [Write] could not
+// replace it. It changes nothing, so call it before the work that fills the file.
+func Check(name string) error {
+	info, err := os.Stat(name)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		if _, err := os.Stat(filepath.Dir(name)); err != nil {
+			return fmt.Errorf("write %s: %w", name, err)
+		}
+		return cannotWrite(name, tryIn(filepath.Dir(name)))
+	case err != nil:
+		return cannotWrite(name, err)
+	case !info.Mode().IsRegular() && !info.IsDir():
+		return nil // opening a pipe would wake its reader
+	}
+	f, err := os.OpenFile(name, os.O_WRONLY, 0)
+	if err != nil {
+		return cannotWrite(name, err)
+	}
+	target, err := filepath.EvalSymlinks(name)
+	return cannotWrite(name, cmp.Or(f.Close(), err, tryIn(filepath.Dir(target))))
+}
+
+// CheckDir is [Check] for a folder to write files in. The folder and its
+// parents need not exist, and it does not create them.
+func CheckDir(dir string) error {
+	for existing := dir; ; existing = filepath.Dir(existing) {
+		_, err := os.Lstat(existing)
+		if !errors.Is(err, fs.ErrNotExist) || existing == filepath.Dir(existing) {
+			return cannotWrite(dir, tryIn(existing))
+		}
+	}
+}
+
+// tryIn creates a file in dir, and removes it.
+func tryIn(dir string) error {
+	f, err := os.CreateTemp(dir, ".perfvet-*")
+	if err != nil {
+		return err
+	}
+	return errors.Join(f.Close(), os.Remove(f.Name()))
+}
+
+// cannotWrite returns err as a fault of the named file, or nil if err is nil.
+func cannotWrite(name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	// A temporary file's name would only confuse.
+	if onTemp, ok := errors.AsType[*fs.PathError](err); ok {
+		err = onTemp.Err
+	}
+	return fmt.Errorf("write %s: %w", name, err)
 }
 
 func replace(name string, data []byte, perm fs.FileMode) error {

@@ -41,3 +41,26 @@ func TestErrorNamesTheFile(t *testing.T) {
 	require.ErrorIs(t, err, fs.ErrNotExist)
 	assert.ErrorContains(t, err, "write "+name+": ")
 }
+
+func TestCheck(t *testing.T) {
+	dir := t.TempDir()
+	file := filepath.Join(dir, "file")
+	require.NoError(t, os.WriteFile(file, []byte("kept"), 0o666))
+
+	require.NoError(t, atomicfile.Check(file))
+	require.NoError(t, atomicfile.Check(filepath.Join(dir, "new")))
+	require.NoError(t, atomicfile.CheckDir(filepath.Join(dir, "new", "deeper")))
+	for _, name := range []string{dir, filepath.Join(dir, "new", "file"), filepath.Join(file, "below")} {
+		require.ErrorContains(t, atomicfile.Check(name), "write "+name+": ")
+	}
+	for _, name := range []string{file, filepath.Join(file, "below")} {
+		require.ErrorContains(t, atomicfile.CheckDir(name), "write "+name+": ")
+	}
+
+	left, err := os.ReadDir(dir)
+	require.NoError(t, err)
+	assert.Len(t, left, 1)
+	text, err := os.ReadFile(file)
+	require.NoError(t, err)
+	assert.Equal(t, "kept", string(text))
+}
