@@ -75,7 +75,7 @@ func setupAudit(fs *flag.FlagSet) action {
 				return err
 			}
 		}
-		verdict := rep.report(out, report.Run)
+		verdict := rep.report(ctx, out, report.Run)
 		if verdict != nil && !errors.Is(verdict, errFound) {
 			return verdict
 		}

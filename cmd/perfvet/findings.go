@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"errors"
 	"flag"
 	"fmt"
@@ -11,14 +12,18 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/dustin/go-humanize/english"
+	"golang.org/x/tools/go/analysis"
 
 	"github.com/perfvet/perfvet/analyzers"
 	"github.com/perfvet/perfvet/internal/finding"
 	"github.com/perfvet/perfvet/internal/finding/baseline"
+	"github.com/perfvet/perfvet/internal/finding/checkdoc"
 	"github.com/perfvet/perfvet/internal/finding/ignore"
 	"github.com/perfvet/perfvet/internal/finding/sarif"
+	"github.com/perfvet/perfvet/internal/lint/driver"
 	"github.com/perfvet/perfvet/internal/text/atomicfile"
 )
 
@@ -77,15 +82,15 @@ func (f *findingFlags) open() (*reporter, error) {
 		return nil, usagef("every check is switched off")
 	case f.update && f.baseline == "":
 		return nil, usagef("-update-baseline needs -baseline FILE")
-	case strings.HasSuffix(f.sarif, ".go") || f.sarif != "" && filepath.Clean(f.sarif) == filepath.Clean(f.baseline):
+	case strings.HasSuffix(f.sarif, ".go") || f.sarif != "" && f.baseline != "" && sameFile(f.sarif, f.baseline):
 		return nil, usagef("-sarif would overwrite %s; it takes the name of the file to write", f.sarif)
 	case strings.HasSuffix(f.sarif, "..."):
 		return nil, usagef("-sarif takes the name of the file to write, not %s", f.sarif)
 	case strings.HasSuffix(f.baseline, "..."):
 		return nil, usagef("-baseline takes the name of a file, not %s", f.baseline)
 	}
-	if _, err := os.Stat(filepath.Dir(f.sarif)); err != nil {
-		return nil, fmt.Errorf("-sarif: %w", err)
+	if err := f.checkOutputs(); err != nil {
+		return nil, err
 	}
 	if f.baseline == "" {
 		return r, nil
@@ -99,6 +104,33 @@ func (f *findingFlags) open() (*reporter, error) {
 		return nil, fmt.Errorf("%w; add -update-baseline to write it", err)
 	}
 	return r, err
+}
+
+// checkOutputs fails if a file that the flags ask for cannot be written.
+func (f *findingFlags) checkOutputs() error {
+	if f.sarif != "" {
+		if err := atomicfile.Check(f.sarif); err != nil {
+			return fmt.Errorf("-sarif: %w", err)
+		}
+	}
+	if f.update {
+		if err := atomicfile.Check(f.baseline); err != nil {
+			return fmt.Errorf("-update-baseline: %w", err)
+		}
+	}
+	return nil
+}
+
+// sameFile reports whether two names, which need not exist, are of one file.
+func sameFile(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	if errA == nil && errB == nil {
+		return os.SameFile(infoA, infoB)
+	}
+	absA, errA := filepath.Abs(a)
+	absB, errB := filepath.Abs(b)
+	return errA == nil && errB == nil && absA == absB
 }
 
 // sift returns the run without the findings that are switched off or ignored,
@@ -119,7 +151,11 @@ func (r *reporter) sift(run finding.Run) (_ finding.Run, directives []finding.Fi
 
 // report prints the findings that are not switched off, ignored or in the
 // baseline, and returns errFound if there are any.
-func (r *reporter) report(out streams, run finding.Run) error {
+func (r *reporter) report(ctx context.Context, out streams, run finding.Run) error {
+	if run.Tool == finding.Audit {
+		packages := run.Packages
+		run.Linted = sync.OnceValues(func() ([]finding.Finding, error) { return r.lintPassed(ctx, packages) })
+	}
 	run, found, err := r.sift(run)
 	if err != nil {
 		return err
@@ -129,13 +165,30 @@ func (r *reporter) report(out streams, run finding.Run) error {
 		return err
 	}
 	found = finding.Sort(append(found, fresh...))
-	if err := r.print(out, found); err != nil {
+	if err := r.print(out, found, run.Packages); err != nil {
 		return err
 	}
 	if len(found) > 0 {
 		return errFound
 	}
 	return nil
+}
+
+// lintPassed runs the checks that pass some faults to the audit.
+func (r *reporter) lintPassed(ctx context.Context, packages []finding.Package) ([]finding.Finding, error) {
+	config := driver.Config{
+		Tags:      r.tags,
+		App:       r.app,
+		Analyzers: slices.DeleteFunc(analyzers.All(), func(a *analysis.Analyzer) bool { return !finding.Passed(a.Name) }),
+	}
+	for _, p := range packages {
+		if p.Path == "command-line-arguments" && len(p.TestFiles) > 0 {
+			p.Path = filepath.Dir(p.TestFiles[0]) // the user named files
+		}
+		config.Patterns = append(config.Patterns, p.Path)
+	}
+	run, err := driver.Run(ctx, config)
+	return run.Findings, err
 }
 
 // applyBaseline returns the findings that are new.
@@ -150,14 +203,14 @@ func (r *reporter) applyBaseline(out streams, run finding.Run) ([]finding.Findin
 	if r.accepted == nil {
 		return run.Findings, nil
 	}
-	fresh, stale := r.accepted.Filter(run, r.enabled)
+	fresh, stale, err := r.accepted.Filter(run, r.enabled)
 	if stale > 0 {
 		fmt.Fprintf(out.stderr, "perfvet: %s holds %s no longer found; -update-baseline removes them\n", r.baseline, english.Plural(stale, "finding that is", "findings that are"))
 	}
-	return fresh, nil
+	return fresh, err
 }
 
-func (r *reporter) print(out streams, found []finding.Finding) error {
+func (r *reporter) print(out streams, found []finding.Finding, packages []finding.Package) error {
 	dir, err := os.Getwd()
 	if err != nil {
 		return err
@@ -170,9 +223,9 @@ func (r *reporter) print(out streams, found []finding.Finding) error {
 	if err != nil || r.sarif == "" {
 		return err
 	}
-	log := sarif.Log{Tool: r.tool, Version: version(), Root: sarif.Root(dir), Findings: found}
+	log := sarif.Log{Tool: r.tool, Version: version(), Root: sarif.Root(dir), Findings: found, Packages: packages}
 	for _, check := range withDirectiveCheck() {
-		log.Rules = append(log.Rules, sarif.Rule{Name: check.Name, Summary: summaryOf(check), Help: check.Doc})
+		log.Rules = append(log.Rules, sarif.Rule{Name: check.Name, Summary: checkdoc.Summary(check.Doc), Help: check.Doc, Markdown: checkdoc.Markdown(check.Doc)})
 	}
 	var buf bytes.Buffer
 	if err := log.Write(&buf); err != nil {

@@ -11,9 +11,8 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/tools/go/analysis"
-
 	"github.com/perfvet/perfvet/analyzers"
+	"github.com/perfvet/perfvet/internal/finding/checkdoc"
 	"github.com/perfvet/perfvet/internal/finding/ignore"
 )
 
@@ -73,7 +72,7 @@ Commands:
 	}
 	b.WriteString("\nChecks:\n\n")
 	for _, check := range withDirectiveCheck() {
-		fmt.Fprintf(&b, "\t%-10s  %s\n", check.Name, summaryOf(check))
+		fmt.Fprintf(&b, "\t%-10s  %s\n", check.Name, checkdoc.Summary(check.Doc))
 	}
 	b.WriteString(`
 The exit status is 0 if all is clean, 1 for findings or a regression, and 2 if
@@ -83,11 +82,6 @@ Run 'perfvet help NAME' for more about a command or a check.
 `)
 	_, err := io.WriteString(w, b.String())
 	return err
-}
-
-func summaryOf(check *analysis.Analyzer) string {
-	summary, _, _ := strings.Cut(check.Doc, "\n\n")
-	return strings.Join(strings.Fields(summary), " ")
 }
 
 func (c *command) help(w io.Writer) error {

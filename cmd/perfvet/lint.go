@@ -74,7 +74,7 @@ func lint(ctx context.Context, out streams, flags *findingFlags, applyFixes bool
 			}
 		}
 	}
-	return rep.report(out, run)
+	return rep.report(ctx, out, run)
 }
 
 // fixAll edits only the test files of the run's packages, and leaves alone
@@ -85,7 +85,9 @@ func fixAll(rep *reporter, run finding.Run) ([]finding.Finding, error) {
 		return nil, err
 	}
 	if rep.accepted != nil {
-		run.Findings, _ = rep.accepted.Filter(run, rep.enabled)
+		if run.Findings, _, err = rep.accepted.Filter(run, rep.enabled); err != nil {
+			return nil, err
+		}
 	}
 	return fix.Apply(run.Findings, func(file string) bool {
 		return slices.ContainsFunc(run.Packages, func(p finding.Package) bool { return slices.Contains(p.TestFiles, file) })

@@ -35,7 +35,7 @@ var errFound = errors.New("found")
 
 func main() {
 	if fromVet(os.Args[1:]) {
-		unitchecker.Main(withDirectiveCheck()...) // exits
+		unitchecker.Main(forVet()...) // exits
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	context.AfterFunc(ctx, stop) // a second interrupt does not wait for cleanup

@@ -22,3 +22,22 @@ func withDirectiveCheck() []*analysis.Analyzer {
 	checks := analyzers.All()
 	return append(checks, ignore.Faulty(checks))
 }
+
+// forVet returns the checks with their names in their messages, since go vet
+// prints none, and a directive or a flag needs one.
+func forVet() []*analysis.Analyzer {
+	var named []*analysis.Analyzer
+	for _, check := range withDirectiveCheck() {
+		c := *check
+		c.Run = func(pass *analysis.Pass) (any, error) {
+			naming := *pass
+			naming.Report = func(d analysis.Diagnostic) {
+				d.Message += " (" + check.Name + ")"
+				pass.Report(d)
+			}
+			return check.Run(&naming)
+		}
+		named = append(named, &c)
+	}
+	return named
+}

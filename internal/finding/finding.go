@@ -62,8 +62,10 @@ type Edit struct {
 	New   string `json:"new"`
 }
 
-// Name returns the benchmark's name as go test prints it.
-func (f Finding) Name() string {
+// Name returns the benchmark's full name, with control characters spelt out.
+func (f Finding) Name() string { return strings.ReplaceAll(printable(f.rawName()), "\t", `\t`) }
+
+func (f Finding) rawName() string {
 	if f.Sub == "" {
 		return f.Benchmark
 	}
@@ -72,8 +74,8 @@ func (f Finding) Name() string {
 
 // Sentence returns the message, led by the benchmark's name if it does not give it.
 func (f Finding) Sentence() string {
-	if strings.HasPrefix(f.Message, f.Name()) {
-		return f.Message
+	if rest, ok := strings.CutPrefix(f.Message, f.rawName()); ok {
+		return f.Name() + rest
 	}
 	return f.Name() + ": " + f.Message
 }
@@ -91,7 +93,7 @@ func compare(a, b Finding) int {
 		cmp.Compare(a.Line, b.Line),
 		cmp.Compare(a.Column, b.Column),
 		cmp.Compare(a.Check, b.Check),
-		cmp.Compare(a.Name(), b.Name()),
+		cmp.Compare(a.rawName(), b.rawName()),
 		cmp.Compare(a.Message, b.Message),
 	)
 }

@@ -36,6 +36,14 @@ gone.go:9: unused (ignore)
 `, out.String())
 }
 
+func TestNameStaysOnItsLine(t *testing.T) {
+	f := finding.Finding{Benchmark: "BenchmarkA", Sub: "a\nb\r\t\u2028\u202eé", Message: "is slow"}
+	const name = `BenchmarkA/a\nb\r\t\u2028\u202eé`
+	assert.Equal(t, name+": is slow", f.Sentence())
+	f.Message = "BenchmarkA/" + f.Sub + " is slow"
+	assert.Equal(t, name+" is slow", f.Sentence())
+}
+
 func TestWriteJSON(t *testing.T) {
 	f := finding.Finding{Check: "timer", Package: "p", Benchmark: "BenchmarkA", Position: finding.Position{File: "a.go", Line: 2}, Message: "a\nb"}
 	var out strings.Builder

@@ -52,14 +52,16 @@ func (p Position) relativeTo(dir string) Position {
 	if rel, err := filepath.Rel(dir, p.File); err == nil && filepath.IsLocal(rel) {
 		p.File = rel
 	}
+	p.File = printable(p.File)
 	return p
 }
 
-// printable escapes control characters, which a terminal would obey.
+// printable escapes what a terminal would obey: control characters, line
+// separators and marks that turn the direction of text.
 func printable(s string) string {
 	var b strings.Builder
 	for _, r := range s {
-		if unicode.IsControl(r) && r != '\t' {
+		if r != '\t' && unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp, unicode.Bidi_Control) {
 			b.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
 		} else {
 			b.WriteRune(r)

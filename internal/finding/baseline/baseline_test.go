@@ -23,6 +23,18 @@ func write(t *testing.T, name, text string) string {
 	return name
 }
 
+func update(t require.TestingT, b *Baseline, run finding.Run) Change {
+	change, err := b.update(run, allOn)
+	require.NoError(t, err)
+	return change
+}
+
+func filter(t require.TestingT, b *Baseline, run finding.Run) (fresh []finding.Finding, stale int) {
+	fresh, stale, err := b.Filter(run, allOn)
+	require.NoError(t, err)
+	return fresh, stale
+}
+
 // lintOf writes a file, and returns a run with a finding on each line that is not blank.
 func lintOf(t *testing.T, name, text string) finding.Run {
 	run := finding.Run{Tool: finding.Lint, Packages: []finding.Package{{Path: "p", TestFiles: []string{write(t, name, text)}}}}
@@ -40,7 +52,7 @@ func TestFilter(t *testing.T) {
 	dir := t.TempDir()
 	file := filepath.Join(dir, "a_test.go")
 	var b Baseline
-	b.update(lintOf(t, file, "f(x)\ng(x)"), allOn)
+	update(t, &b, lintOf(t, file, "f(x)\ng(x)"))
 
 	for name, c := range map[string]struct {
 		file, text string
@@ -51,15 +63,66 @@ func TestFilter(t *testing.T) {
 		"moved away":     {filepath.Join(dir, "b_test.go"), "f(x)\ng(x)", nil, 0},
 		"reworded":       {file, "f(y)\ng(x)", nil, 0},
 		"one more above": {file, "h(x)\nf(x)\ng(x)", []int{1}, 0},
+		"another fault":  {file, "h(x)\ng(x)", []int{1}, 1},
 		"one repaired":   {file, "g(x)", nil, 1},
 	} {
-		fresh, stale := b.Filter(lintOf(t, c.file, c.text), allOn)
+		fresh, stale := filter(t, &b, lintOf(t, c.file, c.text))
 		var lines []int
 		for _, f := range fresh {
 			lines = append(lines, f.Line)
 		}
 		assert.Equal(t, c.fresh, lines, name)
 		assert.Equal(t, c.stale, stale, name)
+	}
+}
+
+func TestSameFault(t *testing.T) {
+	const (
+		sorts  = "sort.Ints sorts xs in place, so every iteration but the first times sorted input; copy it"
+		drains = "sort.Ints uses up xs, so later iterations time a call that has nothing to do; restore it"
+	)
+	for _, c := range []struct {
+		code, message, nowCode, nowMessage string
+		want                               bool
+		why                                string
+	}{
+		{"sort.Ints(xs)", sorts, "if ok { sort.Ints(xs) }", sorts, true, "the line is rewritten"},
+		{"sort.Ints(xs)", sorts, "sort.Ints(data)", strings.ReplaceAll(sorts, "xs", "data"), true, "a variable is renamed"},
+		{"f()", "runs 1,200 statements", "g(f)", "runs 13.5 statements", true, "the counts have moved"},
+		{"sort.Ints(xs)", sorts, "sort.Ints(xs)", drains, false, "another fault on the same line"},
+		{"sort.Ints(xs)", sorts, "slices.Sort(xs)", strings.ReplaceAll(sorts, "sort.Ints", "slices.Sort"), false, "a like fault of another call"},
+		{"b.N = 100", "", "b.N = 200 // enough", "b.N is assigned", true, "no message: a literal and a comment"},
+		{"func BenchmarkA(b *testing.B) { f() }", "", "func BenchmarkA(b *testing.B) {", "no loop", true, "no message: reformatted"},
+		{"b.N = 100", "", "func BenchmarkA(b *testing.B) {", "no loop", false, "no message: another line"},
+		{"b.StopTimer()", "", "b.ResetTimer()", "in the loop", false, "no message: another call"},
+		{"f(x)", "", "", "", false, "no message: a blank line"},
+		{"", "", "f(x)", "anything", true, "an entry that records neither"},
+	} {
+		assert.Equal(t, c.want, sameFault(entry{Code: c.code, Message: c.message}, entry{Code: c.nowCode, Message: c.nowMessage}), c.why)
+	}
+}
+
+func TestNamesakes(t *testing.T) {
+	dir := t.TempDir()
+	runs := map[string]finding.Run{}
+	packages := []finding.Package{{Path: "p"}}
+	for _, pkg := range []string{"p", "p_test"} {
+		file := write(t, filepath.Join(dir, pkg+"_test.go"), "package "+pkg+"\nfunc BenchmarkA() { f() }")
+		packages[0].TestFiles = append(packages[0].TestFiles, file)
+		runs[pkg] = finding.Run{Tool: finding.Lint, Packages: packages, Findings: []finding.Finding{{
+			Check: "timer", Package: "p", Benchmark: "BenchmarkA", Position: finding.Position{File: file, Line: 2}, Message: "untimed",
+		}}}
+	}
+	for recorded := range runs {
+		var b Baseline
+		update(t, &b, runs[recorded])
+		bare := Baseline{[]entry{{key: b.entries[0].key, File: b.entries[0].File, Code: b.entries[0].Code}}}
+		for found, run := range runs {
+			for _, b := range []*Baseline{&b, &bare} {
+				fresh, _ := filter(t, b, run)
+				assert.Equal(t, found == recorded, len(fresh) == 0, "%+v and a finding in %s", b.entries, found)
+			}
+		}
 	}
 }
 
@@ -84,8 +147,10 @@ func TestUpdateKeepsWhatTheRunDidNotSee(t *testing.T) {
 		},
 	} {
 		var b Baseline
-		require.Equal(t, Change{Added: 1, Total: 1}, b.update(before, allOn))
-		assert.Equal(t, c.want, b.update(c.run, func(check string) bool { return check != c.off }), name)
+		require.Equal(t, Change{Added: 1, Total: 1}, update(t, &b, before))
+		change, err := b.update(c.run, func(check string) bool { return check != c.off })
+		require.NoError(t, err)
+		assert.Equal(t, c.want, change, name)
 	}
 }
 
@@ -117,17 +182,17 @@ func TestStoredRunIsAcceptedInAnyOrder(t *testing.T) {
 	seeded.Check(t, func(t *rapid.T) {
 		run := finding.Run{Tool: finding.Lint, Packages: []finding.Package{{Path: "p"}}, Findings: findings.Draw(t, "findings")}
 		b := new(Baseline)
-		b.update(run, allOn)
+		update(t, b, run)
 		text, err := b.encode()
 		require.NoError(t, err)
 		b, err = decode(text)
 		require.NoError(t, err)
 
 		run.Findings = rapid.Permutation(run.Findings).Draw(t, "order")
-		fresh, stale := b.Filter(run, allOn)
+		fresh, stale := filter(t, b, run)
 		assert.Empty(t, fresh)
 		assert.Zero(t, stale)
-		assert.Equal(t, Change{Total: len(run.Findings)}, b.update(run, allOn))
+		assert.Equal(t, Change{Total: len(run.Findings)}, update(t, b, run))
 		again, err := b.encode()
 		require.NoError(t, err)
 		assert.Equal(t, string(text), string(again))

@@ -59,7 +59,10 @@ func Update(name string, run finding.Run, on func(check string) bool) (Change, e
 	} else if err != nil {
 		return Change{}, err
 	}
-	change := b.update(run, on)
+	change, err := b.update(run, on)
+	if err != nil {
+		return Change{}, err
+	}
 	text, err := b.encode()
 	if err != nil {
 		return Change{}, err
@@ -138,6 +141,7 @@ func (b *Baseline) encode() ([]byte, error) {
 			cmp.Compare(x.Tool, y.Tool),
 			cmp.Compare(x.Code, y.Code),
 			cmp.Compare(x.File, y.File),
+			cmp.Compare(x.Message, y.Message),
 		)
 	})
 	var buf bytes.Buffer

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/tools/go/analysis"
 
 	"github.com/perfvet/perfvet/internal/finding"
+	"github.com/perfvet/perfvet/internal/finding/outline"
 )
 
 // Doc is the help text on directives.
@@ -27,6 +28,11 @@ A directive applies to both perfvet and perfvet audit, and perfvet reports it
 once it excuses nothing. For a finding that only the audit makes, write
 audit:CHECK. That form applies to the audit alone, and the audit reports it
 once it is unused.
+
+Some faults of the checks carryover, errorpath and timer show only when the
+benchmark runs. A directive for one of these that the linter has no use for is
+left to the audit: it excuses that fault anywhere in its sub-benchmark, and the
+audit reports it once it is unused.
 
 A directive with no reason, or with an unknown check, excuses nothing.`
 
@@ -87,16 +93,18 @@ func Names(checks []*analysis.Analyzer) []string {
 
 func runHonouring(pass *analysis.Pass, check *analysis.Analyzer, names []string, reportUnused bool) (any, error) {
 	sites := sitesOf(pass, names)
+	index := outline.New(nil) // one package has no namesakes
 	filtered := *pass
 	filtered.Report = func(d analysis.Diagnostic) {
 		f := finding.Finding{Check: check.Name, Benchmark: benchmarkOf(d), Position: finding.At(pass.Fset.PositionFor(d.Pos, false))}
-		if !excuse(sites, finding.Lint, f) {
+		if !excuse(sites, index, finding.Lint, f) {
 			pass.Report(d)
 		}
 	}
 	result, err := check.Run(&filtered)
-	// An external test package is analysed without the code that it tests.
-	reportUnused = reportUnused && !strings.HasSuffix(pass.Pkg.Path(), "_test")
+	// An external test package is analysed without the code that it tests, and
+	// the audit may need a directive that the linter does not.
+	reportUnused = reportUnused && !strings.HasSuffix(pass.Pkg.Path(), "_test") && !finding.Passed(check.Name)
 	for _, s := range sites {
 		if err == nil && reportUnused && !s.used && !s.shared && s.excuses(finding.Lint, check.Name) {
 			pass.Report(analysis.Diagnostic{Pos: s.pos, Message: s.unused()})

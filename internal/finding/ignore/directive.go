@@ -47,6 +47,9 @@ func (d directive) unused() string {
 	if d.judge == finding.Audit {
 		return fmt.Sprintf("//perfvet:ignore audit:%s is unused; remove it", d.check)
 	}
+	if finding.Passed(d.check) {
+		return fmt.Sprintf("//perfvet:ignore %s is unused; remove it", d.check)
+	}
 	return fmt.Sprintf("//perfvet:ignore %s is unused; remove it, or write audit:%[1]s if it is meant for perfvet audit", d.check)
 }
 

@@ -16,7 +16,7 @@ import (
 	"github.com/perfvet/perfvet/internal/testutil/seeded"
 )
 
-var checks = []string{"timer", "warmonly"}
+var checks = []string{"timer", "warmonly", "carryover", "errorpath"}
 
 func allOn(string) bool { return true }
 
@@ -26,8 +26,9 @@ func runOn(t *testing.T, tool finding.Tool, src string) finding.Run {
 	name := filepath.Join(t.TempDir(), "a_test.go")
 	require.NoError(t, os.WriteFile(name, []byte(src), 0o666))
 	run := finding.Run{Tool: tool, Packages: []finding.Package{{Path: "p", TestFiles: []string{name}}}}
+	run.Linted = func() ([]finding.Finding, error) { return nil, nil }
 	for i, line := range strings.Split(src, "\n") {
-		if call := regexp.MustCompile(`(timer|warmonly)\(\)`).FindStringSubmatch(line); call != nil {
+		if call := regexp.MustCompile(`(timer|warmonly|carryover|errorpath)\(\)`).FindStringSubmatch(line); call != nil {
 			run.Findings = append(run.Findings, finding.Finding{
 				Check: call[1], Package: "p", Benchmark: "BenchmarkA", Message: call[1],
 				Position: finding.Position{File: name, Line: i + 1},
@@ -118,6 +119,44 @@ func BenchmarkA() {}`
 	used := strings.Replace(unused, "{}", "{\ntimer()\nwarmonly()\n}", 1)
 	assert.Equal(t, []string{"6 warmonly"}, apply(t, runOn(t, finding.Lint, used), allOn))
 	assert.Empty(t, apply(t, runOn(t, finding.Audit, used), allOn))
+}
+
+func TestNamesakes(t *testing.T) {
+	run := runOn(t, finding.Lint, "package p\nfunc BenchmarkA() { warmonly() }")
+	external := runOn(t, finding.Lint, "package p_test\n//perfvet:ignore warmonly why\nfunc BenchmarkA() {}")
+	run.Packages = append(run.Packages, external.Packages...)
+	assert.ElementsMatch(t, []string{"2 warmonly", "2 warmonly is unused"}, apply(t, run, allOn))
+}
+
+func TestDirectiveFollowsItsFindingToTheAudit(t *testing.T) {
+	const sub = "b.Run(name, func(b *testing.B) {\n"
+	for name, c := range map[string]struct {
+		src  string
+		want []string
+	}{
+		"another line":  {"func BenchmarkA() {\ncarryover()\nf() @\n}", nil},
+		"another check": {"func BenchmarkA() {\nerrorpath()\nf() @\n}", nil},
+		"in a helper":   {"func BenchmarkA() {\ncarryover(); step()\n}\nfunc step() {\nf() @\n}", nil},
+		"its sub":       {"func BenchmarkA() {\n" + sub + "errorpath()\nf() @\n})\n}", nil},
+		"no other sub":  {"func BenchmarkA() {\n" + sub + "errorpath()\n})\n" + sub + "f() @\n})\n}", []string{"4 errorpath", "7 carryover is unused"}},
+		"no other kind": {"func BenchmarkA() {\ntimer()\nf() @\n}", []string{"3 timer", "4 carryover is unused"}},
+		"no other func": {"func BenchmarkA() { carryover() }\nfunc BenchmarkB() { f() } @", []string{"2 carryover", "3 carryover is unused"}},
+		"one fault":     {"func BenchmarkA() {\nerrorpath()\ncarryover() @\n}", []string{"3 errorpath"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			src := "package p\n" + strings.ReplaceAll(c.src, "@", "//perfvet:ignore carryover it is meant")
+			assert.Equal(t, c.want, apply(t, runOn(t, finding.Audit, src), allOn))
+			lint := runOn(t, finding.Lint, src)
+			lint.Findings = nil
+			assert.Empty(t, apply(t, lint, allOn), "the linter cannot tell that it is unused")
+		})
+	}
+	t.Run("not while the linter uses it", func(t *testing.T) {
+		run := runOn(t, finding.Audit, "package p\nfunc BenchmarkA() {\nerrorpath()\ncarryover() //perfvet:ignore carryover why\n}")
+		linted := run.Findings[1:]
+		run.Findings, run.Linted = run.Findings[:1], func() ([]finding.Finding, error) { return linted, nil }
+		assert.Equal(t, []string{"3 errorpath"}, apply(t, run, allOn))
+	})
 }
 
 func TestEveryDirectiveIsObeyedOrReported(t *testing.T) {

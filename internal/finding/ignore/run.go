@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/perfvet/perfvet/internal/finding"
+	"github.com/perfvet/perfvet/internal/finding/outline"
 )
 
 // Apply returns the run's findings without those that a directive excuses, and
@@ -19,10 +20,13 @@ func Apply(run finding.Run, checks []string, on func(check string) bool) ([]find
 	if err != nil {
 		return nil, err
 	}
-	var kept []finding.Finding
-	for _, f := range run.Findings {
-		if !excuse(sites[f.Package], run.Tool, f) {
-			kept = append(kept, f)
+	index := outline.New(run.Packages)
+	kept := slices.DeleteFunc(slices.Clone(run.Findings), func(f finding.Finding) bool {
+		return excuse(sites[f.Package], index, run.Tool, f)
+	})
+	if run.Tool == finding.Audit {
+		if kept, err = takeOver(run, sites, index, kept); err != nil {
+			return nil, err
 		}
 	}
 	covers := run.Covers()
@@ -32,10 +36,9 @@ func Apply(run finding.Run, checks []string, on func(check string) bool) ([]find
 			if strings.HasPrefix(s.function, "Benchmark") {
 				f.Benchmark = s.function
 			}
-			// A helper's directive may serve a benchmark that the audit skipped.
-			judged := s.judge == run.Tool && !s.shared && on(s.check) &&
-				(f.Benchmark != "" && covers(pkg, f.Benchmark) || run.Skipped == nil)
-			if judged && !s.used {
+			// A helper's directive may serve a benchmark that the run skipped.
+			examined := f.Benchmark != "" && covers(pkg, f.Benchmark) || run.Skipped == nil
+			if s.problem == "" && !s.used && !s.shared && examined && s.judgedBy(run.Tool, index, pkg, on) {
 				f.Message = s.unused()
 			}
 			if f.Message != "" {
@@ -44,6 +47,59 @@ func Apply(run finding.Run, checks []string, on func(check string) bool) ([]find
 		}
 	}
 	return finding.Sort(kept), nil
+}
+
+// judgedBy reports whether tool can tell that s is unused.
+func (s *site) judgedBy(tool finding.Tool, index *outline.Index, pkg string, on func(string) bool) bool {
+	switch {
+	case !on(s.check):
+		return false
+	case !s.mayPass(index, pkg):
+		return tool == s.judge
+	}
+	// The fault may have been found under a check that is off.
+	off := func(check string) bool { return !on(check) }
+	return tool == finding.Audit && !slices.ContainsFunc(finding.PassedAs(s.check), off)
+}
+
+// mayPass reports whether s may be meant for a fault that the linter leaves to the audit.
+func (s *site) mayPass(index *outline.Index, pkg string) bool {
+	if s.problem != "" || s.judge != finding.Lint || !finding.Passed(s.check) {
+		return false
+	}
+	// What the timer check leaves to the audit is the weighing of one call against another.
+	return s.check != "timer" || !index.OneCall(pkg, s.function, s.position.File)
+}
+
+// takeOver returns the audit's findings without those that are excused by a
+// directive that the linter has no use for. Such a directive was placed for the
+// linter, and the audit may point at another line, and name another check.
+func takeOver(run finding.Run, sites map[string][]*site, index *outline.Index, findings []finding.Finding) ([]finding.Finding, error) {
+	for pkg, sites := range sites {
+		idle := slices.DeleteFunc(slices.Clone(sites), func(s *site) bool { return s.used || !s.mayPass(index, pkg) })
+		if len(idle) == 0 {
+			continue
+		}
+		linted, err := run.Linted()
+		if err != nil {
+			return nil, err
+		}
+		for _, f := range linted {
+			if f.Package == pkg {
+				excuse(idle, index, finding.Lint, f)
+			}
+		}
+		idle = slices.DeleteFunc(idle, func(s *site) bool { return s.used })
+		findings = slices.DeleteFunc(findings, func(f finding.Finding) (excused bool) {
+			for _, s := range idle {
+				if f.Package == pkg && slices.Contains(finding.PassedAs(s.check), f.Check) && index.Near(s.span(), f) {
+					s.used, excused = true, true
+				}
+			}
+			return excused
+		})
+	}
+	return findings, nil
 }
 
 // load returns, by package, the directives in its test files and in any other

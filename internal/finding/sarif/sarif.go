@@ -3,19 +3,20 @@
 package sarif
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"io"
 	"net/url"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"unicode/utf16"
 
 	"github.com/owenrumney/go-sarif/v3/pkg/report/v210/sarif"
 
 	"github.com/perfvet/perfvet/internal/finding"
+	"github.com/perfvet/perfvet/internal/finding/outline"
 )
 
 // A Log is the outcome of one run.
@@ -25,10 +26,14 @@ type Log struct {
 	Root     string // files under this directory are named relative to it
 	Rules    []Rule
 	Findings []finding.Finding
+	Packages []finding.Package // those that the findings are in
 }
 
 // A Rule describes a check.
-type Rule struct{ Name, Summary, Help string }
+type Rule struct {
+	Name, Summary  string
+	Help, Markdown string // the same text in both forms
+}
 
 const rootID = "%SRCROOT%"
 
@@ -64,22 +69,27 @@ func (l Log) Write(w io.Writer) error {
 			WithName(r.Name).
 			WithShortDescription(sarif.NewMultiformatMessageString().WithText(r.Summary)).
 			WithFullDescription(sarif.NewMultiformatMessageString().WithText(r.Summary)).
-			WithHelp(sarif.NewMultiformatMessageString().WithText(r.Help)).
+			WithHelp(sarif.NewMultiformatMessageString().WithText(r.Help).WithMarkdown(r.Markdown)).
 			WithDefaultConfiguration(sarif.NewReportingConfiguration())
 	}
 
 	src := finding.Sources{}
+	index := outline.New(l.Packages)
 	seen := map[string]int{}
 	for _, f := range l.Findings {
 		// An alert keeps its identity, like a baseline entry, when lines move.
-		identity := fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", f.Check, f.Package, f.Name())))
+		pkg := f.Package
+		if index.External(pkg, f.File) && index.HasNamesake(pkg, f.Benchmark) {
+			pkg += "_test"
+		}
+		identity := fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q %q %q", f.Check, pkg, f.Name())))
 		seen[identity]++
 		result := run.CreateResultForRule(f.Check).
-			WithMessage(message(f.Sentence())).
+			WithMessage(linked(f)).
 			WithPartialFingerprints(map[string]string{"benchmark/v1": fmt.Sprintf("%.32s:%d", identity, seen[identity])}).
 			AddLocation(l.location(src, f.Position))
 		for i, r := range f.Related {
-			result.AddRelatedLocation(l.location(src, r.Position).WithID(i + 1).WithMessage(message(r.Message)))
+			result.AddRelatedLocation(l.location(src, r.Position).WithID(i + 1).WithMessage(sarif.NewTextMessage(plainText.Replace(r.Message))))
 		}
 	}
 	return sarif.NewReport().AddRun(run).PrettyWrite(w)
@@ -101,13 +111,20 @@ func fileURI(name string) string {
 	return (&url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(name), "/")}).String()
 }
 
-var (
-	braces = strings.NewReplacer("{", "{{", "}", "}}")
-	link   = regexp.MustCompile(`\[([^\]]*)\]\(`)
-)
-
-// message escapes code that SARIF would take for a placeholder, such as T{0},
-// or for a link, such as fs[i](1).
-func message(text string) *sarif.Message {
-	return sarif.NewTextMessage(link.ReplaceAllString(braces.Replace(text), `\[$1\](`))
+// linked returns f's message with a link to each witness, on a line of its own.
+// Code scanning shows a related location only if the message links to it.
+func linked(f finding.Finding) *sarif.Message {
+	var text strings.Builder
+	text.WriteString(plainText.Replace(f.Sentence()))
+	for i, r := range f.Related {
+		fmt.Fprintf(&text, "\n[%s](%d)", linkText.Replace(cmp.Or(r.Message, "see here")), i+1)
+	}
+	return sarif.NewTextMessage(text.String())
 }
+
+// These escape code that SARIF would take for a placeholder, such as T{0}, or
+// for a link, such as fs[i](1).
+var (
+	plainText = strings.NewReplacer("{", "{{", "}", "}}", "[", `\[`, "]", `\]`)
+	linkText  = strings.NewReplacer("{", "{{", "}", "}}", "[", `\[`, "]", `\]`, `\`, `\\`)
+)

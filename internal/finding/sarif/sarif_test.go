@@ -33,11 +33,11 @@ func TestWrite(t *testing.T) {
 		Check: "timer", Package: "p", Benchmark: "BenchmarkA", Sub: "big",
 		Position: finding.Position{File: file, Line: 2, Column: 11},
 		Message:  "fs[i](T{0}) is timed",
-		Related:  []finding.Related{{Position: finding.Position{File: filepath.Join(t.TempDir(), "lib.go"), Line: 7}, Message: "here"}},
+		Related:  []finding.Related{{Position: finding.Position{File: filepath.Join(t.TempDir(), "lib.go"), Line: 7}, Message: `m["\n"] is here`}},
 	}
 	log := Log{
 		Tool: finding.Lint, Version: "v1.0.0", Root: root,
-		Rules:    []Rule{{"parallel", "races", "long"}, {"timer", "timers", "long"}},
+		Rules:    []Rule{{"parallel", "races", "long", "*long*"}, {"timer", "timers", "long", "*long*"}},
 		Findings: []finding.Finding{f, f},
 	}
 	run := written(t, log)
@@ -45,7 +45,7 @@ func TestWrite(t *testing.T) {
 	require.Len(t, run.Results, 2)
 	result := run.Results[0]
 	assert.Equal(t, "timer", *run.Tool.Driver.Rules[result.RuleIndex].ID)
-	assert.Equal(t, `BenchmarkA/big: fs\[i\](T{{0}}) is timed`, *result.Message.Text)
+	assert.Equal(t, `BenchmarkA/big: fs\[i\](T{{0}}) is timed`+"\n"+`[m\["\\n"\] is here](1)`, *result.Message.Text)
 	where := result.Locations[0].PhysicalLocation
 	assert.Equal(t, "a%20%231_test.go", *where.ArtifactLocation.URI)
 	assert.Equal(t, 8, *where.Region.StartColumn, "columns count UTF-16 code units")
@@ -54,6 +54,21 @@ func TestWrite(t *testing.T) {
 
 	log.Findings[0].Line = 1
 	assert.Equal(t, result.PartialFingerprints, written(t, log).Results[0].PartialFingerprints)
+}
+
+func TestNamesakeKeepsItsFingerprint(t *testing.T) {
+	log := Log{Tool: finding.Lint, Root: t.TempDir(), Packages: []finding.Package{{Path: "m"}}}
+	for _, pkg := range []string{"m", "m_test"} {
+		file := filepath.Join(log.Root, pkg+"_test.go")
+		require.NoError(t, os.WriteFile(file, []byte("package "+pkg+"\nfunc BenchmarkA() {}"), 0o666))
+		log.Packages[0].TestFiles = append(log.Packages[0].TestFiles, file)
+		log.Findings = append(log.Findings, finding.Finding{
+			Check: "timer", Package: "m", Benchmark: "BenchmarkA", Position: finding.Position{File: file, Line: 2},
+		})
+	}
+	both := written(t, log).Results
+	log.Findings = log.Findings[1:]
+	assert.Equal(t, both[1].PartialFingerprints, written(t, log).Results[0].PartialFingerprints, "the first was mended")
 }
 
 func TestCleanAudit(t *testing.T) {
