@@ -188,7 +188,10 @@ func (r *reporter) lintPassed(ctx context.Context, packages []finding.Package) (
 		config.Patterns = append(config.Patterns, p.Path)
 	}
 	run, err := driver.Run(ctx, config)
-	return run.Findings, err
+	if err != nil {
+		return nil, err
+	}
+	return run.Findings, nil // the audit names the packages that do not load
 }
 
 // applyBaseline returns the findings that are new.

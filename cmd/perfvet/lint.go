@@ -1,7 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"flag"
 	"fmt"
 	"maps"
@@ -33,18 +35,19 @@ Run 'perfvet help' for the checks and the other commands.`,
 		setup: func(fs *flag.FlagSet) action {
 			flags := newFindingFlags(fs, finding.Lint)
 			applyFixes := fs.Bool("fix", false, "apply the fixes that are offered, and report what is left")
+			verbose := fs.Bool("v", false, "list every benchmark, with what was excused and where a check gave up")
 			showVersion := fs.Bool("version", false, "print the version and exit")
 			return func(ctx context.Context, out streams, patterns []string) error {
 				if *showVersion {
 					return printVersion(ctx, out, nil)
 				}
-				return lint(ctx, out, flags, *applyFixes, patterns)
+				return lint(ctx, out, flags, *applyFixes, *verbose, patterns)
 			}
 		},
 	})
 }
 
-func lint(ctx context.Context, out streams, flags *findingFlags, applyFixes bool, patterns []string) error {
+func lint(ctx context.Context, out streams, flags *findingFlags, applyFixes, verbose bool, patterns []string) error {
 	rep, err := flags.open()
 	if err != nil {
 		return err
@@ -60,7 +63,7 @@ func lint(ctx context.Context, out streams, flags *findingFlags, applyFixes bool
 		return withCommandHint(err, patterns)
 	}
 	if applyFixes {
-		fixed, err := fixAll(rep, run)
+		fixed, err := fixAll(rep, run.Run)
 		if err != nil {
 			return err
 		}
@@ -74,24 +77,39 @@ func lint(ctx context.Context, out streams, flags *findingFlags, applyFixes bool
 			}
 		}
 	}
-	return rep.report(ctx, out, run)
+	if verbose {
+		if err := listBenchmarks(out, rep, run); err != nil {
+			return err
+		}
+	}
+	err = rep.report(ctx, out, run.Run)
+	if err == nil || errors.Is(err, errFound) {
+		return cmp.Or(run.Err(), err) // what could not be judged outranks what was found
+	}
+	return err
 }
 
 // fixAll edits only the test files of the run's packages, and leaves alone
 // what a directive or the baseline accepts.
 func fixAll(rep *reporter, run finding.Run) ([]finding.Finding, error) {
-	run, _, err := rep.sift(run)
+	_, fresh, err := standing(rep, run)
 	if err != nil {
 		return nil, err
 	}
-	if rep.accepted != nil {
-		if run.Findings, _, err = rep.accepted.Filter(run, rep.enabled); err != nil {
-			return nil, err
-		}
-	}
-	return fix.Apply(run.Findings, func(file string) bool {
+	return fix.Apply(fresh, func(file string) bool {
 		return slices.ContainsFunc(run.Packages, func(p finding.Package) bool { return slices.Contains(p.TestFiles, file) })
 	})
+}
+
+// standing returns the findings that no directive excuses, and those of them
+// that the baseline does not accept either.
+func standing(rep *reporter, run finding.Run) (unignored, fresh []finding.Finding, err error) {
+	run, _, err = rep.sift(run)
+	if err != nil || rep.accepted == nil {
+		return run.Findings, run.Findings, err
+	}
+	fresh, _, err = rep.accepted.Filter(run, rep.enabled)
+	return run.Findings, fresh, err
 }
 
 // withCommandHint explains a failure to load a pattern that was probably meant as a command.

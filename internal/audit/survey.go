@@ -75,9 +75,12 @@ func survey(ctx context.Context, c Config) (finding.Run, []*suite, error) {
 		},
 	}
 	run, err := driver.Run(ctx, driver.Config{
-		Dir: c.Dir, Patterns: c.Patterns, Tags: c.Tags, App: c.App, Analyzers: []*analysis.Analyzer{surveyor},
+		Dir: c.Dir, Patterns: c.Patterns, Tags: c.Tags, App: c.App, Analyzers: []*analysis.Analyzer{surveyor}, Fresh: true,
 	})
-	return run, slices.SortedFunc(maps.Values(suites), func(a, b *suite) int { return cmp.Compare(a.path, b.path) }), err
+	if err != nil {
+		return finding.Run{}, nil, err
+	}
+	return run.Run, slices.SortedFunc(maps.Values(suites), func(a, b *suite) int { return cmp.Compare(a.path, b.path) }), run.Err()
 }
 
 func describe(pass *analysis.Pass, m *model.Model, top *model.Benchmark) *benchmark {

@@ -1,25 +1,24 @@
 // Package driver runs the checks with the whole module in view.
 //
-// It compiles nothing. A first pass type-checks each production package from
-// source, summarises it and drops its syntax. A second pass checks the tests of
-// each wanted package, and runs the analyzers on them over those summaries.
+// It type-checks the tests of each wanted package and runs the analyzers on
+// them. They see the rest of the module as summaries, which are made when asked
+// for. Summaries and results are cached by content.
 package driver
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/tools/go/analysis"
-	"golang.org/x/tools/go/packages"
 
 	"github.com/perfvet/perfvet/internal/finding"
-	"github.com/perfvet/perfvet/internal/finding/ignore"
-	"github.com/perfvet/perfvet/internal/lint/model"
+	"github.com/perfvet/perfvet/internal/lint/load"
+	"github.com/perfvet/perfvet/internal/lint/note"
 	"github.com/perfvet/perfvet/internal/lint/program"
 	"github.com/perfvet/perfvet/internal/lint/reach"
 	"github.com/perfvet/perfvet/internal/lint/source"
@@ -37,158 +36,186 @@ type Config struct {
 	// They may require [program.Analyzer], but may have no facts of their own.
 	// Runs on different packages overlap.
 	Analyzers []*analysis.Analyzer
+	// Fresh says to run the analyzers even where their findings are cached, as
+	// is needed for one that has other effects.
+	Fresh bool
 }
 
-// Run returns the sorted findings of the analyzers. Production is every package
-// of the main module or workspace, whatever the patterns. It is an error if one
-// of those does not load, or if a pattern matches nothing.
-func Run(ctx context.Context, c Config) (finding.Run, error) {
-	run := finding.Run{Tool: finding.Lint}
-	listed, err := list(ctx, c)
+// A Result is what the linter found, saw and could not see.
+type Result struct {
+	finding.Run             // of the packages that were judged
+	Benchmarks  []Benchmark // theirs, in order
+	Unjudged    []string    // the import paths of the others
+	Problems    []string    // why those, or production packages that a check asked for, did not load
+}
+
+// A Benchmark is a top-level benchmark that the checks saw.
+type Benchmark struct {
+	Package, Name string
+	finding.Position
+	Notes []note.Note
+}
+
+// Err returns an error that names what could not be judged, or nil if nothing.
+func (r *Result) Err() error {
+	if len(r.Problems) == 0 {
+		return nil
+	}
+	text := strings.Join(r.Problems, "\n")
+	if len(r.Unjudged) > 0 {
+		text += "\nnot judged: " + strings.Join(r.Unjudged, ", ")
+	}
+	return errors.New(text)
+}
+
+// A verdict is the result for one target.
+type verdict struct {
+	Findings   []finding.Finding
+	Benchmarks []Benchmark
+}
+
+// Run runs the analyzers. Production is every package of the main module or
+// workspace, whatever the patterns. A package that does not load is no error
+// here, and is in [Result.Err].
+func Run(ctx context.Context, c Config) (*Result, error) {
+	m, err := Load(ctx, c)
 	if err != nil {
-		return run, err
+		return nil, err
 	}
-	isMain := func(p *packages.Package) bool { return p.Name == "main" }
-	if c.App && !slices.ContainsFunc(listed.production, isMain) {
-		return run, errors.New("-app: there is no main package, so nothing would count as production")
+	defer m.store.Trim() //nolint:errcheck // the next run tries again
+	l := &linter{Module: m, analyzers: c.Analyzers, production: sync.OnceValue(m.production)}
+	key := []string{m.key()}
+	for _, a := range c.Analyzers {
+		key = append(key, a.Name)
 	}
-	l := newLoader(listed)
-	pkgs, err := l.summarise(ctx, listed.production)
-	if err != nil {
-		return run, err
+	for _, t := range m.graph.Targets {
+		t.Keep = len(t.Variants) == 1 && t.Variants[0].Path != t.Path
 	}
-	nested, err := nestedModules(listed.production)
-	if err != nil {
-		return run, err
-	}
-	outsiders, err := summary.Outsiders(l.importingBack(listed.production))
-	if err != nil {
-		return run, err
-	}
-	production := program.NewProduction(slices.Concat(pkgs, nested, outsiders), func(p *summary.Package) bool { return !c.App && reach.Importable(p) })
 
-	found := make([][]finding.Finding, len(listed.targets))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, t := range listed.targets {
-		run.Packages = append(run.Packages, finding.Package{Path: t.plain.PkgPath, TestFiles: t.testFiles()})
-		group.Go(func() (err error) {
-			found[i], err = l.lint(ctx, t, production, c.Analyzers)
-			return err
-		})
-	}
-	err = group.Wait()
-	run.Findings = finding.Sort(slices.Concat(found...))
-	return run, err
-}
-
-// nestedModules summarises the modules that lie inside the main ones without
-// being loaded. They may use its internal packages.
-func nestedModules(production []*packages.Package) ([]*summary.Package, error) {
-	var modules []*packages.Module
-	loaded := map[string]bool{}
-	for _, p := range production {
-		if m := p.Module; m != nil && m.Main && !loaded[m.Dir] {
-			modules, loaded[m.Dir] = append(modules, m), true
-		}
-	}
-	var all []*summary.Package
-	for _, m := range modules {
-		nested, err := summary.NestedModules(m.Dir, m.Path, loaded)
-		if err != nil {
-			return nil, err
-		}
-		all = append(all, nested...)
-	}
-	return all, nil
-}
-
-// importingBack returns the files of the dependencies that import a package of a main module.
-func (l *loader) importingBack(production []*packages.Package) []string {
-	var files []string
-	for p := range packages.Postorder(production) {
-		for _, imported := range p.Imports {
-			if !l.production[p] && l.production[imported] && imported.Module != nil && imported.Module.Main {
-				files = append(files, p.GoFiles...)
-				break
-			}
-		}
-	}
-	return files
-}
-
-func (t *target) variants() []*packages.Package {
-	return slices.DeleteFunc([]*packages.Package{t.internal, t.external}, func(p *packages.Package) bool { return p == nil })
-}
-
-func (t *target) testFiles() []string {
-	var names []string
-	for _, p := range t.variants() {
-		names = append(names, p.GoFiles...)
-	}
-	return slices.DeleteFunc(names, func(name string) bool { return !strings.HasSuffix(name, "_test.go") })
-}
-
-// summarise is the first pass.
-func (l *loader) summarise(ctx context.Context, production []*packages.Package) ([]*summary.Package, error) {
+	verdicts := make([]*verdict, len(m.graph.Targets))
 	var group errgroup.Group
-	errs := make([]error, len(production))
-	for i, p := range production {
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, t := range m.graph.Targets {
 		group.Go(func() error {
-			_, errs[i] = l.typesOf(ctx, p)
-			return errs[i]
+			verdicts[i] = l.judge(ctx, t, key, c.Fresh)
+			return ctx.Err()
 		})
 	}
-	if group.Wait() != nil {
-		// A package fails with the error of its import, so most are repeats.
-		slices.SortFunc(errs, func(a, b error) int { return strings.Compare(fmt.Sprint(a), fmt.Sprint(b)) })
-		return nil, errors.Join(slices.Compact(errs)...)
+	if err := group.Wait(); err != nil {
+		return nil, err
 	}
-	var pkgs []*summary.Package
-	for _, p := range production {
-		if s, ok := l.summaries.Load(p); ok {
-			pkgs = append(pkgs, s.(*summary.Package))
+
+	r := &Result{Run: finding.Run{Tool: finding.Lint}, Problems: m.Problems()}
+	for i, t := range m.graph.Targets {
+		if verdicts[i] == nil {
+			r.Unjudged = append(r.Unjudged, t.Path)
+			continue
 		}
+		r.Packages = append(r.Packages, finding.Package{Path: t.Path, TestFiles: t.TestFiles()})
+		r.Findings = append(r.Findings, verdicts[i].Findings...)
+		r.Benchmarks = append(r.Benchmarks, verdicts[i].Benchmarks...)
 	}
-	return pkgs, nil
+	r.Findings = finding.Sort(r.Findings)
+	slices.Sort(r.Unjudged)
+	slices.SortStableFunc(r.Benchmarks, func(a, b Benchmark) int { return strings.Compare(a.Package, b.Package) })
+	if len(r.Problems) > 0 {
+		// A witness may be out of sight, so no directive or baseline entry is known to be out of date.
+		r.Skipped = func(string, string) bool { return true }
+	}
+	return r, nil
 }
 
-// lint is the second pass, for one package.
-func (l *loader) lint(ctx context.Context, t *target, production *program.Production, analyzers []*analysis.Analyzer) ([]finding.Finding, error) {
-	var sources []source.Package // an external test sees the source of the package that it tests
-	if plain, ok := l.kept.LoadAndDelete(t.plain); ok {
-		sources = append(sources, plain.(source.Package))
+type linter struct {
+	*Module
+	analyzers  []*analysis.Analyzer
+	production func() *program.Production
+}
+
+func (m *Module) production() *program.Production {
+	paths := m.Paths()
+	pkgs := make([]*summary.Package, len(paths))
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, path := range paths {
+		group.Go(func() error {
+			pkgs[i] = m.Summary(path)
+			return nil
+		})
 	}
-	var runs []*runner
-	var tests []*summary.Package
-	variants := scope{}
-	for _, p := range t.variants() {
-		u, err := l.variant(ctx, p, variants, true)
-		if err != nil {
+	_ = group.Wait()
+	outsiders, err := summary.Outsiders(m.outsiders)
+	if err != nil {
+		m.problem(err)
+	}
+	return program.NewProduction(append(pkgs, outsiders...), func(p *summary.Package) bool { return !m.app && reach.Importable(p) })
+}
+
+// errPartial keeps a verdict out of the cache.
+var errPartial = errors.New("some of production did not load")
+
+// judge returns the verdict on t, or nil after recording why there is none.
+func (l *linter) judge(ctx context.Context, t *load.Target, key []string, fresh bool) *verdict {
+	key = append(slices.Clip(key), t.Key())
+	for _, p := range t.Variants {
+		key = append(key, p.Key())
+	}
+	v, err := remember(l.store, key, func() (*verdict, error) {
+		v, err := l.lint(ctx, t)
+		if err == nil && (fresh || len(l.Problems()) > 0) {
+			err = errPartial
+		}
+		return v, err
+	})
+	if err != nil && !errors.Is(err, errPartial) {
+		l.problem(err)
+		return nil
+	}
+	return v
+}
+
+func (l *linter) lint(ctx context.Context, t *load.Target) (*verdict, error) {
+	units, err := l.graph.CheckTests(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	if len(units) == 0 || units[0].Path != t.Path {
+		// No variant holds the package's own code, which must load too.
+		if _, err := l.graph.Check(ctx, t.Package); err != nil {
 			return nil, err
 		}
-		m := model.New(u.Source.Fset, u.Files, u.Info)
-		runs = append(runs, &runner{unit: u, sizes: l.sizes, model: m, path: t.plain.PkgPath})
+	}
+	v := new(verdict)
+	var runs []*runner
+	for _, u := range units {
+		runs = append(runs, newRunner(l.graph, u, t.Path))
 	}
 	if !slices.ContainsFunc(runs, func(r *runner) bool { return len(r.model.Benchmarks)+len(r.model.Scenarios) > 0 }) {
-		return nil, nil
+		return v, nil
 	}
+
+	var tests []*summary.Package
 	for _, r := range runs {
-		tests = append(tests, summary.Tests(r.Source, r.model))
-	}
-	prog := program.New(production, t.plain.PkgPath, tests...)
-	var findings []finding.Finding
-	for _, r := range runs {
-		sources = append(sources, source.Package{Files: r.Files, Info: r.Info})
-		r.results = map[*analysis.Analyzer]any{
-			model.Analyzer: r.model, program.Analyzer: prog, source.Analyzer: source.New(sources...), ignore.ByDriver: true,
+		src, err := sourceOf(r.Unit)
+		if err != nil {
+			return nil, err
 		}
-		for _, a := range analyzers {
+		tests = append(tests, summary.Tests(src, r.model))
+	}
+	prog := program.New(l.production(), t.Path, tests...)
+	var sources []source.Package // an external test sees the source of the package that it tests
+	if t.Kept != nil {
+		sources = append(sources, source.Package{Files: t.Kept.Syntax, Info: t.Kept.Info})
+	}
+	for _, r := range runs {
+		sources = append(sources, source.Package{Files: r.Syntax, Info: r.Info})
+		r.results[program.Analyzer], r.results[source.Analyzer] = prog, source.New(sources...)
+		for _, a := range l.analyzers {
 			if err := r.run(a); err != nil {
 				return nil, err
 			}
 		}
-		findings = append(findings, r.findings...)
+		v.Findings = append(v.Findings, r.findings...)
+		v.Benchmarks = append(v.Benchmarks, r.benchmarks()...)
 	}
-	return findings, nil
+	return v, nil
 }

@@ -5,25 +5,54 @@ import (
 	"fmt"
 	"go/ast"
 	"go/token"
-	"go/types"
-	"os"
 	"runtime/debug"
+	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/analysis"
 
 	"github.com/perfvet/perfvet/internal/finding"
+	"github.com/perfvet/perfvet/internal/finding/ignore"
+	"github.com/perfvet/perfvet/internal/lint/load"
 	"github.com/perfvet/perfvet/internal/lint/model"
+	"github.com/perfvet/perfvet/internal/lint/note"
+	"github.com/perfvet/perfvet/internal/run/testname"
 )
 
 // A runner runs analyzers on one test variant.
 type runner struct {
-	unit
-	sizes    types.Sizes
+	*load.Unit
+	graph    *load.Graph
 	model    *model.Model
 	path     string // of the package under test
 	results  map[*analysis.Analyzer]any
 	findings []finding.Finding
+	notes    []note.Note
+}
+
+func newRunner(g *load.Graph, u *load.Unit, path string) *runner {
+	r := &runner{Unit: u, graph: g, model: model.New(u.Fset, u.Syntax, u.Info), path: path}
+	r.results = map[*analysis.Analyzer]any{
+		model.Analyzer:  r.model,
+		ignore.ByDriver: true,
+		note.Sink:       func(n note.Note) { r.notes = append(r.notes, n) },
+	}
+	return r
+}
+
+// benchmarks returns the variant's benchmarks, with what the checks noted of each.
+func (r *runner) benchmarks() []Benchmark {
+	var all []Benchmark
+	for _, b := range r.model.Benchmarks {
+		seen := Benchmark{Package: r.path, Name: b.Name, Position: finding.At(r.Fset.PositionFor(b.Decl.Pos(), false))}
+		for _, n := range r.notes {
+			if testname.Top(n.Benchmark) == b.Name && !slices.Contains(seen.Notes, n) {
+				seen.Notes = append(seen.Notes, n)
+			}
+		}
+		all = append(all, seen)
+	}
+	return all
 }
 
 // run runs a, after what it requires, unless it has run.
@@ -40,29 +69,30 @@ func (r *runner) run(a *analysis.Analyzer) (err error) {
 		}
 	}
 	pass := &analysis.Pass{
-		Analyzer: a, ResultOf: r.results, ReadFile: os.ReadFile,
-		Fset: r.Source.Fset, Files: r.Files, OtherFiles: r.OtherFiles, IgnoredFiles: r.IgnoredFiles,
-		Pkg: r.Source.Types, TypesInfo: r.Info, TypesSizes: r.sizes,
+		Analyzer: a, ResultOf: r.results, ReadFile: r.graph.ReadFile,
+		Fset: r.Fset, Files: r.Syntax, OtherFiles: r.OtherFiles, IgnoredFiles: r.IgnoredFiles,
+		Pkg: r.Types, TypesInfo: r.Info, TypesSizes: r.graph.Sizes,
 		Report: func(d analysis.Diagnostic) { r.findings = append(r.findings, r.finding(a, d)) },
 	}
 	if m := r.Module; m != nil {
 		pass.Module = &analysis.Module{Path: m.Path, Version: m.Version, GoVersion: m.GoVersion}
 	}
+	// One package that trips a check must not cost the findings in all the others.
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = fmt.Errorf("%s: the check %s has a bug, which -%[2]s=false avoids: %v\n%s", r.PkgPath, a.Name, cause, debug.Stack())
+			err = fmt.Errorf("%s: the check %s has a bug, which -%[2]s=false avoids: %v\n%s", r.Path, a.Name, cause, debug.Stack())
 		}
 	}()
 	result, err := a.Run(pass)
 	if err != nil {
-		return fmt.Errorf("%s: %s: %w", r.PkgPath, a.Name, err)
+		return fmt.Errorf("%s: %s: %w", r.Path, a.Name, err)
 	}
 	r.results[a] = result
 	return nil
 }
 
 func (r *runner) finding(a *analysis.Analyzer, d analysis.Diagnostic) finding.Finding {
-	fset := r.Source.Fset
+	fset := r.Fset
 	f := finding.Finding{
 		Check: a.Name, Package: r.path,
 		Position: finding.At(fset.PositionFor(d.Pos, false)), Message: d.Message,
@@ -89,7 +119,7 @@ func (r *runner) finding(a *analysis.Analyzer, d analysis.Diagnostic) finding.Fi
 
 // enclosing returns the name of the top-level function that holds pos.
 func (r *runner) enclosing(pos token.Pos) string {
-	for _, file := range r.Files {
+	for _, file := range r.Syntax {
 		for _, decl := range file.Decls {
 			if fn, ok := decl.(*ast.FuncDecl); ok && fn.Pos() <= pos && pos < fn.End() {
 				return fn.Name.Name

@@ -51,6 +51,7 @@ func Lint(t *testing.T, dir string, analyzers ...*analysis.Analyzer) []*Case {
 		}
 		run, err := driver.Run(t.Context(), driver.Config{Dir: unpack(t, batch), Patterns: []string{"./..."}, App: app, Analyzers: analyzers})
 		require.NoError(t, err)
+		require.NoError(t, run.Err())
 		for _, f := range run.Findings {
 			parts := strings.Split(f.Package, "/")
 			c := batch[slices.IndexFunc(batch, func(c *Case) bool { return c.Name == parts[2] })]

@@ -18,8 +18,8 @@ import (
 // reports the ratio of their CPU times without the go command's.
 func BenchmarkScale(b *testing.B) {
 	cases := read(b, "../../../testdata/cases")
-	small, large := unpack(b, copies(cases, 2)), unpack(b, copies(cases, 20))
-	seconds := func(dir string) float64 {
+	seconds := func(n int) float64 {
+		dir := unpack(b, copies(cases, n)) // a new folder, of which nothing is cached
 		var watch clock.Stopwatch
 		watch.Start()
 		_, err := driver.Run(b.Context(), driver.Config{Dir: dir, Patterns: []string{"./..."}, Analyzers: analyzers.All()})
@@ -27,7 +27,7 @@ func BenchmarkScale(b *testing.B) {
 		return watch.Stop().CPU.Seconds()
 	}
 	for b.Loop() {
-		one, ten := seconds(small), seconds(large)
+		one, ten := seconds(2), seconds(20)
 		b.ReportMetric(one, "small-cpu-s")
 		b.ReportMetric(ten, "large-cpu-s")
 		b.ReportMetric(ten/one, "ratio")

@@ -4,10 +4,8 @@ import (
 	"bytes"
 	"go/scanner"
 	"go/token"
-	"io/fs"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -40,35 +38,6 @@ func Mentions(files []string) ([]string, error) {
 		}
 	}
 	return slices.Sorted(maps.Keys(names)), nil
-}
-
-// NestedModules returns the [Outsiders] for any modules that lie inside a module's
-// directory and name it in their go.mod, since they may use its internal
-// packages. Those in loaded, by directory, are left out.
-func NestedModules(dir, module string, loaded map[string]bool) ([]*Package, error) {
-	var files []string
-	nested := map[string]bool{} // by directory
-	err := filepath.WalkDir(dir, func(name string, entry fs.DirEntry, err error) error {
-		base := filepath.Base(name)
-		switch {
-		case name == dir:
-			return err
-		case err != nil, entry.IsDir() && (base == "testdata" || base == "vendor" || base[0] == '.' || base[0] == '_'):
-			return fs.SkipDir // as the go command does
-		case entry.IsDir():
-			nested[name] = nested[filepath.Dir(name)]
-			if text, err := os.ReadFile(filepath.Join(name, "go.mod")); err == nil {
-				nested[name] = !loaded[name] && bytes.Contains(text, []byte(module))
-			}
-		case nested[filepath.Dir(name)] && entry.Type().IsRegular() && strings.HasSuffix(name, ".go"):
-			files = append(files, name)
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	return Outsiders(files)
 }
 
 // Outsiders returns a stand-in for files that are not analysed but may call
