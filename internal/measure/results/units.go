@@ -14,6 +14,8 @@ const (
 	Bytes   = "B/op"      // of a warm episode
 	Allocs  = "allocs/op" // of a warm episode
 	PeakRSS = "peak-rss-B"
+
+	Instructions = "instructions/op" // of a warm episode or a benchmark's timed region, as Valgrind counts them
 )
 
 // CallsSuffix ends the unit of an exact count of calls in a cold episode.

@@ -154,3 +154,13 @@ func (r *Ratio) Shortfall(limit, alpha float64) float64 {
 	}
 	return times
 }
+
+// Look returns the verdict on limit and where the ratio seems to be, for [Weigh].
+func (r *Ratio) Look(limit, alpha float64) Look {
+	if r.Blocks() == 0 {
+		return Look{Verdict: results.Inconclusive, Estimate: 1}
+	}
+	verdict, _ := r.Judge(limit, alpha)
+	n := float64(r.Blocks())
+	return Look{verdict, r.Estimate(), math.Sqrt(r.typical.sse) / n, r.Blocks()}
+}
