@@ -5,6 +5,10 @@
 // Each bad_test.go holds faulty benchmarks and each good_test.go their repairs.
 // The two are analysed apart, since a repair would excuse its fault, and both
 // with all the other files. An archive with a main package is an application.
+//
+// In testdata/cases the comment "// FAULT" marks the faulty benchmark. The linter
+// must find it, unless a line under the first says "found by: audit", or
+// "found by: neither". No tool may report a repair.
 package lintcase
 
 import (
@@ -27,11 +31,15 @@ import (
 // A Case is one archive.
 type Case struct {
 	Name, Kind string
+	FoundBy    finding.Tool // or Neither
 	Files      []txtar.File
 
 	// What the checks report with the faulty benchmarks, and with their repairs.
 	Bad, Good []finding.Finding
 }
+
+// Neither is the FoundBy of a fault that no tool finds.
+const Neither finding.Tool = "neither"
 
 // The sides of a Case.
 const (
@@ -42,17 +50,32 @@ const (
 // Lint runs the module-wide driver on the archives in dir.
 func Lint(t *testing.T, dir string, analyzers ...*analysis.Analyzer) []*Case {
 	t.Helper()
-	cases := read(t, dir)
-	// Cases share a module, so that the standard library is loaded once.
+	cases := Read(t, dir)
+	lint(t, cases, analyzers)
+	return cases
+}
+
+func lint(t *testing.T, cases []*Case, analyzers []*analysis.Analyzer) {
+	t.Helper()
+	Examine(t, cases, func(dir string, app bool) []finding.Finding {
+		run, err := driver.Run(t.Context(), driver.Config{Dir: dir, Patterns: []string{"./..."}, App: app, Analyzers: analyzers})
+		require.NoError(t, err)
+		require.NoError(t, run.Err())
+		return run.Findings
+	})
+}
+
+// Examine sets the cases' Bad and Good to what find reports. It gives find one
+// module of the libraries and one of the applications, so that the standard
+// library is not loaded for each case.
+func Examine(t *testing.T, cases []*Case, find func(dir string, app bool) []finding.Finding) {
+	t.Helper()
 	for _, app := range []bool{false, true} {
 		batch := slices.DeleteFunc(slices.Clone(cases), func(c *Case) bool { return c.isApp() != app })
 		if len(batch) == 0 {
 			continue
 		}
-		run, err := driver.Run(t.Context(), driver.Config{Dir: unpack(t, batch), Patterns: []string{"./..."}, App: app, Analyzers: analyzers})
-		require.NoError(t, err)
-		require.NoError(t, run.Err())
-		for _, f := range run.Findings {
+		for _, f := range find(unpack(t, batch), app) {
 			parts := strings.Split(f.Package, "/")
 			c := batch[slices.IndexFunc(batch, func(c *Case) bool { return c.Name == parts[2] })]
 			if parts[1] == bad {
@@ -62,10 +85,43 @@ func Lint(t *testing.T, dir string, analyzers ...*analysis.Analyzer) []*Case {
 			}
 		}
 	}
-	return cases
 }
 
-func read(t testing.TB, dir string) []*Case {
+var (
+	foundBy   = regexp.MustCompile(`(?m)^found by: (audit|neither)$`)
+	faultMark = regexp.MustCompile(`func (Benchmark\w*).*// FAULT`)
+)
+
+// accepted lists the checks that may report the two main kinds. For the rest, any will do.
+var accepted = map[string][]string{"warmonly": {"warmonly", "carryover"}, "stalepath": {"stalepath"}}
+
+// Fault returns the name of the benchmark that is marked as faulty, or "".
+func (c *Case) Fault() string {
+	if mark := faultMark.FindSubmatch(txtar.Format(&txtar.Archive{Files: c.Files})); mark != nil {
+		return string(mark[1])
+	}
+	return ""
+}
+
+// Caught reports whether Bad holds the marked fault.
+func (c *Case) Caught() bool {
+	return slices.ContainsFunc(c.Bad, func(f finding.Finding) bool {
+		return f.Benchmark == c.Fault() && (accepted[c.Kind] == nil || slices.Contains(accepted[c.Kind], f.Check))
+	})
+}
+
+// copyAs returns c under another name, without its findings.
+func (c *Case) copyAs(name string) *Case {
+	dup := &Case{Name: name, Kind: c.Kind, FoundBy: c.FoundBy}
+	for _, f := range c.Files {
+		text := strings.ReplaceAll(string(f.Data), `"cases/`+c.Name, `"cases/`+name)
+		dup.Files = append(dup.Files, txtar.File{Name: f.Name, Data: []byte(text)})
+	}
+	return dup
+}
+
+// Read returns the archives in dir.
+func Read(t testing.TB, dir string) []*Case {
 	t.Helper()
 	names, err := filepath.Glob(filepath.Join(dir, "*.txtar"))
 	require.NoError(t, err)
@@ -75,7 +131,11 @@ func read(t testing.TB, dir string) []*Case {
 		archive, err := txtar.ParseFile(name)
 		require.NoError(t, err)
 		kind, _, _ := strings.Cut(string(archive.Comment), ":")
-		cases = append(cases, &Case{Name: strings.TrimSuffix(filepath.Base(name), ".txtar"), Kind: kind, Files: archive.Files})
+		c := &Case{Name: strings.TrimSuffix(filepath.Base(name), ".txtar"), Kind: kind, FoundBy: finding.Lint, Files: archive.Files}
+		if line := foundBy.FindSubmatch(archive.Comment); line != nil {
+			c.FoundBy = finding.Tool(line[1])
+		}
+		cases = append(cases, c)
 	}
 	return cases
 }

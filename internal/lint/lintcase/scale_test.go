@@ -2,12 +2,9 @@ package lintcase
 
 import (
 	"fmt"
-	"slices"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	"golang.org/x/tools/txtar"
 
 	"github.com/perfvet/perfvet/analyzers"
 	"github.com/perfvet/perfvet/internal/lint/driver"
@@ -17,7 +14,7 @@ import (
 // BenchmarkScale lints a module of the cases, and one of ten times as many, and
 // reports the ratio of their CPU times without the go command's.
 func BenchmarkScale(b *testing.B) {
-	cases := read(b, "../../../testdata/cases")
+	cases := Read(b, casesDir)
 	seconds := func(n int) float64 {
 		dir := unpack(b, copies(cases, n)) // a new folder, of which nothing is cached
 		var watch clock.Stopwatch
@@ -38,11 +35,7 @@ func copies(cases []*Case, n int) []*Case {
 	var all []*Case
 	for i := range n {
 		for _, c := range cases {
-			dup := &Case{Name: fmt.Sprint(c.Name, "x", i), Files: slices.Clone(c.Files)}
-			for j, f := range dup.Files {
-				dup.Files[j] = txtar.File{Name: f.Name, Data: []byte(strings.ReplaceAll(string(f.Data), `"cases/`+c.Name, `"cases/`+dup.Name))}
-			}
-			all = append(all, dup)
+			all = append(all, c.copyAs(fmt.Sprint(c.Name, "x", i)))
 		}
 	}
 	return all

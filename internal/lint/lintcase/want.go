@@ -59,7 +59,7 @@ func (c *Case) wants() map[string]string {
 // archives whose production code is a single importable package.
 func TestPackages(t *testing.T, dir string, a *analysis.Analyzer) {
 	t.Helper()
-	cases := slices.DeleteFunc(read(t, dir), func(c *Case) bool { return c.isApp() || c.hasSubpackages() })
+	cases := slices.DeleteFunc(Read(t, dir), func(c *Case) bool { return c.isApp() || c.hasSubpackages() })
 	analysistest.Run(t, unpack(t, cases), a, "./...")
 }
 

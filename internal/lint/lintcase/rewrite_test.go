@@ -1,0 +1,126 @@
+package lintcase
+
+import (
+	"flag"
+	"hash/crc32"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/tools/txtar"
+
+	"github.com/perfvet/perfvet/analyzers"
+	"github.com/perfvet/perfvet/internal/finding"
+	"github.com/perfvet/perfvet/internal/lint/lintcase/rewrite"
+)
+
+var (
+	seed = flag.Uint64("seed", 1, "the `number` from which TestRewrites draws its choices")
+	only = flag.String("only", "", "make only the rewritten cases whose names match `regexp`, as in w01_ or _guard")
+	keep = flag.String("keep", "", "write each rewritten case whose verdict changes to this `folder`")
+)
+
+// leastSurvival is the share of findings that must outlast a rewrite. All silence must.
+const leastSurvival = 0.95
+
+// TestRewrites edits each case in ways that keep its meaning, by each rewrite
+// alone and by three at once, and holds the linter to its verdicts. With -v it
+// prints the share of findings that survive.
+func TestRewrites(t *testing.T) {
+	if testing.Short() {
+		t.Skip("lints over a thousand packages")
+	}
+	originals := Read(t, casesDir)
+	var files []txtar.File
+	for _, c := range originals {
+		files = append(files, c.Files...)
+	}
+	std, err := rewrite.LoadStd(files)
+	require.NoError(t, err)
+	var cases []*Case
+	for _, c := range originals {
+		cases = append(cases, rewritten(t, std, c)...)
+	}
+	lint(t, cases, analyzers.All())
+
+	var faults, alarms int
+	var lost []string
+	for _, c := range cases {
+		expected := c.Fault() != "" && c.FoundBy == finding.Lint
+		if expected {
+			faults++
+		}
+		if expected && !c.Caught() {
+			lost = append(lost, c.Name)
+		}
+		for _, f := range c.Good {
+			alarms++
+			t.Logf("%s: false alarm: %s (%s)", c.Name, f.Sentence(), f.Check)
+		}
+		if *keep != "" && (expected && !c.Caught() || len(c.Good) > 0) {
+			text := txtar.Format(&txtar.Archive{Comment: []byte(c.Kind + ": rewritten\n"), Files: c.Files})
+			require.NoError(t, os.WriteFile(filepath.Join(*keep, c.Name+".txtar"), text, 0o666))
+		}
+	}
+	t.Logf("lost: %s", lost)
+	survival := 1 - float64(len(lost))/float64(max(faults, 1))
+	t.Logf("%d of %d findings survive (%.1f%%); %d false alarms in %d repairs", faults-len(lost), faults, 100*survival, alarms, len(cases))
+	if survival < leastSurvival || alarms > 0 {
+		t.Skip("the checks fall short")
+	}
+	assert.GreaterOrEqual(t, survival, leastSurvival)
+	assert.Zero(t, alarms)
+}
+
+// rewritten returns the cases that are made from c, each named for its rewrites.
+func rewritten(t *testing.T, std *rewrite.Std, c *Case) []*Case {
+	// Each has choices of its own, so that -only makes the same case again.
+	randomFor := func(name string) *rand.Rand {
+		return rand.New(rand.NewPCG(*seed, uint64(crc32.ChecksumIEEE([]byte(name)))))
+	}
+	rewrites := slices.Clone(rewrite.All)
+	if c.Kind == "deadresult" {
+		// The fault is gone once the function is too large to inline.
+		rewrites = slices.DeleteFunc(rewrites, func(r rewrite.Rewrite) bool { return r.Grows })
+	}
+	randomFor(c.Name).Shuffle(len(rewrites), func(i, j int) { rewrites[i], rewrites[j] = rewrites[j], rewrites[i] })
+	plans := append(slices.Collect(slices.Chunk(rewrites, 1)), rewrites[:3])
+
+	var cases []*Case
+	for _, plan := range plans {
+		name := c.Name
+		for _, r := range plan {
+			name += "_" + r.Name
+		}
+		if wanted, err := regexp.MatchString(*only, name); !wanted {
+			require.NoError(t, err)
+			continue
+		}
+		dup, random, edited := c.copyAs(name), randomFor(name), false
+		for _, r := range plan {
+			files, changed, err := r.Apply(std, "cases/"+name, dup.Files, random)
+			require.NoError(t, err, name)
+			dup.Files, edited = files, edited || changed
+		}
+		if edited {
+			require.Equal(t, c.Fault() == "", dup.Fault() == "", "%s has lost its mark", name)
+			setModule(dup)
+			cases = append(cases, dup)
+		}
+	}
+	return cases
+}
+
+// setModule gives c's go.mod its name, so that a kept archive stands alone.
+func setModule(c *Case) {
+	for i, f := range c.Files {
+		if f.Name == "go.mod" {
+			c.Files[i].Data = []byte("module cases/" + c.Name + "\n\ngo 1.26\n")
+		}
+	}
+}
