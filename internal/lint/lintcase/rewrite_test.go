@@ -2,7 +2,9 @@ package lintcase
 
 import (
 	"flag"
+	"fmt"
 	"hash/crc32"
+	"maps"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -29,7 +31,7 @@ var (
 const leastSurvival = 0.95
 
 // TestRewrites edits each case in ways that keep its meaning, by each rewrite
-// alone and by three at once, and holds the linter to its verdicts. With -v it
+// alone and by several in turn, and holds the linter to its verdicts. With -v it
 // prints the share of findings that survive.
 func TestRewrites(t *testing.T) {
 	if testing.Short() {
@@ -88,21 +90,25 @@ func rewritten(t *testing.T, std *rewrite.Std, c *Case) []*Case {
 		// The fault is gone once the function is too large to inline.
 		rewrites = slices.DeleteFunc(rewrites, func(r rewrite.Rewrite) bool { return r.Grows })
 	}
-	randomFor(c.Name).Shuffle(len(rewrites), func(i, j int) { rewrites[i], rewrites[j] = rewrites[j], rewrites[i] })
-	plans := append(slices.Collect(slices.Chunk(rewrites, 1)), rewrites[:3])
+	plans := map[string][]rewrite.Rewrite{}
+	for _, r := range rewrites {
+		plans[c.Name+"_"+r.Name] = []rewrite.Rewrite{r}
+	}
+	for _, n := range []int{3, 6, 9} {
+		name := fmt.Sprint(c.Name, "_mix", n)
+		for _, i := range randomFor(name).Perm(len(rewrites))[:min(n, len(rewrites))] {
+			plans[name] = append(plans[name], rewrites[i])
+		}
+	}
 
 	var cases []*Case
-	for _, plan := range plans {
-		name := c.Name
-		for _, r := range plan {
-			name += "_" + r.Name
-		}
+	for _, name := range slices.Sorted(maps.Keys(plans)) {
 		if wanted, err := regexp.MatchString(*only, name); !wanted {
 			require.NoError(t, err)
 			continue
 		}
 		dup, random, edited := c.copyAs(name), randomFor(name), false
-		for _, r := range plan {
+		for _, r := range plans[name] {
 			files, changed, err := r.Apply(std, "cases/"+name, dup.Files, random)
 			require.NoError(t, err, name)
 			dup.Files, edited = files, edited || changed

@@ -75,8 +75,8 @@ func addConjuncts(m *module) {
 			continue
 		}
 		for s := range all[*ast.IfStmt](fn.Body) {
-			if _, obj := v.Pkg().Scope().Innermost(s.Cond.Pos()).LookupParent(v.Name(), s.Cond.Pos()); obj != v {
-				continue // shadowed
+			if !m.sees(s.Cond, v) {
+				continue
 			}
 			if or, ok := s.Cond.(*ast.BinaryExpr); ok && or.Op == token.LOR {
 				m.insert(s.Cond.Pos(), "(")
@@ -119,25 +119,110 @@ func fitsSwitch(s *ast.IfStmt) bool {
 	return !chained || next.Init == nil && fitsSwitch(next)
 }
 
-// addCounters starts each of production's functions that has an if with s.calls++,
-// or, if it cannot give the receiver a field, with calls++.
+// invertGuards turns
+//
+//	if p.arc == nil {
+//		fill()
+//	}
+//	return p.arc
+//
+// into
+//
+//	if p.arc != nil {
+//		return p.arc
+//	}
+//	fill()
+//	return p.arc
+//
+// and one that returns early into one that has the rest of the function as its body.
+func invertGuards(m *module) {
+	for _, fn := range m.funcs() {
+		list := fn.Body.List
+		for i, stmt := range slices.Backward(list) {
+			s, ok := stmt.(*ast.IfStmt)
+			if !ok || s.Else != nil || len(s.Body.List) == 0 || i == len(list)-1 {
+				continue
+			}
+			last := list[len(list)-1]
+			body, rest := m.between(s.Body.Lbrace+1, s.Body.Rbrace), m.between(list[i+1].Pos(), last.End())
+			switch returns := is[*ast.ReturnStmt](s.Body.List[len(s.Body.List)-1]); {
+			case !is[*ast.ReturnStmt](last) || m.shadows(s):
+			case returns:
+				m.replace(s.Cond.Pos(), last.End(), "%s {\n%s\n} else {%s}", m.negated(s.Cond), rest, body)
+			case s.Init == nil && last == list[i+1]:
+				m.replace(s.Cond.Pos(), last.End(), "%s {\n%s\n}%s;%[2]s", m.negated(s.Cond), rest, body)
+			}
+			break
+		}
+	}
+}
+
+// shadows reports whether s declares a name that is declared around it too.
+func (m *module) shadows(s *ast.IfStmt) bool {
+	for id := range all[*ast.Ident](s) {
+		if obj := m.Defs[id]; obj != nil && obj.Parent() != nil {
+			if _, outer := obj.Parent().Parent().LookupParent(id.Name, token.NoPos); outer != nil {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func (m *module) negated(cond ast.Expr) string {
+	switch e := cond.(type) {
+	case *ast.Ident:
+		return "!" + e.Name
+	case *ast.UnaryExpr:
+		return m.text(e.X)
+	case *ast.BinaryExpr:
+		if opposite, ok := map[token.Token]string{token.EQL: " != ", token.NEQ: " == "}[e.Op]; ok {
+			return m.text(e.X) + opposite + m.text(e.Y)
+		}
+	}
+	return "!(" + m.text(cond) + ")"
+}
+
+// addCounters puts s.calls++ before each if of production's, and in some of their
+// bodies. If it cannot give the receiver a field, the counter is a variable.
 func addCounters(m *module) {
 	if m.taken["RunParallel"] {
 		return // the workers would race on the counter
 	}
+	statements := map[ast.Stmt]bool{}
+	for stmt := range m.statements() {
+		statements[stmt] = true
+	}
 	for f, fn := range m.funcs() {
-		if f.test || fn.Name.Name == "main" || !has[*ast.IfStmt](fn.Body) {
+		if f.test {
 			continue
 		}
-		counter := m.fresh(m.pick("calls", "lookups", "requests"))
-		if fields := m.extensible(fn); fields != nil {
-			m.insert(fields.Opening+1, "\n%s int;", counter)
-			counter = fn.Recv.List[0].Names[0].Name + "." + counter
-		} else {
-			m.declare(f, "var %s int", counter)
+		for s := range all[*ast.IfStmt](fn.Body) {
+			if !statements[s] {
+				continue // an else if
+			}
+			counter := m.fresh(m.pick("calls", "lookups", "requests"))
+			if fields := m.extensible(fn); fields != nil && m.sees(s, m.operands(fn)[0]) {
+				m.insert(fields.Opening+1, "\n%s int;", counter)
+				counter = m.operands(fn)[0].Name() + "." + counter
+			} else {
+				m.declare(f, "var %s int", counter)
+			}
+			m.insert(s.Pos(), "%s++\n", counter)
+			if m.random.IntN(2) == 0 && m.sees(s.Body, m.Defs[fn.Name].(*types.Func).Signature().Recv()) {
+				m.insert(s.Body.Lbrace+1, "\n%s++;", counter)
+			}
 		}
-		m.insert(fn.Body.Lbrace+1, "\n%s++;", counter)
 	}
+}
+
+// sees reports whether v, which may be nil, is not shadowed where n starts.
+func (m *module) sees(n ast.Node, v *types.Var) bool {
+	if v == nil {
+		return true
+	}
+	_, obj := v.Pkg().Scope().Innermost(n.Pos()).LookupParent(v.Name(), n.Pos())
+	return obj == v
 }
 
 // extensible returns the fields of the struct that fn's receiver points to, if

@@ -36,6 +36,7 @@ var All = []Rewrite{
 	{Name: "guard", edit: addGuards, Grows: true},
 	{Name: "conjunct", edit: addConjuncts, Grows: true},
 	{Name: "switch", edit: switchForIf},
+	{Name: "invert", edit: invertGuards, Grows: true},
 	{Name: "counter", edit: addCounters, Grows: true},
 	{Name: "loop", edit: respellLoops},
 	{Name: "block", edit: extractBlocks, Grows: true},
