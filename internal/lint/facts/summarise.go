@@ -24,6 +24,20 @@ type Source struct {
 	Mentions []string // the identifiers of its other files, from [Mentions]
 }
 
+// NewInfo returns an Info that asks the type checker for all that facts need.
+func NewInfo() *types.Info {
+	return &types.Info{
+		Types:        map[ast.Expr]types.TypeAndValue{},
+		Instances:    map[*ast.Ident]types.Instance{},
+		Defs:         map[*ast.Ident]types.Object{},
+		Uses:         map[*ast.Ident]types.Object{},
+		Implicits:    map[ast.Node]types.Object{},
+		Selections:   map[*ast.SelectorExpr]*types.Selection{},
+		Scopes:       map[ast.Node]*types.Scope{},
+		FileVersions: map[*ast.File]string{},
+	}
+}
+
 // Production returns the facts about the files of src that are not test files.
 func Production(src Source) *Package { return newSummariser(src, false).summarise() }
 

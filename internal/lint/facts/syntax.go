@@ -54,18 +54,28 @@ func (s *summariser) read(decl ast.Node) *syntax {
 
 // readExpr notes e in x, and reports whether its parts need reading too.
 func (s *summariser) readExpr(x *syntax, e ast.Expr) bool {
-	tv, typed := s.Info.Types[e]
+	tv := s.Info.Types[e]
+	t := tv.Type
 	switch e := e.(type) {
 	case *ast.Ident:
-		if v, ok := s.Info.ObjectOf(e).(*types.Var); ok && v.Type() == types.Typ[types.Invalid] {
-			x.untyped = true
+		obj, declares := s.Info.Defs[e]
+		switch obj := cmp.Or(obj, s.Info.Uses[e]).(type) {
+		case *types.Var:
+			t = obj.Type()
+		default:
+			if obj != nil || declares || e.Name == "_" {
+				t = errorType // any will do
+			}
 		}
 	case *ast.CallExpr:
-		x.calls[e.Lparen], x.untyped = e.Pos(), x.untyped || !typed
+		x.calls[e.Lparen] = e.Pos()
 	case *ast.TypeAssertExpr:
-		x.untyped = x.untyped || !typed && e.Type != nil // x.(type) has none
-	default:
-		x.untyped = x.untyped || !typed || tv.Type == types.Typ[types.Invalid]
+		if e.Type == nil {
+			return true // x.(type) has none
+		}
+	}
+	if t == nil || t == types.Typ[types.Invalid] {
+		x.untyped = true
 	}
 	if tv.Value != nil && tv.Value.Kind() == constant.Bool && !s.isSwitch(e) {
 		x.computed[constant.BoolVal(tv.Value)] = true
@@ -79,7 +89,7 @@ func (s *summariser) isSwitch(e ast.Expr) bool {
 	switch e := ast.Unparen(e).(type) {
 	case *ast.Ident:
 		obj := s.Info.Uses[e]
-		return obj.Pkg() == nil || s.switches[obj]
+		return obj != nil && obj.Pkg() == nil || s.switches[obj]
 	case *ast.UnaryExpr:
 		return s.isSwitch(e.X)
 	}
