@@ -7,6 +7,7 @@
 //	perfvet audit PACKAGES            run benchmarks under counters and prove faults
 //	perfvet compare REF PACKAGES      is this tree slower than a git revision?
 //	perfvet report -o OUT INPUT...    tables, plots and a snapshot from kept results
+//	perfvet init -from CLONE          a nested module for performance tests, and a workflow
 //	perfvet help [CHECK|COMMAND]
 //
 // The exit status is 0 if all is clean, 1 for findings or a regression, and 2
