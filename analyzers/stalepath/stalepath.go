@@ -22,7 +22,6 @@ var doc string
 var Analyzer = &analysis.Analyzer{
 	Name:     "stalepath",
 	Doc:      check.Doc(doc, "stalepath"),
-	URL:      "https://pkg.go.dev/github.com/perfvet/perfvet/analyzers/stalepath",
 	Requires: trace.Requires(),
 	Run: func(pass *analysis.Pass) (any, error) {
 		trace.Judge(pass, catalogue{}.firstFault)

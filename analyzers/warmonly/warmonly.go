@@ -23,7 +23,6 @@ var doc string
 var Analyzer = &analysis.Analyzer{
 	Name:     "warmonly",
 	Doc:      check.Doc(doc, "warmonly"),
-	URL:      "https://pkg.go.dev/github.com/perfvet/perfvet/analyzers/warmonly",
 	Requires: trace.Requires(),
 	Run: func(pass *analysis.Pass) (any, error) {
 		known := verdicts{}
