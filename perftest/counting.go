@@ -3,6 +3,7 @@ package perftest
 import (
 	"fmt"
 	"slices"
+	"testing"
 	"time"
 
 	"github.com/perfvet/perfvet/internal/measure/funcname"
@@ -35,37 +36,68 @@ func (c counts) name(t episode.Target) string {
 }
 
 // count runs an arm under counters, in a counting build if one is given.
-func (m *measurement) count(a *arm, build *instrument.Binary) (counts, error) {
+func (m *measurement) count(a *arm, build *instrument.Binary, everyPart bool) (counts, error) {
 	c, err := m.command(a, episode.Count)
 	if err != nil {
 		return counts{}, err
 	}
 	if build != nil {
 		c.Binary = build.Path
-		for _, name := range m.functionTargets() {
-			if id, err := build.Resolve(name); err == nil { // an error is reported with its check
+		for _, t := range m.targets() {
+			if t.function == "" {
+				continue
+			}
+			if id, err := build.Resolve(t.query()); err == nil { // an error is reported with its check
 				c.Watch = append(c.Watch, id)
 			}
 		}
 	}
-	req, start := child.Request{Mode: episode.Count}, time.Now()
-	episodes, err := a.runAll(c, req, req)
+	start := time.Now()
+	p, err := child.Start(c)
 	if err != nil {
 		return counts{}, err
+	}
+	req := child.Request{Mode: episode.Count, EveryPart: everyPart}
+	episodes, err := a.runAll(p, req, req)
+	if err != nil {
+		return counts{}, err
+	}
+	if build == nil && testing.CoverMode() != "" {
+		m.coverPackages = p.CoverPackages()
 	}
 	return counts{episodes[0], episodes[1], build, time.Since(start)}, nil
 }
 
-func (m *measurement) functionTargets() []string {
-	var names []string
+// allocations returns the parts that a metric covers, from an episode that knows what they allocated.
+func (m *measurement) allocations(a *arm, of metric) (episode.Selection, error) {
+	if !a.counts.at(of.warm).Tells(of.phase) {
+		c, err := m.count(a, nil, true)
+		if err != nil {
+			return nil, err
+		}
+		a.counts = c
+	}
+	return a.counts.at(of.warm).In(of.phase), nil
+}
+
+// self returns what builds the test binary again. An arm must have been counted.
+func (m *measurement) self() (*instrument.Self, error) {
+	return instrument.FindSelf(m.tb.Context(), instrument.Origin{
+		Dir: host.Dir, Env: host.Env, CoverMode: testing.CoverMode(), CoverPackages: m.coverPackages,
+	})
+}
+
+// targets returns the marks and functions that the checks name.
+func (m *measurement) targets() []target {
+	var targets []target
 	for _, c := range m.plan.checks {
 		for _, of := range c.needs() {
-			if of.target.function != "" {
-				names = append(names, of.target.function)
+			if of.target != (target{}) {
+				targets = append(targets, of.target)
 			}
 		}
 	}
-	return names
+	return targets
 }
 
 // prepareCounting makes one counting build for all the checks, if any needs it.
@@ -76,25 +108,57 @@ func (m *measurement) prepareCounting() error {
 			pkgs = append(pkgs, p.packages...)
 		}
 	}
-	return m.countIn(pkgs, m.functionTargets())
-}
-
-// countIn sees to it that m.build counts in pkgs and in the packages of the named functions.
-func (m *measurement) countIn(pkgs, functions []string) error {
-	if len(functions) > 0 {
-		more, err := instrument.PackagesOf(m.tb.Context(), host.Dir, functions)
+	if pkgs != nil { // SamePath compares every mark
+		comments, err := m.commentMarks()
+		if err != nil {
+			return err
+		}
+		for _, c := range comments {
+			pkgs = append(pkgs, c.Package)
+		}
+	}
+	for _, t := range m.targets() {
+		more, err := m.packagesOf(t)
 		if err != nil {
 			return err
 		}
 		pkgs = append(pkgs, more...)
 	}
+	return m.countIn(pkgs)
+}
+
+// packagesOf returns the packages that need counters for a target, if any does.
+func (m *measurement) packagesOf(t target) ([]string, error) {
+	if t.function == "" {
+		return m.packagesWithMark(t.mark)
+	}
+	self, err := m.self()
+	if err != nil {
+		return nil, cannotCount(err)
+	}
+	return self.PackagesOf([]string{t.query()})
+}
+
+func cannotCount(err error) error {
+	if unavailable(err) {
+		return fmt.Errorf("counting calls: %w, or count a mark instead (package perftest/mark)", err)
+	}
+	return fmt.Errorf("counting calls: %w", err)
+}
+
+// countIn sees to it that m.build counts in pkgs.
+func (m *measurement) countIn(pkgs []string) error {
 	all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(m.counted, pkgs))))
 	if len(all) == len(m.counted) {
 		return nil
 	}
-	build, err := instrument.Self(m.tb.Context(), host.Dir, all)
+	self, err := m.self()
 	if err != nil {
-		return fmt.Errorf("counting functions: %w", err)
+		return cannotCount(err)
+	}
+	build, err := self.CountFuncs(m.tb.Context(), all)
+	if err != nil {
+		return cannotCount(err)
 	}
 	m.build, m.counted = build, all
 	return nil
@@ -103,31 +167,33 @@ func (m *measurement) countIn(pkgs, functions []string) error {
 // functionCounts returns the arm's counts from the counting build.
 func (m *measurement) functionCounts(a *arm) (_ counts, err error) {
 	if a.funcCounts.build != m.build {
-		a.funcCounts, err = m.count(a, m.build)
+		a.funcCounts, err = m.count(a, m.build, false)
 	}
 	return a.funcCounts, err
 }
 
 // locate returns the counts that hold a target, and its key in them.
 func (m *measurement) locate(a *arm, t target) (counts, episode.Target, error) {
-	if t.function == "" {
-		return a.counts, episode.Target{Mark: t.mark}, nil
-	}
-	key, err := m.resolve(t)
-	if err != nil {
+	key, built, err := m.resolve(t)
+	switch {
+	case err != nil:
 		return counts{}, key, err
+	case !built:
+		return a.counts, key, m.validateMark(t.mark)
 	}
 	c, err := m.functionCounts(a)
 	return c, key, err
 }
 
-func (m *measurement) resolve(t target) (episode.Target, error) {
-	if t.function == "" {
-		return episode.Target{Mark: t.mark}, nil
+// resolve returns a target's key, and reports whether it takes the counting build to count it.
+func (m *measurement) resolve(t target) (key episode.Target, built bool, err error) {
+	pkgs, err := m.packagesOf(t)
+	if err == nil {
+		err = m.countIn(pkgs)
 	}
-	if err := m.countIn(nil, []string{t.function}); err != nil {
-		return episode.Target{}, err
+	if err != nil || t.function == "" {
+		return episode.Target{Mark: t.mark}, len(pkgs) > 0, err
 	}
-	id, err := m.build.Resolve(t.function)
-	return episode.Target{Func: id + 1}, err
+	id, err := m.build.Resolve(t.query())
+	return episode.Target{Func: id + 1}, true, err
 }

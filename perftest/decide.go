@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/perfvet/perfvet/internal/measure/stats"
+	"github.com/perfvet/perfvet/internal/run/clock"
 	"github.com/perfvet/perfvet/internal/text/human"
 	"github.com/perfvet/perfvet/perftest/internal/child"
 )
@@ -28,10 +29,21 @@ func (m *measurement) decide(checks []*timedCheck) error {
 	}
 
 	start := time.Now()
-	deadline := start.Add(min(m.plan.budget, m.timeLeft()/2))
+	last := start.Add(m.timeLeft() / 2) // the other half is for profiles, and for other tests
+	deadline := start.Add(min(m.plan.budget, last.Sub(start)))
 	shown := start
 	var shortest time.Duration // of the rounds so far
-	for open := checks; len(open) > 0 && (shortest == 0 || time.Until(deadline) > shortest); {
+	cutShort := false
+	for open := checks; len(open) > 0; {
+		if shortest > 0 && time.Until(deadline) <= shortest {
+			// The default budget is a guess, which must not let a plain failure pass for a doubt.
+			if m.plan.budgeted || !slices.ContainsFunc(open, (*timedCheck).alarming) {
+				break
+			}
+			if cutShort = time.Until(last) <= shortest; cutShort {
+				break
+			}
+		}
 		began := time.Now()
 		plan := m.planRound(open)
 		plan.until = deadline.Add(-shortest / 2)
@@ -53,7 +65,7 @@ func (m *measurement) decide(checks []*timedCheck) error {
 	}
 
 	for _, t := range checks {
-		t.close()
+		t.close(cutShort, clock.Resolution())
 		o, err := t.outcome(time.Since(start))
 		if err != nil {
 			return err
@@ -122,21 +134,27 @@ func (m *measurement) turnTime(turn int) time.Duration {
 }
 
 func (t *timedCheck) add(r *round, coldGroup int) {
+	if t.metric.warm {
+		coldGroup = 1
+	}
 	for _, g := range t.gates {
-		g.pending = append(g.pending, r.pairs(g.pair, t.metric.warm)...)
-		if len(g.pending) > 0 && (t.metric.warm || len(g.pending) >= coldGroup) {
-			g.Add(g.pending)
-			g.pending = nil
-		}
+		g.add(r.pairs(g.pair, t.metric.warm), coldGroup)
 	}
 }
 
-func (t *timedCheck) close() {
+// alarming reports whether the check has looked like a failure in every round,
+// and more rounds could prove it.
+func (t *timedCheck) alarming() bool {
+	if t.anyGate && slices.ContainsFunc(t.gates, func(g *gate) bool { return g.Verdict == "" && !g.alarming() }) {
+		return false
+	}
+	return slices.ContainsFunc(t.gates, func(g *gate) bool { return g.alarming() && g.rounds < enoughRounds })
+}
+
+func (t *timedCheck) close(cutShort bool, tick time.Duration) {
 	for _, g := range t.gates {
-		if g.Ratio.Blocks() == 0 {
-			g.Add(g.pending)
-		}
-		g.Close()
+		g.close(cutShort)
+		g.blur(tick, t.metric.warm)
 	}
 }
 

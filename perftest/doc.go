@@ -37,8 +37,9 @@
 //
 // Times are sampled until the verdict is certain or the [Budget] is spent: [Time],
 // [Rate], [Hidden], [Share], [Roofline], [Overhead] and [Speedup]. An inconclusive
-// check says what would settle it, and skips its test when the test ends. Under
-// -short, -race and -cover, timing checks are left out and counts still gate.
+// check says what would settle it, and skips its test when the test ends. So
+// does one that -short leaves out. Under -race and -cover, a plain second build
+// of the test is timed.
 //
 // [Growth] and [Predict] apply to either kind. Every failure leaves CPU and
 // allocation profiles of the scenario, and the command that reruns it.

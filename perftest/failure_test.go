@@ -3,11 +3,15 @@ package perftest_test
 import (
 	"compress/flate"
 	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -104,4 +108,34 @@ func TestSeriesFailures(t *testing.T) {
 	assert.Contains(t, out, "n^2.00 from n=200 to n=400, want at most n^1.10")
 	assert.Contains(t, out, "gone stale")
 	assert.Regexp(t, `n=400 +80,000 +160,000 +2 +worst, off by 2x`, out)
+}
+
+func TestCrashLeavesNoTemporaryFiles(t *testing.T) {
+	temp := t.TempDir()
+	failing.Run(t, running(func(s *perftest.S) {
+		_, err := os.MkdirTemp("", "own")
+		require.NoError(s, err)
+		require.NoError(s, os.WriteFile(filepath.Join(s.TempDir(), "fixture"), nil, 0o666))
+		os.Exit(1)
+	}), "TMPDIR="+temp, "TMP="+temp, "GOTMPDIR="+temp)
+	left, err := os.ReadDir(temp)
+	require.NoError(t, err)
+	assert.Empty(t, left)
+}
+
+func TestSubprocessThatHoldsTheOutputDoesNotHangTheTest(t *testing.T) {
+	if os.Getenv("PERFVET_LINGER") != "" {
+		time.Sleep(time.Hour)
+	}
+	if testing.Short() {
+		t.Skip("it waits a second for the output")
+	}
+	t.Parallel()
+	out := failing.Run(t, running(func(s *perftest.S) {
+		cmd := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
+		cmd.Env, cmd.Stdout = append(os.Environ(), "PERFVET_LINGER=1"), os.Stdout
+		require.NoError(s, cmd.Start())
+		os.Exit(7)
+	}))
+	assert.Contains(t, out, "os.Exit(7)")
 }

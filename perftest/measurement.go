@@ -12,6 +12,7 @@ import (
 	"github.com/perfvet/perfvet/internal/measure/results"
 	"github.com/perfvet/perfvet/internal/run/host"
 	"github.com/perfvet/perfvet/internal/run/instrument"
+	"github.com/perfvet/perfvet/internal/run/scratch"
 	"github.com/perfvet/perfvet/perftest/internal/child"
 	"github.com/perfvet/perfvet/perftest/internal/episode"
 )
@@ -32,6 +33,12 @@ type measurement struct {
 	plan     plan
 	settings settings
 	procs    int
+	site     string // where the test called
+	name     string // what its results are kept under
+
+	scratch       *scratch.Dir // for the children
+	plain         string       // the build that is timed, if not the test binary itself
+	coverPackages []string     // the patterns of -coverpkg
 
 	arms       []*arm
 	production []*arm // those of SamePath, which are only counted
@@ -106,9 +113,11 @@ func (m *measurement) measure() {
 			m.production = append(m.production, p.arm)
 		}
 	}
+	m.site = callSite()
 	if child.Self != nil {
 		m.serve()
 	}
+	m.name = keptName(tb.Name(), m.site)
 	m.procs = runtime.GOMAXPROCS(0)
 	if b, ok := tb.(*testing.B); ok {
 		m.procs = beginBenchmark(b)
@@ -138,9 +147,12 @@ func (m *measurement) run() (err error) {
 		return err
 	}
 	for _, a := range m.arms {
-		if a.counts, err = m.count(a, nil); err != nil {
+		if a.counts, err = m.count(a, nil, false); err != nil {
 			return err
 		}
+	}
+	if err := m.validateName(); err != nil {
+		return err
 	}
 	if err := m.validateScenarios(); err != nil {
 		return err
@@ -148,59 +160,19 @@ func (m *measurement) run() (err error) {
 	if err := m.judge(); err != nil {
 		return err
 	}
-	b, ok := m.tb.(*testing.B)
-	if ok && m.verdict() != results.Fail {
+	b, benchmark := m.tb.(*testing.B)
+	if benchmark || m.settings.out != "" {
+		if err := m.prepareFigures(); err != nil {
+			return err
+		}
+	}
+	if slowingFlag() != "" && m.plain == "" {
+		m.notes = append(m.notes, fmt.Sprintf("the times shown are those of a build with %s", slowingFlag()))
+	}
+	if benchmark && m.verdict() != results.Fail {
 		return m.benchmark(b)
 	}
 	return m.sampleRounds(1)
-}
-
-func (m *measurement) judge() error {
-	if err := m.prepareCounting(); err != nil {
-		return err
-	}
-	var timed []*timedCheck
-	var leftOut []string
-	for _, c := range m.plan.checks {
-		outcomes, t, err := c.judge(m)
-		switch {
-		case err != nil:
-			return fmt.Errorf("%s: %w", c, err)
-		case t == nil:
-			m.outcomes = append(m.outcomes, outcomes...)
-		case untimedFlag() != "":
-			leftOut = append(leftOut, c.String())
-		default:
-			timed = append(timed, t)
-		}
-	}
-	if leftOut != nil {
-		m.notes = append(m.notes, fmt.Sprintf("timing checks are left out under %s: %s", untimedFlag(), strings.Join(leftOut, ", ")))
-	}
-	return m.decide(timed)
-}
-
-// untimedFlag returns the go test flag, if any, under which times mean nothing or are not wanted.
-func untimedFlag() string {
-	switch {
-	case host.Setting("-race") == "true":
-		return "-race"
-	case testing.CoverMode() != "":
-		return "-cover"
-	case testing.Short():
-		return "-short"
-	}
-	return ""
-}
-
-// verdict returns the worst of the outcomes.
-func (m *measurement) verdict() results.Verdict {
-	for _, v := range []results.Verdict{results.Fail, results.Inconclusive} {
-		if slices.ContainsFunc(m.outcomes, func(o outcome) bool { return o.Verdict == v }) {
-			return v
-		}
-	}
-	return results.Pass
 }
 
 // rehearse runs each scenario once in this process, so that captured variables
@@ -224,7 +196,7 @@ func (m *measurement) conclude() {
 	tb := m.tb
 	tb.Helper()
 	verdict := m.verdict()
-	failed := verdict == results.Fail || verdict == results.Inconclusive && m.settings.strict
+	failed := slices.ContainsFunc(m.outcomes, m.fails)
 	report := m.report(failed)
 	_, benchmark := tb.(*testing.B)
 	switch {
@@ -237,7 +209,7 @@ func (m *measurement) conclude() {
 	if verdict == results.Inconclusive && !benchmark { // a skipped benchmark prints no figures
 		tb.Cleanup(func() {
 			if !tb.Failed() {
-				tb.Skip("perftest: a timing check was inconclusive; PERFTEST_STRICT=1 makes that a failure")
+				tb.Skip("perftest: " + m.whySkipped())
 			}
 		})
 	}

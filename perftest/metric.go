@@ -51,9 +51,13 @@ func (m metric) timed() bool { return m.kind >= timeKind }
 func (m metric) paired() bool { return m.kind == overheadKind || m.kind == speedupKind }
 
 func (m metric) in(phase string) metric {
-	if m.phase, m.text = phase, fmt.Sprintf("%s.In(%q)", m.text, phase); phase == "" {
+	switch {
+	case phase == "":
 		m.err = errNoPhaseName
+	case m.phase != "":
+		m.err = fmt.Errorf("it does not apply: the metric is of phase %q already, and phases do not nest", m.phase)
 	}
+	m.phase, m.text = phase, fmt.Sprintf("%s.In(%q)", m.text, phase)
 	return m
 }
 
@@ -102,6 +106,8 @@ func (c Count[T]) Exactly(n T) Option { return newLimit(c.metric, exactly, n) }
 //   - a *mark.Mark, which needs no toolchain and can sit on any branch;
 //   - a function or method value, such as regexp.Compile;
 //   - a function's name as pprof prints it, such as "regexp.(*Regexp).backtrack".
+//     A package's name will do for its path. Where a name fits both a standard
+//     package and another, quote the standard one: `"sort".Ints`.
 //
 // Functions need no edit, and may be unexported, inlined, generic, in a
 // dependency or in the standard library. They are counted in a separate,

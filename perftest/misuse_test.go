@@ -51,6 +51,7 @@ func TestMisuseNamesItsCause(t *testing.T) {
 		{"no steps", running(func(s *perftest.S) { s.Steps(0)(nil) }), `Steps is 0`},
 		{"negative amount", running(func(s *perftest.S) { s.Add("x", -1) }), `not negative`},
 		{"unknown phase", running(rebuilds, perftest.Never(used).In("biuld")), `unknown phase "biuld".*"build", "use"`},
+		{"share in a phase", running(rebuilds, perftest.Share("build").In("use").AtMost(1)), `of phase "build" already`},
 		{"check on a reference", running(rebuilds, perftest.Allocs().In("spare").AtMost(1)), `a reference`},
 		{"unknown unit", running(rebuilds, perftest.Rate("tokens").AtLeast(1)), `no "tokens".*"items"`},
 		{"hidden without steady", running(hits(1), perftest.Hidden().AtMost(2)), `without a Steady phase`},

@@ -16,6 +16,7 @@ type Option interface{ apply(*plan) }
 type plan struct {
 	checks          []check
 	budget, timeout time.Duration
+	budgeted        bool // by the user
 	err             error
 }
 
@@ -37,6 +38,8 @@ type outcome struct {
 	// warmShows says that warm episodes have the fault too. They are much
 	// quicker to profile than cold ones.
 	warmShows bool
+	// unwanted says that it is inconclusive because -short asked for no timing.
+	unwanted bool
 }
 
 func newOutcome(c check, ok bool, message string, arms ...*arm) outcome {
@@ -68,12 +71,14 @@ const (
 	defaultTimeout = 2 * time.Minute
 )
 
-// Budget sets the most time to spend on reaching timing verdicts, 10 s by
-// default. One round of episodes always runs, and waiting for another test's
-// turn does not count.
+// Budget sets the most time to spend on reaching timing verdicts. One round of
+// episodes always runs, and waiting for another test's turn does not count.
+//
+// The default is 10 s, and longer for as long as every round is past a limit.
 func Budget(d time.Duration) Option {
 	return setting(func(p *plan) {
-		if p.budget = d; d <= 0 {
+		p.budget, p.budgeted = d, true
+		if d <= 0 {
 			p.err = fmt.Errorf("Budget(%v) is not positive", d)
 		}
 	})

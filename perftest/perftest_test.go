@@ -216,3 +216,41 @@ func TestSweepNames(t *testing.T) {
 	perftest.Sweep(t, [][]int{nil}, func(tb testing.TB, _ []int) { note(tb) })
 	assert.Equal(t, []string{"TestSweepNames/B=1/H=8/S=2048", "TestSweepNames/n=4", "TestSweepNames/pow2", "TestSweepNames/point=0"}, names)
 }
+
+// The harness's readings at the edges of phases take far longer than these phases do.
+func TestManySteps(t *testing.T) {
+	const steps = 5000
+	r := perftest.Run(t, func(s *perftest.S) {
+		for range s.Steps(steps) {
+			s.Phase("a", func() { sink = make([]byte, 64) })
+			s.Phase("b", used.Hit)
+		}
+	}, perftest.Calls(used).In("b").Exactly(steps), perftest.Allocs().AtLeast(steps))
+	assert.InDelta(t, steps, r.Value(perftest.Allocs().In("a")), 100)
+	assert.InDelta(t, 0, r.Value(perftest.Allocs().In("b")), 100)
+}
+
+func TestManySetupsAreLeftOutOfAllocations(t *testing.T) {
+	perftest.Run(t, func(s *perftest.S) {
+		for range s.Steps(2000) {
+			s.Setup(func() { sink = make([]byte, 64) })
+		}
+	}, perftest.Allocs().AtMost(100))
+}
+
+var opened bool
+
+// TestMain stands for one that takes a port or a file.
+func TestMain(m *testing.M) {
+	opened = !perftest.InChild()
+	m.Run()
+}
+
+func TestInChild(t *testing.T) {
+	perftest.Run(t, func(*perftest.S) {
+		if opened {
+			used.Hit()
+		}
+	}, perftest.Never(used))
+	assert.True(t, opened)
+}

@@ -13,6 +13,7 @@ import (
 	"github.com/perfvet/perfvet/internal/measure/profile"
 	"github.com/perfvet/perfvet/internal/measure/results"
 	"github.com/perfvet/perfvet/internal/run/host"
+	"github.com/perfvet/perfvet/internal/run/scratch"
 	"github.com/perfvet/perfvet/internal/text/human"
 	"github.com/perfvet/perfvet/internal/text/shell"
 	"github.com/perfvet/perfvet/perftest/internal/child"
@@ -47,7 +48,7 @@ func (m *measurement) profiles(failed bool) (lines []string) {
 
 func (m *measurement) toProfile(failed bool) (arms []*arm, cold bool) {
 	for _, o := range m.outcomes {
-		if failed && (o.Verdict == results.Fail || o.Verdict == results.Inconclusive && m.settings.strict) {
+		if failed && (m.fails(o)) {
 			arms, cold = append(arms, o.arms...), cold || !o.warmShows
 		}
 	}
@@ -72,7 +73,7 @@ func (m *measurement) profileDirs() (dirs []string, err error) {
 		return append(dirs, dir), os.MkdirAll(dir, 0o777)
 	}
 	if dirs == nil {
-		dir, err := os.MkdirTemp(host.TempDir, "perftest-")
+		dir, err := scratch.ForProfiles(host.TempDir)
 		return []string{dir}, err
 	}
 	return dirs, nil
@@ -118,6 +119,8 @@ func (m *measurement) cpuProfile(a *arm, cold bool) (p *profile.Profile, origin 
 		replay       = 300 * time.Millisecond
 		wanted, few  = 50, 5 // samples
 		coldPatience = 3 * time.Second
+		// If so many processes have cold episodes so short, patience would not get one sample.
+		trial, hopeless = 10, 30 * time.Microsecond
 	)
 	var taken []*profile.Profile
 	var samples int
@@ -137,6 +140,9 @@ func (m *measurement) cpuProfile(a *arm, cold bool) (p *profile.Profile, origin 
 	// A process has one cold episode, which may be far shorter than the profiler's tick.
 	for start := time.Now(); cold && samples < wanted; {
 		if spent := time.Since(start); spent > coldPatience && samples >= few || spent > 3*coldPatience {
+			break
+		}
+		if len(taken) >= trial && cpu < float64(len(taken))*float64(hopeless) {
 			break
 		}
 		if err := take(child.Request{Mode: episode.CPUProfile}); err != nil {
@@ -175,7 +181,7 @@ func (m *measurement) allocProfile(a *arm, cold bool) (*profile.Profile, error) 
 
 // keepProfile writes a profile to each of dirs, announces the first, and returns its path.
 func (m *measurement) keepProfile(a *arm, kind string, p *profile.Profile, dirs []string) (string, error) {
-	name := results.FileName(strings.TrimSuffix(m.tb.Name()+"/"+a.label, "/")) + "." + kind + ".pprof"
+	name := results.FileName(strings.TrimSuffix(m.name+"/"+a.label, "/")) + "." + kind + ".pprof"
 	for _, dir := range dirs {
 		if err := profile.Write(filepath.Join(dir, name), p); err != nil {
 			return "", err

@@ -12,6 +12,20 @@ import (
 	"github.com/perfvet/perfvet/perftest/internal/episode"
 )
 
+// prepareFigures sees that what goes on a benchmark line is fit to keep.
+func (m *measurement) prepareFigures() error {
+	for _, a := range m.arms {
+		if _, err := m.allocations(a, metric{warm: true}); err != nil {
+			return err
+		}
+	}
+	// Far from the source, a note says what the times are of.
+	if err := m.usePlainBuild(); err != nil && !unavailable(err) {
+		return fmt.Errorf("timing a build without %s: %w", slowingFlag(), err)
+	}
+	return nil
+}
+
 // figures returns the values of an arm's benchmark line.
 func (m *measurement) figures(a *arm, s *samples) []results.Value {
 	var values []results.Value
@@ -92,7 +106,7 @@ func (m *measurement) records() []results.Record {
 		}
 		for _, s := range lines {
 			note := m.note(a)
-			note.Name = benchmarkName(m.tb.Name(), a.label, s.procs)
+			note.Name = benchmarkName(m.name, a.label, s.procs)
 			records = append(records, results.Record{Iterations: s.warm.N, Values: m.figures(a, s), Note: note})
 		}
 	}

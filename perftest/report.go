@@ -86,7 +86,10 @@ func partName(p episode.Part) string {
 
 // row returns the cold, warm, allocation and steady cells of a phase, or of the episode.
 func (a *arm) row(name string, pick func(*episode.Episode) episode.Selection) []string {
-	row := []string{name, "", "", human.SI(pick(a.counts.cold).Allocs(), ""), "", ""}
+	row := []string{name, "", "", "", "", ""}
+	if e := a.counts.cold; !e.Lumped || e.Tells("") && len(pick(e)) == len(whole(e)) {
+		row[3] = human.SI(pick(e).Allocs(), "")
+	}
 	for i, warm := range []bool{false, true} {
 		if parts := pick(a.samples.typical(warm)); len(parts) > 0 {
 			row[1+i] = human.Time(parts.Time())

@@ -78,7 +78,7 @@ func (p *samePath) needs() []metric {
 func (p *samePath) judge(m *measurement) ([]outcome, *timedCheck, error) {
 	ignored := map[episode.Target]bool{}
 	for _, t := range p.ignored {
-		key, err := m.resolve(t)
+		key, _, err := m.resolve(t)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -91,13 +91,13 @@ func (p *samePath) judge(m *measurement) ([]outcome, *timedCheck, error) {
 	if err := p.scope.measurableIn(production.cold, false); err != nil {
 		return nil, nil, fmt.Errorf("production: %w", err)
 	}
-	entered := func(parts episode.Selection) (names []string) {
+	entered := func(parts episode.Selection) (targets []episode.Target) {
 		for _, t := range parts.Targets() {
 			if !ignored[t] && p.covers(production, t) {
-				names = append(names, production.name(t))
+				targets = append(targets, t)
 			}
 		}
-		return names
+		return targets
 	}
 	live := entered(production.cold.In(p.scope.phase))
 	if live == nil {
@@ -114,7 +114,7 @@ func (p *samePath) judge(m *measurement) ([]outcome, *timedCheck, error) {
 		for _, part := range parts {
 			a.markPath(part.Name, entered(episode.Selection{part}), live)
 		}
-		outcomes = append(outcomes, p.compare(a, entered(parts), live))
+		outcomes = append(outcomes, p.compare(a, production, entered(parts), live))
 	}
 	return outcomes, nil, nil
 }
@@ -143,7 +143,7 @@ func (p *samePath) packageList(m *measurement) string {
 	return strings.Join(paths, ", ")
 }
 
-func (p *samePath) compare(a *arm, ran, live []string) outcome {
+func (p *samePath) compare(a *arm, c counts, ran, live []episode.Target) outcome {
 	onlyLive, onlyRan := without(live, ran), without(ran, live)
 	if len(onlyLive)+len(onlyRan) == 0 {
 		return newOutcome(p, true, a.about(fmt.Sprintf("the scenario takes production's path, through %d functions and marks", len(live))))
@@ -153,9 +153,13 @@ func (p *samePath) compare(a *arm, ran, live []string) outcome {
 		message += " in phase " + p.scope.phase
 	}
 	o := newOutcome(p, false, a.about(message), a)
-	list := func(names []string) string {
-		if len(names) == 0 {
+	list := func(targets []episode.Target) string {
+		if len(targets) == 0 {
 			return "nothing"
+		}
+		var names []string
+		for _, t := range targets {
+			names = append(names, c.name(t))
 		}
 		return human.List(names, 30)
 	}
@@ -164,12 +168,12 @@ func (p *samePath) compare(a *arm, ran, live []string) outcome {
 	return o
 }
 
-func without(names, others []string) []string {
-	return slices.DeleteFunc(slices.Clone(names), func(name string) bool { return slices.Contains(others, name) })
+func without(targets, others []episode.Target) []episode.Target {
+	return slices.DeleteFunc(slices.Clone(targets), func(t episode.Target) bool { return slices.Contains(others, t) })
 }
 
 // markPath notes whether production runs all that a phase ran.
-func (a *arm) markPath(phase string, ran, live []string) {
+func (a *arm) markPath(phase string, ran, live []episode.Target) {
 	if a.paths == nil {
 		a.paths = map[string]string{}
 	}

@@ -40,6 +40,9 @@ func (m *measurement) serve() {
 		}
 		tb.SkipNow()
 	}
+	if m.site != self.Site {
+		tb.SkipNow() // a namesake, in the package's other test files
+	}
 	arms := slices.Concat(m.arms, m.production)
 	if self.Arm >= len(arms) {
 		tb.Fatal("perftest: the test has other sizes or checks in a child process: it must be repeatable")
@@ -51,7 +54,7 @@ func (m *measurement) serve() {
 		play = func() { self.Fail("the scenario is nil") }
 	}
 	if counter != nil {
-		funcs, _ := instrument.Watch(counter.HitFunc)
+		funcs, _ := instrument.Watch(counter.HitFunc, counter.HitMark)
 		counter.Watch(funcs, m.watched(self.Watch))
 	}
 
@@ -66,7 +69,7 @@ func (m *measurement) serve() {
 		case episode.Time:
 			e = s.rec.Time(ctx, play)
 		case episode.Count:
-			e = s.rec.Count(ctx, counter, play)
+			e = s.rec.Count(ctx, counter, req.EveryPart, play)
 		case episode.Repeat:
 			e = s.rec.Repeat(ctx, req.Duration, play)
 		case episode.CPUProfile:
@@ -78,7 +81,7 @@ func (m *measurement) serve() {
 			tb.FailNow() // the parent shows what was logged
 		}
 		return e, err
-	})
+	}, s.rec.Excused)
 	served = true
 	tb.SkipNow()
 }
@@ -86,11 +89,9 @@ func (m *measurement) serve() {
 // watched returns the marks that checks name, and the given function counters.
 func (m *measurement) watched(funcs []int) []episode.Target {
 	var targets []episode.Target
-	for _, c := range m.plan.checks {
-		for _, of := range c.needs() {
-			if of.target.mark != "" {
-				targets = append(targets, episode.Target{Mark: of.target.mark})
-			}
+	for _, t := range m.targets() {
+		if t.mark != "" {
+			targets = append(targets, episode.Target{Mark: t.mark})
 		}
 	}
 	for _, id := range funcs {

@@ -3,16 +3,32 @@ package perftest
 import (
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/perfvet/perfvet/internal/measure/funcname"
+	"github.com/perfvet/perfvet/internal/run/host"
 	"github.com/perfvet/perfvet/internal/run/instrument"
+	"github.com/perfvet/perfvet/perftest/internal/child"
 	"github.com/perfvet/perfvet/perftest/mark"
 )
 
 // A target names a mark or a function.
-type target struct{ mark, function string }
+type target struct {
+	mark, function string
+	exact          bool // the function's name is the runtime's own, not the user's
+}
 
-func (t target) String() string { return t.mark + funcname.Short(t.function) }
+func (t target) String() string {
+	return t.mark + funcname.Short(strings.ReplaceAll(t.function, `"`, ""))
+}
+
+// query returns the function's name as a counting build is to read it.
+func (t target) query() string {
+	if t.exact {
+		return instrument.Exact(t.function)
+	}
+	return t.function
+}
 
 func newTarget(v any) (target, error) {
 	switch v := v.(type) {
@@ -29,8 +45,11 @@ func newTarget(v any) (target, error) {
 		}
 		return target{function: v}, nil
 	}
-	name, err := instrument.Name(v)
-	return target{function: name}, err
+	if child.Self != nil {
+		return target{}, nil // the parent says what to count, and naming it may warm what is to be cold
+	}
+	name, err := instrument.Name(v, host.Dir)
+	return target{function: name, exact: true}, err
 }
 
 func callsOf(constructor string, v any) metric {
@@ -48,7 +67,8 @@ type PathCheck struct {
 // says what ran in its place.
 func Takes(target any) PathCheck { return PathCheck{callsOf("Takes", target), true} }
 
-// Never checks that a target, as for [Calls], does not run.
+// Never checks that a target, as for [Calls], does not run. A mark that nothing
+// can hit is an error.
 func Never(target any) PathCheck { return PathCheck{callsOf("Never", target), false} }
 
 // In narrows the check to a phase, which must run.

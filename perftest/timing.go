@@ -9,7 +9,6 @@ import (
 
 	"github.com/perfvet/perfvet/internal/measure/results"
 	"github.com/perfvet/perfvet/internal/measure/stats"
-	"github.com/perfvet/perfvet/internal/text/human"
 	"github.com/perfvet/perfvet/perftest/internal/episode"
 )
 
@@ -20,63 +19,65 @@ type quotient struct {
 	pair  pairing
 	value func(ratio float64) float64 // rises with the ratio
 	ratio func(value float64) float64
+
+	num, den *span // nil for a side that is no reading of the clock
+}
+
+// A span is the time of one arm, in a phase or for "" in the whole episode.
+type span struct {
+	arm   *arm
+	phase string
 }
 
 func identity(x float64) float64 { return x }
 
 // quotients returns the metric for a comparison, for each step between sizes, or for each judged arm.
 func (m metric) quotients(in *measurement) []quotient {
-	between := func(num, den int, times func(episode.Selection) []float64) pairing {
-		return func(turn, _ []*episode.Episode) stats.Pair {
-			return stats.Pair{Num: times(turn[num].In(m.phase)), Den: times(turn[den].In(m.phase))}
+	between := func(noun string, num, den *arm, times func(episode.Selection) []float64) quotient {
+		return quotient{
+			noun: noun, arms: in.arms, value: identity, ratio: identity, num: &span{num, m.phase}, den: &span{den, m.phase},
+			pair: func(turn, _ []*episode.Episode) stats.Pair {
+				return stats.Pair{Num: times(turn[num.index].In(m.phase)), Den: times(turn[den.index].In(m.phase))}
+			},
 		}
 	}
 	var qs []quotient
 	switch {
 	case m.kind == overheadKind:
-		qs = append(qs, quotient{m.noun(), in.arms, between(1, 0, episode.Selection.Cost),
-			func(r float64) float64 { return r - 1 }, func(x float64) float64 { return x + 1 }})
+		q := between(m.noun(), in.arms[1], in.arms[0], episode.Selection.Cost)
+		q.value, q.ratio = func(r float64) float64 { return r - 1 }, func(x float64) float64 { return x + 1 }
+		qs = append(qs, q)
 	case m.kind == speedupKind:
-		qs = append(qs, quotient{m.noun(), in.arms, between(0, 1, episode.Selection.Elapsed), identity, identity})
+		qs = append(qs, between(m.noun(), in.arms[0], in.arms[1], episode.Selection.Elapsed))
 	case m.growth:
 		for i, a := range in.arms[1:] {
 			step := logStep(in.arms[i], a)
-			qs = append(qs, quotient{fmt.Sprintf("%s from %s to %s", m.noun(), in.arms[i].label, a.label), []*arm{a},
-				between(i+1, i, episode.Selection.Elapsed),
-				func(r float64) float64 { return math.Log(r) / step }, func(x float64) float64 { return math.Exp(x * step) }})
+			q := between(fmt.Sprintf("%s from %s to %s", m.noun(), in.arms[i].label, a.label), a, in.arms[i], episode.Selection.Elapsed)
+			q.value, q.ratio = func(r float64) float64 { return math.Log(r) / step }, func(x float64) float64 { return math.Exp(x * step) }
+			q.arms = []*arm{a}
+			qs = append(qs, q)
 		}
 	default:
 		for _, a := range in.judged() {
-			qs = append(qs, quotient{a.about(m.noun()), []*arm{a},
-				func(turn, steady []*episode.Episode) stats.Pair { return m.pair(turn[a.index], steady[a.index]) }, identity, identity})
+			qs = append(qs, m.quotientOf(a))
 		}
 	}
 	return qs
 }
 
-// A gate holds a quotient to a bound.
-type gate struct {
-	quotient
-	stats.Gate
-	relation relation
-	bound    float64
-	format   func(float64) string
-	meaning  string       // of a failure, where the limit does not say
-	pending  []stats.Pair // cold pairs that do not yet make a block
-}
-
-func newGate(q quotient, r relation, bound float64, format func(float64) string) *gate {
-	g := &gate{quotient: q, relation: r, bound: bound, format: format}
-	g.Limit = q.ratio(bound)
-	if r == atLeast { // a stats.Gate is an upper limit, so turn the ratio over
-		g.Limit = 1 / g.Limit
-		g.pair = func(turn, steady []*episode.Episode) stats.Pair {
-			p := q.pair(turn, steady)
-			return stats.Pair{Num: p.Den, Den: p.Num}
-		}
-		g.value = func(r float64) float64 { return q.value(1 / r) }
+// quotientOf returns the metric of one arm by itself.
+func (m metric) quotientOf(a *arm) quotient {
+	q := quotient{noun: a.about(m.noun()), arms: []*arm{a}, value: identity, ratio: identity}
+	q.pair = func(turn, steady []*episode.Episode) stats.Pair { return m.pair(turn[a.index], steady[a.index]) }
+	switch own := (&span{a, m.phase}); m.kind {
+	case rateKind, rooflineKind:
+		q.den = own
+	case shareKind:
+		q.num, q.den = own, &span{a, ""}
+	default:
+		q.num = own
 	}
-	return g
+	return q
 }
 
 // A timedCheck is a check that passes if all its gates do.
@@ -135,6 +136,8 @@ func (t *timedCheck) outcome(spent time.Duration) (o outcome, err error) {
 	g := t.decisive()
 	o = outcome{Check: results.Check{Check: t.check.String(), Verdict: g.Verdict, Message: g.describe()}, arms: g.arms}
 	switch {
+	case g.grounds != "":
+		o.Message += ": " + g.grounds
 	case g.Verdict == results.Inconclusive:
 		o.Message += ": " + g.advise(spent)
 	case g.Verdict == results.Fail && g.meaning != "":
@@ -147,33 +150,4 @@ func (t *timedCheck) outcome(spent time.Duration) (o outcome, err error) {
 		o.evidence, err = t.evidence()
 	}
 	return o, err
-}
-
-func (g *gate) bounded() bool { return !math.IsInf(g.Interval.High, 0) }
-
-func (g *gate) describe() string {
-	in := g.Interval.Map(g.value)
-	interval := "too few samples for an interval"
-	if g.bounded() {
-		interval = fmt.Sprintf("interval %s to %s", g.format(in.Low), g.format(in.High))
-	}
-	return fmt.Sprintf("%s is %s (%s), want %s %s", g.noun, g.format(in.Estimate), interval, g.relation, g.format(g.bound))
-}
-
-// advise says what would settle an inconclusive gate.
-func (g *gate) advise(spent time.Duration) string {
-	advice := fmt.Sprintf("inconclusive after %s; ", human.Time(float64(spent)))
-	times := g.Ratio.Shortfall(g.Limit, g.Alpha)
-	if !g.bounded() { // too few samples to tell their spread
-		times = 8 / float64(g.Ratio.Blocks())
-	}
-	if times == 0 || times > 1000 {
-		advice += "no budget is likely to settle a value so near the limit"
-	} else {
-		advice += fmt.Sprintf("a Budget of about %v should settle it", (time.Duration(2*times*float64(spent)) + time.Second).Truncate(time.Second))
-	}
-	if g.bounded() {
-		advice += fmt.Sprintf(", and a limit of %s would pass", g.format(g.value(g.Interval.High)))
-	}
-	return advice
 }

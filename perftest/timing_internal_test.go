@@ -2,6 +2,7 @@ package perftest
 
 import (
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 
@@ -10,6 +11,8 @@ import (
 
 	"github.com/perfvet/perfvet/internal/measure/results"
 	"github.com/perfvet/perfvet/internal/measure/stats"
+	"github.com/perfvet/perfvet/internal/text/human"
+	"github.com/perfvet/perfvet/perftest/internal/child"
 	"github.com/perfvet/perfvet/perftest/internal/episode"
 )
 
@@ -17,10 +20,17 @@ import (
 // Arm i takes ms[i] milliseconds, a quarter of it in the phase "build", for 1e6
 // FLOPs on 1e6 bytes. The steady figure is 0.1 ms.
 func simulate(t *testing.T, f form, ms []float64, rounds int, opt Option) outcome {
+	return simulateClock(t, time.Nanosecond, f, ms, rounds, opt)
+}
+
+// simulateClock is simulate with a clock that moves by tick.
+func simulateClock(t *testing.T, tick time.Duration, f form, ms []float64, rounds int, opt Option) outcome {
 	rng := rand.New(rand.NewPCG(1, 2))
 	made := func(ms float64) *episode.Episode {
 		part := func(name string, share float64) episode.Part {
-			ns := []float64{share * ms * 1e6 * (1 + 0.02*rng.NormFloat64())}
+			start := time.Duration(rng.Int64N(int64(tick)))
+			end := start + time.Duration(share*ms*1e6*(1+0.02*rng.NormFloat64()))
+			ns := []float64{float64(end.Truncate(tick))}
 			return episode.Part{Name: name, Elapsed: ns, Cost: ns}
 		}
 		e := &episode.Episode{Parts: []episode.Part{part("", 0.75), part("build", 0.25)}}
@@ -49,7 +59,7 @@ func simulate(t *testing.T, f form, ms []float64, rounds int, opt Option) outcom
 		}
 		check.add(r, 1)
 	}
-	check.close()
+	check.close(false, tick)
 	o, err := check.outcome(time.Second)
 	require.NoError(t, err)
 	return o
@@ -98,4 +108,48 @@ func TestInconclusiveSaysWhatWouldSettleIt(t *testing.T) {
 	o = simulate(t, comparison, []float64{2, 20}, 2, Overhead().AtMost(0.01))
 	assert.Equal(t, results.Inconclusive, o.Verdict)
 	assert.Regexp(t, `too few samples.*a Budget of about 9s`, o.Message)
+}
+
+func TestTimesNearTheClocksResolutionAreNotJudged(t *testing.T) {
+	const tick = 15625 * time.Microsecond
+	for _, opt := range []Option{Overhead().Warm().AtMost(0.05), Overhead().AtMost(0.05), Time().Warm().AtMost(time.Millisecond)} {
+		o := simulateClock(t, tick, comparison, []float64{0.001, 0.003}, 200, opt)
+		assert.Equal(t, results.Inconclusive, o.Verdict, o.Message)
+		assert.Contains(t, o.Message, "too near the clock's resolution of 15.6 ms")
+	}
+	// A tick either way turns neither of these.
+	assert.Equal(t, results.Pass, simulateClock(t, tick, single, []float64{0.001}, 200, Time().AtMost(time.Second)).Verdict)
+	assert.Equal(t, results.Fail, simulateClock(t, tick, comparison, []float64{500, 1500}, 30, Overhead().AtMost(0.05)).Verdict)
+}
+
+func TestRoundsThatAreAllPastTheLimitFail(t *testing.T) {
+	closed := func(cutShort bool, ratios ...float64) *gate {
+		g := newGate(quotient{value: identity, ratio: identity}, atMost, 1.05, human.Times)
+		g.Alpha = stats.Alpha
+		for _, r := range ratios {
+			g.add([]stats.Pair{{Num: []float64{r}, Den: []float64{1}}}, 1)
+		}
+		g.close(cutShort)
+		return g
+	}
+	assert.Equal(t, results.Fail, closed(true, 3, 3).Verdict, "go test's -timeout is no excuse")
+	assert.Equal(t, results.Inconclusive, closed(false, 3, 3).Verdict, "the user's own budget is")
+	assert.Equal(t, results.Inconclusive, closed(true, 3, 1.06).Verdict)
+	wild := append(slices.Repeat([]float64{1.1}, enoughRounds-1), 1000)
+	assert.Equal(t, results.Fail, closed(false, wild...).Verdict)
+}
+
+func TestDefaultBudgetOutlastsAPlainFailure(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it times real episodes")
+	}
+	nap := func(*S) { time.Sleep(5 * time.Millisecond) }
+	m := &measurement{tb: t, procs: 1, plan: newPlan([]Option{Time().AtMost(time.Microsecond)})}
+	m.plan.budget = time.Nanosecond
+	m.addArm("", func() Scenario { return nap })
+	if child.Self != nil {
+		m.serve()
+	}
+	require.NoError(t, m.run())
+	assert.Equal(t, results.Fail, m.verdict())
 }

@@ -30,6 +30,12 @@ func (m *measurement) validValue(f form, arms []*arm, of metric) (float64, error
 	if err := m.measurable(of, arms, !of.growth); err != nil {
 		return 0, err
 	}
+	if of.timed() {
+		// Far from the source, the times of this build are the only ones to be had.
+		if err := m.usePlainBuild(); err != nil && !unavailable(err) {
+			return 0, err
+		}
+	}
 	if of.timed() && (of.paired() || of.growth) {
 		const enough = 6
 		if err := m.sampleRounds(enough); err != nil {
@@ -85,13 +91,15 @@ func (m *measurement) value(a *arm, of metric) (float64, error) {
 	case totalKind:
 		return parts.Amount(of.unit), nil
 	case allocsKind:
-		return parts.Allocs(), nil
+		parts, err := m.allocations(a, of)
+		return parts.Allocs(), err
 	case bytesKind:
-		return parts.Bytes(), nil
+		parts, err := m.allocations(a, of)
+		return parts.Bytes(), err
 	case peakRSSKind:
 		return float64(e.PeakRSS), nil
 	}
-	if len(a.samples.cold) == 0 { // a benchmark whose -bench pattern left this arm out
+	if len(a.samples.cold) == 0 { // as in a benchmark whose -bench pattern left this arm out
 		if err := m.sampleRounds(1); err != nil {
 			return 0, err
 		}

@@ -21,7 +21,12 @@ import "sync/atomic"
 type Mark struct{ name string }
 
 // New returns a mark with the given name.
-func New(name string) *Mark { return &Mark{name} }
+func New(name string) *Mark {
+	if made != nil {
+		note(name)
+	}
+	return &Mark{name}
+}
 
 // String returns the mark's name.
 func (m *Mark) String() string { return m.name }

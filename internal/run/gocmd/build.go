@@ -38,7 +38,7 @@ func (g *Go) BuildTest(ctx context.Context, b TestBuild) error {
 }
 
 func (g *Go) testArgs(b TestBuild) []string {
-	ldflags := "-ldflags=" + strings.TrimSpace(g.LDFlags+" "+b.LDFlags)
+	ldflags := "-ldflags=" + strings.TrimSpace(g.LDFlags+" "+b.LDFlags+" "+builtFlag)
 	return slices.Concat([]string{"test", "-c", "-vet=off"}, g.Flags, b.Flags, []string{ldflags})
 }
 

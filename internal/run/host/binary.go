@@ -64,3 +64,13 @@ var Commit = sync.OnceValue(func() string {
 	out, _ := exec.Command("git", "-C", Dir, "rev-parse", "--verify", "--quiet", "--short=12", "HEAD").Output()
 	return strings.TrimSpace(string(out))
 })
+
+// Getenv returns a variable of [Env].
+func Getenv(key string) string {
+	for _, setting := range Env {
+		if value, ok := strings.CutPrefix(setting, key+"="); ok {
+			return value
+		}
+	}
+	return ""
+}

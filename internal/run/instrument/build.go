@@ -14,12 +14,16 @@ import (
 // build returns the path of t's test binary as built with files, and the
 // mirrors that it was built from.
 func (t *Test) build(ctx context.Context, files gocmd.Overlay) (string, gocmd.Mirrors, error) {
+	return t.buildWith(ctx, files, "-pgo=off") // a profile is of no use to a count, and slows the build
+}
+
+func (t *Test) buildWith(ctx context.Context, files gocmd.Overlay, flags ...string) (string, gocmd.Mirrors, error) {
 	tool, moved, err := t.tool.WithOverlay(files, t.modules())
 	if err != nil {
 		return "", nil, err
 	}
 	// Nothing reads the debug information, which takes half the time of a link.
-	b := gocmd.TestBuild{Package: t.Package, Flags: []string{"-pgo=off", "-buildvcs=false"}, LDFlags: "-s -w"}
+	b := gocmd.TestBuild{Package: t.Package, Flags: append(flags, "-buildvcs=false"), LDFlags: "-s -w"}
 
 	// The go command decides whether a binary is up to date. The key only has
 	// to send builds that differ to different entries, so that a binary is not
@@ -54,6 +58,13 @@ func (t *Test) stamps() (stamps []string) {
 		stamps = append(stamps, p.Dir)
 		if p.Standard || t.tool.InModuleCache(p.Dir) {
 			continue
+		}
+		// A file that was added since the listing is built too.
+		entries, _ := os.ReadDir(p.Dir)
+		for _, e := range entries {
+			if filepath.Ext(e.Name()) == ".go" {
+				stamps = append(stamps, e.Name())
+			}
 		}
 		for _, name := range slices.Concat(p.GoFiles, p.CgoFiles, p.CFiles, p.HFiles, p.SFiles, p.EmbedFiles) {
 			if info, err := os.Stat(filepath.Join(p.Dir, name)); err == nil {

@@ -72,7 +72,7 @@ func (t *Test) selectPackages(paths []string) ([]*pkg, error) {
 	return slices.Compact(pkgs), nil
 }
 
-// countFuncs builds t with a counter in each function of pkgs.
+// countFuncs builds t with a counter in each function of pkgs, and at each of their comment marks.
 func (t *Test) countFuncs(ctx context.Context, pkgs []*pkg) (*Binary, error) {
 	b := &Binary{Package: t.Package, test: t, ids: map[*funcDecl]int{}}
 	files := gocmd.Overlay{filepath.Join(t.tool.GOROOT, "src", funcHooks, "hooks.go"): []byte(funcHooksSource)}
@@ -96,8 +96,13 @@ func (t *Test) countFuncs(ctx context.Context, pkgs []*pkg) (*Binary, error) {
 			b.ids[fn] = len(b.Funcs)
 			b.Funcs = append(b.Funcs, Func{fn.name, p.ImportPath, src.path, src.line(fn.syntax.Pos()), src.isTest()})
 		}
-		for src, edits := range edits {
-			files[src.path] = src.rewrite(funcHooks, edits)
+		for _, src := range d.sources {
+			if !inHarness(p, src.path) {
+				edits[src] = append(edits[src], src.countMarks()...)
+			}
+			if len(edits[src]) > 0 {
+				files[src.path] = src.rewrite(funcHooks, edits[src])
+			}
 		}
 	}
 	files[filepath.Join(t.Dir, bridgeFile)] = fmt.Appendf(nil, bridgeSource, t.name, bases.String(), len(b.Funcs))

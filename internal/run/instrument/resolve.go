@@ -8,6 +8,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/perfvet/perfvet/internal/measure/funcname"
 )
 
 // useMark ends the error about anything that a counting build cannot count.
@@ -25,8 +27,8 @@ var (
 )
 
 // Name returns the name of a function, method expression or bound method
-// value, in a spelling that [Binary.Resolve] accepts.
-func Name(fn any) (string, error) {
+// value, in a spelling that [Binary.Resolve] accepts. dir is the folder of the test.
+func Name(fn any, dir string) (string, error) {
 	v := reflect.ValueOf(fn)
 	switch {
 	case v.Kind() != reflect.Func:
@@ -35,10 +37,28 @@ func Name(fn any) (string, error) {
 		return "", fmt.Errorf("the %T is nil", fn)
 	}
 	name := TrimSymbol(runtime.FuncForPC(v.Pointer()).Name())
-	if closureSuffix.MatchString(name) {
-		return "", closureError(name)
+	if !closureSuffix.MatchString(name) {
+		return name, nil
 	}
-	return name, nil
+	if generic := instantiated(v.UnsafePointer(), dir); generic != "" {
+		return generic, nil
+	}
+	return "", closureError(name)
+}
+
+// Exact quotes the import path in a function's full name, as in "sort".Ints, so
+// that it cannot be read as the name or the end of the path of another package.
+func Exact(name string) string {
+	path := funcname.Package(name)
+	return `"` + path + `"` + name[len(path):]
+}
+
+// unambiguous returns the plainest spelling of a full name that resolves to it alone.
+func unambiguous(name string) string {
+	if strings.Contains(name, "/") {
+		return name
+	}
+	return Exact(name)
 }
 
 // TrimSymbol turns a name from a profile or a stack into the spelling of
@@ -98,7 +118,19 @@ func (t *Test) resolve(name string) (*funcDecl, error) {
 	if len(name) > maxName {
 		return nil, fmt.Errorf("function name %.40q... is longer than %d bytes", name, maxName)
 	}
+	exact := strings.Contains(name, `"`)
+	name = strings.ReplaceAll(name, `"`, "")
+	if method, ok := strings.CutPrefix(name, anyReceiver); ok {
+		return t.genericMethod(method)
+	}
 	full, short := t.readings(Dotted(name))
+	if exact {
+		short = nil
+	}
+	// The whole path of a standard package, such as sort, may be the name of one of the user's too.
+	if len(full) > 0 && full[0].pkg.Standard {
+		full = append(full, slices.DeleteFunc(slices.Clone(short), func(r reading) bool { return r.pkg.Standard })...)
+	}
 	for _, readings := range [][]reading{full, short} {
 		found, err := t.declared(name, readings)
 		switch {
@@ -107,7 +139,7 @@ func (t *Test) resolve(name string) (*funcDecl, error) {
 		case len(found) > 1:
 			var names []string
 			for _, fn := range found {
-				names = append(names, fn.name)
+				names = append(names, unambiguous(fn.name))
 			}
 			return nil, fmt.Errorf("%s is ambiguous: write %s", name, strings.Join(names, " or "))
 		case err != nil:

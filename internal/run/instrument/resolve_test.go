@@ -94,12 +94,12 @@ func TestName(t *testing.T) {
 		{new(atomic.Pointer[int]).Load, "sync/atomic.(*Pointer).Load"},
 		{io.Reader.Read, "io.Reader.Read"},
 	} {
-		got, err := Name(c.fn)
+		got, err := Name(c.fn, ".")
 		require.NoError(t, err)
 		assert.Equal(t, c.want, got)
 	}
 	for want, fn := range map[string]any{"is a closure": func() {}, "is nil": (func())(nil), "is not a function": 1} {
-		_, err := Name(fn)
+		_, err := Name(fn, ".")
 		assert.ErrorContains(t, err, want)
 	}
 }

@@ -3,6 +3,7 @@ package instrument
 import (
 	"fmt"
 	"go/build"
+	"os"
 	"os/exec"
 	"runtime"
 	"runtime/debug"
@@ -20,19 +21,24 @@ func TestSelf(t *testing.T) {
 	if _, counting := Watch(func(id int) {
 		pc, _, _, _ := runtime.Caller(1)
 		callers = append(callers, fmt.Sprint(id, " ", runtime.FuncForPC(pc).Name()))
-	}); counting {
+	}, nil); counting {
 		_ = lastName("a.b")
-		Watch(nil)
+		Watch(nil, nil)
 		_ = lastName("a.b")
 		fmt.Println(callers)
 		return
 	}
+	if testing.Short() || testing.CoverMode() != "" {
+		t.Skip("it builds a binary, and knows nothing of -coverpkg")
+	}
 
 	// The source is not in the given folder, as for a binary that was moved.
-	pkgs, err := PackagesOf(t.Context(), t.TempDir(), []string{"instrument.lastName", here + ".TestSelf"})
+	self, err := FindSelf(t.Context(), Origin{Dir: t.TempDir(), Env: os.Environ()})
+	require.NoError(t, err)
+	pkgs, err := self.PackagesOf([]string{"instrument.lastName", here + ".TestSelf"})
 	require.NoError(t, err)
 	require.Equal(t, []string{here}, pkgs)
-	b, err := Self(t.Context(), ".", pkgs)
+	b, err := self.CountFuncs(t.Context(), pkgs)
 	require.NoError(t, err)
 	id, err := b.Resolve("instrument.lastName")
 	require.NoError(t, err)
@@ -41,17 +47,17 @@ func TestSelf(t *testing.T) {
 	assert.Contains(t, string(out), fmt.Sprintf("[%d %s.lastName ", id, here))
 	assert.Equal(t, 1, strings.Count(string(out), "lastName"), "counted after Watch(nil)")
 
-	again, err := Self(t.Context(), ".", []string{"."})
+	again, err := self.CountFuncs(t.Context(), []string{"."})
 	require.NoError(t, err)
 	assert.Same(t, b, again)
-	_, err = PackagesOf(t.Context(), ".", []string{"rand.Read"})
+	_, err = self.PackagesOf([]string{"rand.Read"})
 	assert.ErrorContains(t, err, "rand.Read is ambiguous: write crypto/rand.Read or math/rand.Read")
 }
 
 func TestFindTestSaysWhatIsMissing(t *testing.T) {
 	find := func(path, version string) error {
-		_, err := findTest(t.Context(), &debug.BuildInfo{Path: path, GoVersion: version}, []string{t.TempDir()})
-		require.ErrorContains(t, err, "count a mark")
+		_, err := findTest(t.Context(), &debug.BuildInfo{Path: path, GoVersion: version}, []string{t.TempDir()}, nil)
+		require.ErrorAs(t, err, new(*MissingError))
 		return err
 	}
 	require.ErrorContains(t, find("example.com/gone.test", runtime.Version()), "needs the source of example.com/gone")

@@ -2,23 +2,25 @@ package instrument
 
 import "flag"
 
-// Watch makes each counted function call hit with its counter on entry, on
-// whichever goroutine it runs. The counted function is hit's direct caller.
-// Functions that hit calls may be counted too, so it must not depend on
-// anything but the runtime and sync/atomic. A nil hit stops the calls.
+// Watch makes counted code call hit with its counter, and each comment mark
+// call mark with its name, on whichever goroutine they run. The counted code is
+// the direct caller. What the two call may be counted too, so they must not
+// depend on anything but the runtime and sync/atomic. A nil hit stops the calls.
 //
 // Watch returns the number of counters. In an ordinary build it does nothing
 // and reports false. It must not be called before packages are initialised.
-func Watch(hit func(id int)) (n int, ok bool) {
+func Watch(hit func(id int), mark func(name string)) (n int, ok bool) {
 	f := flag.Lookup(bridgeFlag)
 	if f == nil {
 		return 0, false
 	}
-	w, ok := f.Value.(interface{ Watch(func(int)) int })
+	w, ok := f.Value.(interface {
+		Watch(func(int), func(string)) int
+	})
 	if !ok {
 		return 0, false
 	}
-	return w.Watch(hit), true
+	return w.Watch(hit, mark), true
 }
 
 // funcHooks is the import path of the package that counted functions call.
@@ -31,9 +33,14 @@ import "sync/atomic"
 type ID = int
 
 var (
-	current atomic.Pointer[func(ID)]
+	current atomic.Pointer[hooks]
 	Files   []File
 )
+
+type hooks struct {
+	hit  func(ID)
+	mark func(string)
+}
 
 type File struct {
 	Key  string
@@ -45,17 +52,24 @@ func Register(key string, base *ID) bool {
 	return true
 }
 
-func Set(hit func(ID)) {
+func Set(hit func(ID), mark func(string)) {
 	if hit == nil {
 		current.Store(nil)
 	} else {
-		current.Store(&hit)
+		current.Store(&hooks{hit, mark})
 	}
 }
 
 func Hook() (func(ID), bool) {
-	if hit := current.Load(); hit != nil {
-		return *hit, true
+	if h := current.Load(); h != nil {
+		return h.hit, true
+	}
+	return nil, false
+}
+
+func MarkHook() (func(string), bool) {
+	if h := current.Load(); h != nil {
+		return h.mark, true
 	}
 	return nil, false
 }
@@ -86,7 +100,7 @@ type _perfvetBridge struct{ numbered _sync.Once }
 func (*_perfvetBridge) String() string   { return "" }
 func (*_perfvetBridge) Set(string) error { return nil }
 
-func (b *_perfvetBridge) Watch(hit func(int)) int {
+func (b *_perfvetBridge) Watch(hit func(int), mark func(string)) int {
 	b.numbered.Do(func() {
 		bases := map[string]int{
 %s}
@@ -94,7 +108,7 @@ func (b *_perfvetBridge) Watch(hit func(int)) int {
 			*f.Base = bases[f.Key]
 		}
 	})
-	_perfvet.Set(hit)
+	_perfvet.Set(hit, mark)
 	return %d
 }
 `

@@ -15,8 +15,8 @@ const inside = "PERFVET_FAILING_TEST"
 
 // Run runs body as the test t in a new process, requires that it fails there,
 // and returns what it printed. Call it once in a test. Profiles of the failure
-// go to a folder that is removed with t.
-func Run(t *testing.T, body func(*testing.T)) string {
+// go to a folder that is removed with t. env is added to the environment.
+func Run(t *testing.T, body func(*testing.T), env ...string) string {
 	t.Helper()
 	if os.Getenv(inside) == t.Name() {
 		body(t)
@@ -26,6 +26,7 @@ func Run(t *testing.T, body func(*testing.T)) string {
 	require.NoError(t, err)
 	cmd := exec.CommandContext(t.Context(), self, "-test.run="+testname.Pattern(t.Name()))
 	cmd.Env = append(os.Environ(), inside+"="+t.Name(), "PERFTEST_OUT="+t.TempDir())
+	cmd.Env = append(cmd.Env, env...)
 	out, err := cmd.CombinedOutput()
 	require.Error(t, err, "the test did not fail:\n%s", out)
 	require.Contains(t, string(out), "--- FAIL: "+t.Name())

@@ -12,7 +12,7 @@ import (
 
 // death explains why a child ended during an episode.
 func (p *Process) death() error {
-	out := "\n" + string(p.output)
+	out := "\n" + p.output.String()
 	switch {
 	case strings.Contains(out, "\npanic: ") || strings.Contains(out, "\nfatal error: "):
 		return p.withOutput("the scenario panicked")
@@ -26,7 +26,7 @@ func (p *Process) death() error {
 
 func (p *Process) withOutput(format string, args ...any) error {
 	message := fmt.Sprintf(format, args...)
-	if out := tidy(string(p.output)); out != "" {
+	if out := tidy(p.output.String()); out != "" {
 		message += ":\n" + out
 	}
 	return errors.New(message)

@@ -1,8 +1,7 @@
 package child
 
 import (
-	"bufio"
-	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"flag"
@@ -10,18 +9,21 @@ import (
 	"io"
 	"math"
 	"os"
-	"os/exec"
-	"runtime"
+	"path/filepath"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/perfvet/perfvet/internal/run/host"
+	"github.com/perfvet/perfvet/internal/run/proc"
 	"github.com/perfvet/perfvet/internal/run/testname"
 	"github.com/perfvet/perfvet/perftest/internal/episode"
+	"github.com/perfvet/perfvet/perftest/mark"
 )
 
 // ErrSkipped says that the scenario skipped its test.
@@ -34,32 +36,35 @@ const grace = 5 * time.Second
 type Command struct {
 	Assignment
 	Binary  string
+	Scratch string        // a folder in which the child gets one of its own
 	Procs   int           // GOMAXPROCS
 	Startup time.Duration // the limit for reaching the measurement
 }
 
 // A Process is the parent's side of a child.
 type Process struct {
-	cmd     *exec.Cmd
+	cmd     *proc.Cmd
 	limit   time.Duration
 	stdin   io.WriteCloser
-	pipe    *os.File
-	reader  *bufio.Reader
-	output  []byte
+	output  *stream
+	temp    string
 	replies *os.File
 	exited  chan struct{}
 }
 
+// started numbers the children's folders, in few digits since a socket's path must be short.
+var started atomic.Int64
+
 // Start starts a child and waits until it has reached the measurement.
 func Start(c Command) (*Process, error) {
-	p := &Process{limit: c.Limit, exited: make(chan struct{})}
+	p := &Process{limit: c.Limit, output: newStream(), exited: make(chan struct{})}
+	p.temp = filepath.Join(c.Scratch, strconv.FormatInt(started.Add(1), 36))
 	if err := p.start(c); err != nil {
 		p.release()
 		return nil, fmt.Errorf("starting a child process: %w", err)
 	}
 	answered, late := p.await(c.Startup)
 	if answered {
-		os.Remove(p.replies.Name()) // where the system allows, nothing is left if this process is killed
 		return p, nil
 	}
 	p.Close()
@@ -67,41 +72,44 @@ func Start(c Command) (*Process, error) {
 		return nil, p.withOutput("a child process hangs: it did not reach the measurement within %v", c.Startup.Round(time.Second))
 	}
 	return nil, p.withOutput("a child process reran %s and ended (%v) before the measurement: "+
-		"a test must reach it alone, by the same name, on every run", c.Test, p.cmd.ProcessState)
+		"a test must reach it alone, by the same name and through the same calls, on every run", c.Test, p.cmd.ProcessState)
 }
 
 func (p *Process) start(c Command) (err error) {
-	if p.replies, err = os.CreateTemp(host.TempDir, "perftest-reply-"); err != nil {
+	if err := os.Mkdir(p.temp, 0o700); err != nil {
 		return err
 	}
-	c.replies = p.replies.Name()
-	p.cmd = exec.Command(c.Binary, arguments(c)...)
-	p.cmd.Dir = host.Dir
-	p.cmd.Env = append(slices.Clip(host.Env), variable+"="+c.encode(), "GORACE=atexit_sleep_ms=0 "+os.Getenv("GORACE"))
-	var w *os.File
-	if p.pipe, w, err = os.Pipe(); err != nil {
+	c.replies = p.temp + ".reply"
+	if p.replies, err = os.Create(c.replies); err != nil {
 		return err
 	}
-	defer w.Close()
-	p.cmd.Stdout, p.cmd.Stderr, p.reader = w, w, bufio.NewReader(p.pipe)
+	// The limits on its requests end it, not the test's context: Value may be called in a cleanup.
+	p.cmd = proc.Command(context.Background(), host.Dir, nil, c.Binary, arguments(c)...)
+	p.cmd.Env = p.environment(c)
+	p.cmd.Stdout, p.cmd.Stderr = p.output, p.output
 	if p.stdin, err = p.cmd.StdinPipe(); err != nil {
 		return err
 	}
-	dieWithParent(p.cmd)
-	started := make(chan error)
+	if err := p.cmd.Start(); err != nil {
+		return err
+	}
 	go func() {
-		runtime.LockOSThread() // the thread must outlive the child
-		defer runtime.UnlockOSThread()
-		err := p.cmd.Start()
-		started <- err
-		if err == nil {
-			_ = p.cmd.Wait() // ProcessState has the outcome
-			// A subprocess of the scenario may hold the pipe open.
-			_ = p.pipe.SetReadDeadline(time.Now().Add(time.Second))
-			close(p.exited)
-		}
+		_ = p.cmd.Wait() // ProcessState has the outcome
+		close(p.exited)
 	}()
-	return <-started
+	return nil
+}
+
+func (p *Process) environment(c Command) []string {
+	env := append(slices.Clip(host.Env), variable+"="+c.encode(), "GORACE=atexit_sleep_ms=0 "+os.Getenv("GORACE"))
+	// A child that crashes runs no cleanup, so its temporary files go where the parent removes them.
+	for _, key := range []string{"TMPDIR", "TMP", "TEMP", "GOTMPDIR"} {
+		env = append(env, key+"="+p.temp)
+	}
+	if c.Mode == episode.Count {
+		env = append(env, mark.OriginsSetting+"=1", "GODEBUG="+strings.TrimPrefix(host.Getenv("GODEBUG")+","+episode.TracebackLabels, ","))
+	}
+	return env
 }
 
 // arguments selects the one test, and passes on the user's own flags but none
@@ -145,26 +153,30 @@ func (p *Process) Run(req Request) (*episode.Episode, error) {
 	case r.Error != "":
 		return nil, errors.New(r.Error)
 	}
-	p.output = p.output[:0]
+	p.output.reset()
 	return r.Episode, nil
 }
 
-// await collects output until the next token, the end of the child, or the
-// limit, at which it kills the child.
+// await waits for the child's next reply, or for its end. It kills a child that
+// has neither replied nor said that it is working within the limit.
 func (p *Process) await(limit time.Duration) (answered, late bool) {
-	const keep = 256 << 10
-	timer := time.AfterFunc(limit, func() { _ = p.cmd.Process.Kill() })
-	defer func() { late = !timer.Stop() }()
+	timer := time.NewTimer(limit)
+	defer timer.Stop()
 	for {
-		chunk, err := p.reader.ReadSlice(token[len(token)-1])
-		if len(p.output) > 2*keep {
-			p.output = slices.Delete(p.output, 0, keep)
-		}
-		if p.output, answered = bytes.CutSuffix(append(p.output, chunk...), []byte(token)); answered {
-			return true, false
-		}
-		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
-			return false, false
+		select {
+		case token := <-p.output.tokens:
+			if token == replied {
+				return true, false
+			}
+			timer.Reset(limit)
+		case <-p.exited:
+			if len(p.output.tokens) == 0 { // it may have replied as it ended
+				return false, false
+			}
+		case <-timer.C:
+			p.cmd.Kill()
+			<-p.exited
+			return false, true
 		}
 	}
 }
@@ -172,14 +184,23 @@ func (p *Process) await(limit time.Duration) (answered, late bool) {
 // Close lets the child finish its test, and waits for it. It may be called again.
 func (p *Process) Close() {
 	p.stdin.Close()
-	p.await(grace)
 	select {
 	case <-p.exited:
 	case <-time.After(grace):
-		_ = p.cmd.Process.Kill()
+		p.cmd.Kill()
 		<-p.exited
 	}
 	p.release()
+}
+
+// CoverPackages returns the patterns of -coverpkg that a closed child was built
+// with. Its last words are the only record of them.
+func (p *Process) CoverPackages() []string {
+	m := regexp.MustCompile(`(?m)coverage: [\d.]+% of statements in (.*?)\r?$`).FindStringSubmatch(p.output.String())
+	if m == nil {
+		return nil
+	}
+	return strings.Split(m[1], ", ")
 }
 
 // CloseAll closes side by side those of the processes that are not nil.
@@ -194,9 +215,9 @@ func CloseAll(processes []*Process) {
 }
 
 func (p *Process) release() {
-	p.pipe.Close()
 	if p.replies != nil {
 		p.replies.Close()
 		os.Remove(p.replies.Name())
 	}
+	os.RemoveAll(p.temp) // what is left goes with the scratch folder
 }

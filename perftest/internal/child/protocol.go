@@ -19,9 +19,11 @@ import (
 // An Assignment is what a child process is for.
 type Assignment struct {
 	Test  string        // the full name of the test or benchmark
+	Site  string        // the calls through which it measures, which tell it from a namesake
 	Arm   int           // which of its scenarios
 	Mode  episode.Mode  // what it will be asked for, where that needs preparing at start-up
 	Limit time.Duration // for one request
+	Slack time.Duration // how far the harness's own work may stretch that
 	Watch []int         // the function counters to trace
 
 	replies string // the file
@@ -29,11 +31,14 @@ type Assignment struct {
 
 const (
 	variable = "PERFTEST_CHILD"
-	token    = "perftest replied\x00"
+
+	// The tokens that a child prints.
+	replied = "perftest replied\x00"
+	working = "perftest is working\x00" // on a request that is past its limit for good reason
 )
 
 func (a Assignment) encode() string {
-	return fmt.Sprintf("%q %q %d %d %d %q", a.Test, a.replies, a.Arm, a.Mode, a.Limit, strings.Trim(fmt.Sprint(a.Watch), "[]"))
+	return fmt.Sprintf("%q %q %q %d %d %d %d %q", a.Test, a.Site, a.replies, a.Arm, a.Mode, a.Limit, a.Slack, strings.Trim(fmt.Sprint(a.Watch), "[]"))
 }
 
 // decode avoids fmt, whose pools the scenario must find cold.
@@ -53,8 +58,9 @@ func decode(s string) (a Assignment, ok bool) {
 		ok = ok && err == nil
 		return n
 	}
-	a.Test, a.replies = text(), text()
-	a.Arm, a.Mode, a.Limit = int(number()), episode.Mode(number()), time.Duration(number())
+	a.Test, a.Site, a.replies = text(), text(), text()
+	a.Arm, a.Mode = int(number()), episode.Mode(number())
+	a.Limit, a.Slack = time.Duration(number()), time.Duration(number())
 	for s = text(); s != ""; {
 		a.Watch = append(a.Watch, int(number()))
 	}
@@ -66,17 +72,22 @@ type Request struct {
 	Mode      episode.Mode
 	Processor int           // where to start it, so that the arms of a pair run alike
 	Duration  time.Duration // of a profile's replays, or of one steady phase's repeats
+	EveryPart bool          // read the meter for every run of every part, however many there are
 }
 
-const requestSize = 11
+const requestSize = 12
 
 func (r Request) encode() []byte {
 	b := binary.LittleEndian.AppendUint16([]byte{byte(r.Mode)}, uint16(r.Processor))
-	return binary.LittleEndian.AppendUint64(b, uint64(r.Duration))
+	b = binary.LittleEndian.AppendUint64(b, uint64(r.Duration))
+	if r.EveryPart {
+		return append(b, 1)
+	}
+	return append(b, 0)
 }
 
 func decodeRequest(b [requestSize]byte) Request {
-	return Request{episode.Mode(b[0]), int(binary.LittleEndian.Uint16(b[1:])), time.Duration(binary.LittleEndian.Uint64(b[3:]))}
+	return Request{episode.Mode(b[0]), int(binary.LittleEndian.Uint16(b[1:])), time.Duration(binary.LittleEndian.Uint64(b[3:])), b[11] == 1}
 }
 
 type reply struct {

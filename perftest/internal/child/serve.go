@@ -12,6 +12,7 @@ import (
 
 	"github.com/perfvet/perfvet/internal/run/host"
 	"github.com/perfvet/perfvet/perftest/internal/episode"
+	"github.com/perfvet/perfvet/perftest/mark"
 )
 
 // A Server is the child's side.
@@ -20,6 +21,7 @@ type Server struct {
 	requests requestReader
 	stdout   *os.File
 	file     *os.File
+	excused  func() time.Duration
 	began    atomic.Int64 // when the running request began, since host.Started; 0 between requests
 }
 
@@ -31,8 +33,10 @@ func newServer() *Server {
 	if !ok {
 		return nil
 	}
-	os.Unsetenv(variable) // a scenario's own subprocesses are not children
-	s := &Server{Assignment: a, requests: newRequestReader(os.Stdin), stdout: os.Stdout}
+	// A scenario's own subprocesses are not children.
+	os.Unsetenv(variable)
+	os.Unsetenv(mark.OriginsSetting)
+	s := &Server{Assignment: a, requests: requestReader{os.Stdin}, stdout: os.Stdout}
 	os.Stdin, _ = os.Open(os.DevNull) // as under go test
 	var err error
 	if s.file, err = os.OpenFile(a.replies, os.O_WRONLY, 0); err != nil {
@@ -46,11 +50,13 @@ func exit(err error) {
 	os.Exit(3)
 }
 
-// Serve answers requests with run until the parent has no more.
-func (s *Server) Serve(run func(Request) (*episode.Episode, error)) {
+// Serve answers requests with run until the parent has no more. excused says how
+// much of the running request may have gone to the harness, and not to the scenario.
+func (s *Server) Serve(run func(Request) (*episode.Episode, error), excused func() time.Duration) {
+	s.excused = excused
 	// One timer for the life of the process: arming one wakes another thread.
 	time.AfterFunc(s.Limit, s.checkHang)
-	s.announce()
+	s.print(replied)
 	for {
 		req, ok := s.requests.next()
 		if !ok {
@@ -88,10 +94,10 @@ func (s *Server) send(r reply) {
 	if err != nil {
 		exit(err)
 	}
-	s.announce()
+	s.print(replied)
 }
 
-func (s *Server) announce() {
+func (s *Server) print(token string) {
 	if _, err := s.stdout.WriteString(token); err != nil {
 		exit(err)
 	}
@@ -104,6 +110,11 @@ func (s *Server) checkHang() {
 	}
 	if running < s.Limit {
 		time.AfterFunc(s.Limit-running, s.checkHang)
+		return
+	}
+	if left := s.Limit + min(s.excused(), s.Slack) - running; left > 0 {
+		s.print(working)
+		time.AfterFunc(min(left, s.Limit), s.checkHang)
 		return
 	}
 	dump := make([]byte, 1<<20)

@@ -18,8 +18,9 @@ type Counter struct {
 	watched []Target
 	order   atomic.Int64
 
-	parts [maxPhases + 2]partCounts
-	mem   runtime.MemStats
+	parts    [maxPhases + 2]partCounts
+	mem      runtime.MemStats
+	readings rationing
 
 	mu     spinLock
 	marks  map[markKey]tally
@@ -44,7 +45,7 @@ type funcTally struct{ n, first atomic.Int64 }
 // NewCounter starts counting marks. Those hit before the first episode count as its setup.
 func NewCounter() *Counter {
 	c := &Counter{marks: make(map[markKey]tally, 2048), traces: newTracer()}
-	mark.Watch(c.hitMark)
+	mark.Watch(func(m *mark.Mark) { c.HitMark(m.String()) })
 	return c
 }
 
@@ -56,9 +57,11 @@ func (c *Counter) Watch(funcs int, watched []Target) {
 	c.funcs, c.watched = funcs, watched
 }
 
-// Count runs an episode in mode [Count].
-func (r *Recorder) Count(ctx context.Context, c *Counter, scenario func()) *Episode {
+// Count runs an episode in mode [Count]. Unless everyPart, it may lump the
+// allocations of parts that run thousands of times.
+func (r *Recorder) Count(ctx context.Context, c *Counter, everyPart bool, scenario func()) *Episode {
 	r.mode = Count
+	c.readings = newRationing(everyPart, 2048)
 	r.owner.claim()
 	if c.r.Swap(r) != nil {
 		c.reset()
@@ -80,11 +83,12 @@ func (c *Counter) reset() {
 	}
 }
 
-func (c *Counter) hitMark(m *mark.Mark) {
-	key := markKey{maxPhases + 1, m.String()}
+// HitMark counts a hit of the named mark.
+func (c *Counter) HitMark(name string) {
+	key := markKey{maxPhases + 1, name}
 	r := c.r.Load()
 	if r != nil {
-		p := r.current.Load()
+		p := r.billed()
 		if p == nil {
 			return
 		}
@@ -108,7 +112,7 @@ func (c *Counter) HitFunc(id int) {
 	if r == nil {
 		return
 	}
-	p := r.current.Load()
+	p := r.billed()
 	if p == nil {
 		return
 	}
@@ -135,11 +139,26 @@ func (c *Counter) trace(r *Recorder, t Target, part int) {
 }
 
 func (c *Counter) move(from, to *part) {
+	r := c.r.Load()
+	if to == nil {
+		// What the scenario's goroutines allocate from here on goes to its last phase.
+		c.read(from)
+		r.wait(patienceBefore)
+		from = r.lineage.Load().last.Load()
+	}
+	if c.readings.allow(from, to) {
+		r.excuse(reading)
+		c.read(from)
+	}
+	if c.funcs == 0 && from.measured() != to.measured() {
+		mark.TallyShapes(to.measured())
+	}
+}
+
+// read credits to from what was allocated since the last reading, which stops the world.
+func (c *Counter) read(from *part) {
 	if c.funcs > 0 {
 		return // a counting build is good for nothing but calls
-	}
-	if from.measured() != to.measured() {
-		mark.TallyShapes(to.measured())
 	}
 	allocs, bytes := c.mem.Mallocs, c.mem.TotalAlloc
 	runtime.ReadMemStats(&c.mem)
@@ -151,7 +170,8 @@ func (c *Counter) move(from, to *part) {
 
 func (c *Counter) finish(e *Episode) {
 	e.PeakRSS = host.PeakRSS()
-	e.Shapes = mark.TakeShapes()
+	e.Shapes, e.Origins = mark.TakeShapes(), mark.Origins()
+	e.Lumped, e.WithSetup = c.readings.lumped, c.readings.withSetup
 	c.mu.lock()
 	defer c.mu.unlock()
 	for i := range e.Parts {

@@ -31,6 +31,16 @@ type Episode struct {
 	PeakRSS int64             `json:",omitempty"`
 	Shapes  []mark.ShapeCount `json:",omitempty"`
 	Traces  []Trace           `json:",omitempty"`
+	Origins []mark.Origin     `json:",omitempty"`
+
+	// Unfinished names the function that started a goroutine in measured code
+	// which was still at work when counting had to end.
+	Unfinished string `json:",omitempty"`
+
+	// With thousands of runs, reading a meter for each would take too long. Then
+	// the allocations of the parts are Lumped: right only in sum and, if
+	// WithSetup, not even so.
+	Lumped, WithSetup bool `json:",omitempty"`
 
 	Profile      []byte `json:",omitempty"`
 	SetupWorkers bool   `json:",omitempty"` // goroutines started in Setup outlived it
@@ -86,6 +96,9 @@ func (e *Episode) In(phase string) Selection {
 	}
 	return sel
 }
+
+// Tells reports whether the episode knows the allocations of what [Episode.In] selects.
+func (e *Episode) Tells(phase string) bool { return !e.WithSetup && (phase == "" || !e.Lumped) }
 
 // Phases returns the named parts.
 func (e *Episode) Phases() []Part { return e.Parts[1:] }

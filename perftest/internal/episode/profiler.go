@@ -12,8 +12,8 @@ import (
 )
 
 // CPUProfile replays the scenario under the CPU profiler, at least once, until
-// its measured parts have taken d or the whole has taken eight times that. It
-// returns the last episode, with the mean CPU time of all in its first part.
+// its measured parts have used d of CPU time or have taken twice that, or the
+// whole has taken eight times d. It returns the last episode, with the mean CPU time of all in its first part.
 func (r *Recorder) CPUProfile(ctx context.Context, d time.Duration, scenario func()) (*Episode, error) {
 	r.mode = CPUProfile
 	l := &labeller{timer: &r.timer, labels: map[string]context.Context{}}
@@ -25,11 +25,12 @@ func (r *Recorder) CPUProfile(ctx context.Context, d time.Duration, scenario fun
 		return nil, fmt.Errorf("CPU profile: %w", err)
 	}
 	var e *Episode
-	var n, cpu float64
-	for start := time.Now(); e == nil || cpu < float64(d) && time.Since(start) < 8*d; n++ {
+	var n, cpu, elapsed float64
+	for start := time.Now(); e == nil || cpu < float64(d) && elapsed < 2*float64(d) && time.Since(start) < 8*d; n++ {
 		r.timer.reset(r)
 		e = r.record(ctx, l, scenario)
 		cpu += e.In("").CPU()
+		elapsed += e.In("").Time()
 	}
 	pprof.StopCPUProfile()
 	e.Parts, e.Profile = []Part{{CPU: cpu / n}}, b.Bytes()

@@ -55,6 +55,11 @@ type Recorder struct {
 	timer     timer
 	allowance time.Duration // for the repeats of one call of Steady
 	owner     goroutine
+	entries   int // calls of the scenario's methods
+	episodes  int
+	excused   atomic.Int64
+	lineage   atomic.Pointer[lineage] // during a counted episode
+	dump      []byte                  // room for the stacks of all goroutines
 
 	parts    []part
 	setup    part
@@ -81,19 +86,18 @@ func (r *Recorder) record(ctx context.Context, m meter, scenario func()) *Episod
 	}
 	r.meter, r.parts, r.amounts = m, append(r.parts[:0], part{}), r.amounts[:0]
 	r.setup = part{index: maxPhases + 1}
-	r.steps, r.position, r.used = 0, 0, 0
+	r.steps, r.position, r.used, r.entries = 0, 0, 0, 0
 	r.step.Store(-1)
-	ctx, cancel := context.WithCancel(ctx)
-	r.ctx = ctx
-	defer r.cleanUp()
-	defer cancel()
-	defer r.current.Store(nil)
+	r.excused.Store(0)
+	r.episodes++
+	var unfinished string
+	if r.mode == Count {
+		unfinished = r.playAndWait(ctx, scenario)
+	} else {
+		r.play(ctx, scenario)
+	}
 
-	r.move(&r.parts[0])
-	scenario()
-	r.move(nil)
-
-	e := &Episode{Steps: r.steps, SetupWorkers: r.setupWorkers}
+	e := &Episode{Steps: r.steps, Unfinished: unfinished, SetupWorkers: r.setupWorkers}
 	for _, p := range r.parts {
 		e.Parts = append(e.Parts, Part{Name: p.name, Reference: p.reference, SteadyRuns: p.steadyRuns, Steady: p.steady})
 	}
@@ -111,6 +115,59 @@ func (r *Recorder) record(ctx context.Context, m meter, scenario func()) *Episod
 	return e
 }
 
+func (r *Recorder) play(ctx context.Context, scenario func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	r.ctx = ctx
+	defer r.cleanUp()
+	defer cancel()
+	defer r.current.Store(nil)
+
+	r.move(&r.parts[0])
+	scenario()
+	r.move(nil)
+}
+
+// How long goroutines have to finish their work, before the cleanups and after them.
+const patienceBefore, patienceAfter = time.Second, 2 * time.Second
+
+// playAndWait is play, and also bills what the scenario's goroutines do until
+// they are done. It returns the function that started one that never was.
+func (r *Recorder) playAndWait(ctx context.Context, scenario func()) (unfinished string) {
+	if r.dump == nil {
+		r.dump = make([]byte, 4<<20)
+	}
+	r.lineage.Store(newLineage(r.episodes, r.parts[:cap(r.parts)], r.dump))
+	defer r.lineage.Store(nil)
+	r.play(ctx, scenario)
+	return r.wait(patienceAfter)
+}
+
+func (r *Recorder) wait(patience time.Duration) (unfinished string) {
+	r.excuse(patience)
+	return r.lineage.Load().wait(patience)
+}
+
+// reading is ample for what a meter asks of the system at the edge of a part.
+const reading = 500 * time.Microsecond
+
+func (r *Recorder) excuse(d time.Duration) { r.excused.Add(int64(d)) }
+
+// Excused returns the most that the harness itself should have added to the
+// running episode. It may be called from any goroutine.
+func (r *Recorder) Excused() time.Duration { return time.Duration(r.excused.Load()) }
+
+// billed returns the part that the calling goroutine is working for, if any.
+func (r *Recorder) billed() *part {
+	p := r.current.Load()
+	if p.measured() {
+		return p
+	}
+	if l := r.lineage.Load(); l != nil {
+		return l.billed(p)
+	}
+	return p
+}
+
 func (r *Recorder) cleanUp() {
 	r.mu.lock()
 	if len(r.cleanups) == 0 {
@@ -125,6 +182,9 @@ func (r *Recorder) cleanUp() {
 }
 
 func (r *Recorder) move(to *part) {
+	if l := r.lineage.Load(); l != nil {
+		l.enter(to)
+	}
 	if from := r.current.Swap(to); r.meter != nil {
 		r.meter.move(from, to)
 	}
@@ -132,7 +192,9 @@ func (r *Recorder) move(to *part) {
 
 // enter checks that a method of the scenario is called where it may be.
 func (r *Recorder) enter(method string) *part {
-	if r.mode == Count && !r.owner.isCurrent() {
+	// Asking takes microseconds, and a wrong call that comes late comes often.
+	const every, thenEvery = 2048, 61
+	if r.mode == Count && r.nextEntry(every, thenEvery) && !r.owner.isCurrent() {
 		r.Misuse(method + " called on another goroutine: phases, steps and setup belong to the scenario's own")
 	}
 	p := r.current.Load()
@@ -140,6 +202,14 @@ func (r *Recorder) enter(method string) *part {
 		r.Misuse(method + " called after the scenario returned")
 	}
 	return p
+}
+
+// nextEntry reports whether this call is among the first n, or is one in so many after them.
+func (r *Recorder) nextEntry(n, oneIn int) bool {
+	r.mu.lock()
+	defer r.mu.unlock()
+	r.entries++
+	return r.entries <= n || r.entries%oneIn == 0
 }
 
 // Setup runs f unmeasured.
@@ -151,6 +221,7 @@ func (r *Recorder) Setup(f func()) {
 	}
 	r.move(&r.setup)
 	defer r.move(outer)
+	r.excuse(2 * reading)
 	before := runtime.NumGoroutine()
 	f()
 	r.setupWorkers = r.setupWorkers || runtime.NumGoroutine() > before
@@ -266,7 +337,7 @@ func (r *Recorder) Add(unit string, n float64) {
 	if unit == "" || !(n >= 0 && n <= math.MaxFloat64) {
 		r.Misuse(fmt.Sprintf("Add(%q, %v) needs a unit and a finite amount that is not negative", unit, n))
 	}
-	p := r.current.Load()
+	p := r.billed()
 	if !p.measured() {
 		return
 	}

@@ -34,7 +34,8 @@ type timer struct {
 	r          *Recorder
 	watch      clock.Stopwatch
 	parts      [maxPhases + 1]partTimes
-	goroutines int // how many there would be if the measured code had started none
+	goroutines int  // how many there would be if the measured code had started none
+	endless    bool // one of them outlasted a drain, and will again
 }
 
 type partTimes struct {
@@ -75,17 +76,29 @@ func (t *timer) credit(p *part, lap clock.Lap) {
 }
 
 // drain adds to the cost the CPU time of goroutines that the scenario started
-// and did not wait for. Those that do not end soon are taken for idle workers.
+// and did not wait for. Those that neither end soon nor compute are taken for
+// idle workers, and one that computes without end has no cost to add.
 func (t *timer) drain(p *part, goroutines int) {
 	runtime.Gosched()
+	var cpu time.Duration
+	defer func() { t.credit(p, clock.Lap{Cost: cpu, CPU: cpu}) }()
+	start := time.Now()
 	for pause := 100 * time.Microsecond; runtime.NumGoroutine() > goroutines; pause *= 4 {
 		if pause > 10*time.Millisecond {
-			return
+			// Where the system tells no CPU time, that of a lap is its elapsed time.
+			lap := t.watch.Stop()
+			if lap.CPU < time.Millisecond || lap.CPU == lap.Elapsed {
+				return
+			}
+			if t.endless = t.endless || time.Since(start) > patienceBefore; t.endless {
+				cpu = 0
+				return
+			}
+			cpu, pause = cpu+lap.CPU, 8*time.Millisecond
 		}
 		time.Sleep(pause)
 	}
-	cpu := t.watch.Stop().CPU
-	t.credit(p, clock.Lap{Cost: cpu, CPU: cpu})
+	cpu += t.watch.Stop().CPU
 }
 
 func (t *timer) finish(e *Episode) {

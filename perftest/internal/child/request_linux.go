@@ -2,23 +2,16 @@ package child
 
 import (
 	"os"
-	"os/exec"
-	"syscall"
 	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
 
-// dieWithParent has the kernel kill the child when the thread that starts it ends.
-func dieWithParent(cmd *exec.Cmd) { cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL} }
-
 // A requestReader waits without telling the scheduler. Waking from an ordinary
 // read restarts the runtime's monitor thread, which then interrupts the first
 // milliseconds of every episode some fifty times.
 type requestReader struct{ stdin *os.File }
-
-func newRequestReader(stdin *os.File) requestReader { return requestReader{stdin} }
 
 func (r requestReader) next() (Request, bool) {
 	fd := r.stdin.Fd()

@@ -1,0 +1,153 @@
+package episode
+
+import (
+	"bytes"
+	"context"
+	"runtime"
+	"runtime/pprof"
+	"strconv"
+	"sync/atomic"
+	"time"
+	"unsafe"
+)
+
+// A goroutine inherits the profiler labels of the one that starts it. The
+// runtime promises to keep these two functions: see go.dev/issue/67401.
+
+//go:linkname currentLabels runtime/pprof.runtime_getProfLabel
+func currentLabels() unsafe.Pointer
+
+//go:linkname setLabels runtime/pprof.runtime_setProfLabel
+func setLabels(unsafe.Pointer)
+
+// TracebackLabels is the GODEBUG setting that a process needs to count: it
+// puts each goroutine's labels in a dump of their stacks.
+const TracebackLabels = "tracebacklabels=1"
+
+// A lineage knows which part of one counted episode started each goroutine, so
+// that work is not lost when it outlasts that part.
+type lineage struct {
+	parts   []part
+	labels  [maxPhases + 2]unsafe.Pointer // by the part's index
+	harness unsafe.Pointer                // also of cleanups
+	last    atomic.Pointer[part]          // the latest phase
+
+	measuredTag, setupTag []byte // as a dump shows the labels
+	dump                  []byte
+}
+
+func newLineage(episode int, parts []part, dump []byte) *lineage {
+	label := func(tag string) unsafe.Pointer {
+		pprof.SetGoroutineLabels(pprof.WithLabels(context.Background(), pprof.Labels("perftest", tag)))
+		return currentLabels()
+	}
+	n := strconv.Itoa(episode)
+	l := &lineage{parts: parts, dump: dump, measuredTag: []byte("measured_" + n + "_"), setupTag: []byte("setup_" + n + "_")}
+	l.last.Store(&parts[0])
+	for i := range maxPhases + 1 {
+		l.labels[i] = label(string(l.measuredTag))
+	}
+	l.labels[maxPhases+1] = label(string(l.setupTag))
+	l.harness = label("harness")
+	return l
+}
+
+// enter labels the scenario's own goroutine with a part, or nil for none.
+func (l *lineage) enter(p *part) {
+	if p == nil {
+		setLabels(l.harness)
+		return
+	}
+	setLabels(l.labels[p.index])
+	if p.name != "" {
+		l.last.Store(p)
+	}
+}
+
+// billed returns the part that the calling goroutine works for while the
+// scenario itself is in setup or, for nil, has returned.
+func (l *lineage) billed(setup *part) *part {
+	labels := currentLabels()
+	if labels == l.harness || setup != nil && labels == l.labels[setup.index] {
+		return setup
+	}
+	for i := range maxPhases + 1 {
+		if labels == l.labels[i] {
+			return &l.parts[i]
+		}
+	}
+	if setup != nil {
+		return setup
+	}
+	return l.last.Load() // an older worker, with what the scenario gave it to do
+}
+
+// quiet is how long goroutines must have been blocked to be taken for idle
+// workers. One that waits on a timer's channel looks no different.
+const quiet = 100 * time.Millisecond
+
+// wait lets other goroutines finish their work, for no longer than patience.
+// If one that measured code started is then still at work, it says where that was.
+func (l *lineage) wait(patience time.Duration) (unfinished string) {
+	start := time.Now()
+	active := start
+	for pause := 50 * time.Microsecond; ; pause = min(2*pause, 5*time.Millisecond) {
+		s := l.survey()
+		if s.working {
+			active = time.Now()
+		}
+		switch {
+		case !s.working && (!s.blocked || time.Since(active) > quiet):
+			return ""
+		case time.Since(start) > patience:
+			return creator(s.straggler)
+		}
+		time.Sleep(pause)
+	}
+}
+
+// A survey is what the other goroutines are doing.
+type survey struct {
+	working   bool   // one is running, or one that measured code started is asleep
+	blocked   bool   // one that the scenario started may yet wake
+	straggler []byte // the stack of a working one that measured code started
+}
+
+// survey reads a dump of the goroutines, without allocating:
+//
+//	goroutine 7 [sleep labels:{"perftest": "measured_1_"}]:
+func (l *lineage) survey() (s survey) {
+	_, others, _ := bytes.Cut(l.dump[:runtime.Stack(l.dump, true)], []byte("\n\n"))
+	for len(others) > 0 {
+		var stack []byte
+		stack, others, _ = bytes.Cut(others, []byte("\n\n"))
+		header, _, _ := bytes.Cut(stack, []byte("\n"))
+		measured := bytes.Contains(header, l.measuredTag)
+		switch {
+		case bytes.Contains(header, []byte("[runn")), measured && bytes.Contains(header, []byte("[sleep")):
+			s.working = true
+			if measured {
+				s.straggler = stack
+			}
+		case measured, bytes.Contains(header, l.setupTag) && bytes.Contains(header, []byte("[sleep")):
+			s.blocked = true
+		}
+	}
+	return s
+}
+
+// creator returns the function that started a goroutine, from a stack that ends:
+//
+//	created by example.com/m.Start in goroutine 6
+//		/m/poll.go:8 +0x2a
+func creator(stack []byte) string {
+	if stack == nil {
+		return ""
+	}
+	_, rest, found := bytes.Cut(stack, []byte("created by "))
+	if !found {
+		return "measured code" // the dump was cut short
+	}
+	function, _, _ := bytes.Cut(rest, []byte(" in goroutine"))
+	return string(function)
+}
