@@ -3,21 +3,22 @@ package stalepath
 import (
 	"cmp"
 	"fmt"
-	"path/filepath"
+	"go/token"
 	"slices"
 	"strings"
 
 	"github.com/perfvet/perfvet/internal/fault"
-	"github.com/perfvet/perfvet/internal/lint/program"
-	"github.com/perfvet/perfvet/internal/lint/summary"
+	"github.com/perfvet/perfvet/internal/lint/facts"
+	"github.com/perfvet/perfvet/internal/lint/production"
+	"github.com/perfvet/perfvet/internal/lint/suite"
 	"github.com/perfvet/perfvet/internal/lint/trace"
 )
 
 // deadSubject finds a function that r is about and production cannot reach.
-func deadSubject(p *program.Program, r *trace.Region) *trace.Suspicion {
+func deadSubject(s *suite.Suite, r *trace.Region) *trace.Suspicion {
 	var dead, live []*trace.Call
 	for _, c := range r.Subjects() {
-		if isDead(p, c.Callee) {
+		if isDead(s, c.Callee) {
 			dead = append(dead, c)
 		} else {
 			live = append(live, c)
@@ -25,8 +26,8 @@ func deadSubject(p *program.Program, r *trace.Region) *trace.Suspicion {
 	}
 	slices.SortStableFunc(dead, func(a, b *trace.Call) int { return cmp.Compare(b.Cost, a.Cost) })
 	for _, c := range dead {
-		if len(live) == 0 || outweighs(p, r, c, live) {
-			return unreached(p, r, c)
+		if len(live) == 0 || outweighs(s, r, c, live) {
+			return unreached(s, r, c)
 		}
 	}
 	return nil
@@ -34,119 +35,159 @@ func deadSubject(p *program.Program, r *trace.Region) *trace.Suspicion {
 
 // outweighs tells a dead call that r is about from a probe or a reset that
 // serves the live calls beside it.
-func outweighs(p *program.Program, r *trace.Region, dead *trace.Call, live []*trace.Call) bool {
-	if slices.ContainsFunc(live, func(c *trace.Call) bool { return isNamedFor(r, c.ID) && c.Cost >= dead.Cost }) || isConstructor(dead) {
+func outweighs(s *suite.Suite, r *trace.Region, dead *trace.Call, live []*trace.Call) bool {
+	anyLive := func(match func(*trace.Call) bool) bool { return slices.ContainsFunc(live, match) }
+	isNamed := func(c *trace.Call) bool { return isNamedFor(r, c.ID) }
+	switch {
+	case anyLive(func(c *trace.Call) bool { return isNamed(c) && c.Cost >= dead.Cost }):
 		return false
-	}
-	if isNamedFor(r, dead.ID) || dead.Cost > 0 && !slices.ContainsFunc(live, func(c *trace.Call) bool { return !isConstructor(c) }) {
+	case dead.Constructs() && anyLive(func(c *trace.Call) bool { return feeds(dead, c) }):
+		return false // it makes the fixture
+	case isNamed(dead):
 		return true
-	}
-	if results := dead.Callee.Signature.Results(); len(results) == 1 && (results[0] == "bool" || results[0] == "error") &&
-		slices.ContainsFunc(live, func(c *trace.Call) bool { return feeds(c, dead) }) {
+	case dead.Cost > 0 && !anyLive(func(c *trace.Call) bool { return !prepares(r, c, dead) }):
+		return true
+	case isVerdict(dead) && anyLive(func(c *trace.Call) bool { return feeds(c, dead) }):
 		return false // it checks the answer
 	}
-	_, gated := p.Reach().Gate(dead.ID)
-	isStage := slices.ContainsFunc(live, func(c *trace.Call) bool { return feeds(c, dead) && !isConstructor(c) || feeds(dead, c) })
-	return dead.Cost >= summary.CostLoop && (gated || isStage && !slices.ContainsFunc(live, func(c *trace.Call) bool { return isNamedFor(r, c.ID) }))
+	_, gated := s.Production.Graph(dead.Callee.Package).Gate(dead.Callee)
+	isStage := anyLive(func(c *trace.Call) bool { return feeds(c, dead) && !c.Constructs() || feeds(dead, c) })
+	return dead.Cost >= production.CostLoop && (gated || isStage && !anyLive(isNamed))
 }
 
-func isConstructor(c *trace.Call) bool { return constructs(c.ID) }
+// prepares reports whether c only makes the object that dead works on, or fills
+// it for less than dead costs.
+func prepares(r *trace.Region, c, dead *trace.Call) bool {
+	if c.Constructs() && feeds(c, dead) {
+		return true
+	}
+	sameObject := len(c.Args) > 0 && len(dead.Args) > 0 && c.Args[0].Object() != nil && c.Args[0].Object() == dead.Args[0].Object()
+	fills := sameObject && len(c.Results) == 0 && len(dead.Results) > 0 && !isVerdict(dead)
+	return fills && c.Cost < dead.Cost && !isNamedFor(r, c.ID) && c.Args[0].Object().BornIn(r.Span)
+}
 
-func constructs(id summary.ID) bool { return fault.Words(id.Name() + "_x")[0] == "new" }
-
-// feeds reports whether a result of one call goes into another.
-func feeds(from, to *trace.Call) bool {
-	return slices.ContainsFunc(to.Args, func(arg *trace.Value) bool { return arg.From(from) })
+func isVerdict(c *trace.Call) bool {
+	return slices.Equal(c.Callee.Results, []string{"bool"}) || slices.Equal(c.Callee.Results, []string{"error"})
 }
 
 // deadImplementation finds live code that r has made call, through an interface
 // or a function value, something that production never gives it.
-func deadImplementation(p *program.Program, r *trace.Region) *trace.Suspicion {
+func deadImplementation(s *suite.Suite, r *trace.Region) *trace.Suspicion {
 	for _, c := range r.Calls {
-		if !c.Dynamic || !c.Production() || c.Scope.Unlikely || !p.Reach().Live(c.Func.ID) || c.Func.Test {
+		if !c.Dynamic || !c.Production() || c.ID.IsLiteral() || c.Unlikely() || c.Func.Test {
 			continue
 		}
 		// A stand-in for a store or a peer is a fixture; one that does most of the work is the subject.
-		entry := r.Entry(c.Scope)
-		if entry != nil && c.Cost >= summary.CostLoop && 2*c.Cost >= entry.Cost && isDead(p, c.Callee) {
-			return unreached(p, r, c)
+		entry := r.Entry(c.Point)
+		if entry != nil && c.Cost >= production.CostLoop && 2*c.Cost >= entry.Cost && isDead(s, c.Callee) && s.Production.Live(c.Func.ID) {
+			return unreached(s, r, c)
 		}
 	}
 	return nil
 }
 
-var supportWords = []string{"test", "tests", "testing", "bench", "benchmark", "mock", "mocks", "fake", "stub", "dummy", "noop", "nop"}
-
 // isDead reports whether f is production's own code and production has no use for it.
-func isDead(p *program.Program, f *summary.Func) bool {
-	if p.Reach().Live(f.ID) || f.Body == nil || fault.Says(f.ID.Short(), supportWords...) || fault.Says(filepath.Base(f.File), supportWords...) {
+func isDead(s *suite.Suite, f *facts.Func) bool {
+	if len(f.Blocks) == 0 || f.Generated || s.Production.Live(f.ID) || fault.SupportsTests(f.ID.Short(), f.File) || isWrapper(s, f) {
 		return false
 	}
-	if isWrapper(p, f) {
+	pkg := s.Production.Package(f.Package)
+	if (fault.Package{Path: pkg.Path, Name: pkg.Name}).SupportsTests() {
 		return false
 	}
-	pkg := p.Production.Package(f.Package)
-	return !pkg.SupportsTests() && (!slices.Contains(pkg.Imports, "testing") || p.Reach().Imported(pkg.Path))
+	return !slices.Contains(pkg.Imports, "testing") || s.Production.Graph(pkg.Path).Imported(pkg.Path)
 }
 
 // isWrapper reports whether all the work of f is one call of a live function,
 // with what it takes to prepare for that and to pass a failure on.
-func isWrapper(p *program.Program, f *summary.Func) bool {
-	var inner, library []summary.ID
-	for n := range f.Body.All() {
-		switch {
-		case n.Op == summary.Call && constructs(n.ID):
-		case n.Op == summary.Call && p.Func(n.ID) != nil && (n.ID.Package() == f.Package || !p.Production.Standard(n.ID.Package())):
-			inner = append(inner, n.ID)
-		case n.IsCall():
-			library = append(library, n.ID)
-		case n.Op == summary.For, n.Op == summary.Range, n.Op == summary.If && !n.ArmFails(true), n.Op == summary.Binary && n.Kids[0].Kind != summary.KindError:
-			return false
-		}
-	}
-	return len(inner) == 1 && len(library) <= 1 && p.Reach().Live(inner[0])
-}
-
-// unreached returns the suspicion that c calls a dead function, or nil if that is a twin.
-func unreached(p *program.Program, r *trace.Region, c *trace.Call) *trace.Suspicion {
-	f, g, name := c.Callee, p.Reach(), c.ID.Short()
-	if isTwin(p, f) {
-		return nil
-	}
-	s := &trace.Suspicion{Call: c}
-	gate, gated := g.Gate(f.ID)
-	switch {
-	case gated:
-		outcome, _ := g.Always(gate.Node)
-		s.Message = fmt.Sprintf("%s is timed, but production never runs it: in %s, %s; time %s as production calls it",
-			name, gate.Func.ID.Short(), always(trace.Site(gate), outcome), gate.Func.ID.Short())
-		s.Witnesses = []trace.Witness{trace.Site(gate).Witness("production always goes the other way here")}
-	case !g.Imported(f.Package):
-		// With tests and no importer, a package is more likely on its way in than out.
-		if anyTest(p, func(uses []*summary.Func) bool {
-			return slices.ContainsFunc(uses, func(u *summary.Func) bool { return !u.Test && u.Package == f.Package })
-		}) {
-			return nil
-		}
-		s.Message = fmt.Sprintf("%s is timed, but production does not import %s; time the code that replaced it, or delete both", name, f.Package)
-	default:
-		s.Message = fmt.Sprintf("%s is timed, but production never calls it; time the code that replaced it, or delete both", name)
-	}
-	s.Witnesses = append(s.Witnesses, trace.Declaration(f, "only tests reach %s", name))
-	s.ExcusedBy = func(other *trace.Region) bool {
-		return slices.ContainsFunc(other.Subjects(), func(twin *trace.Call) bool {
-			if !g.Live(twin.Callee.ID) || other.Times(f.ID) || isConstructor(twin) {
+func isWrapper(s *suite.Suite, f *facts.Func) bool {
+	var inner []facts.ID
+	library := 0
+	for b := range int32(len(f.Blocks)) {
+		for _, in := range f.Instrs(b) {
+			callee := s.Func(in.Name)
+			switch {
+			case f.Blocks[b].Fails:
+			case in.Op == facts.Call && callee != nil && !onlyAllocates(s, callee):
+				inner = append(inner, in.Name)
+			case in.Op == facts.Call && callee != nil:
+			case in.IsCall() && !strings.HasPrefix(in.Name.Name(), "New"):
+				library++
+			case in.Op == facts.Binary && f.Arg(in, 0).Kind != facts.Error && !isChecked(f, b):
+				return false
+			case in.Op == facts.If && !isChecked(f, b):
 				return false
 			}
-			sibling := other.Trace.Root == r.Trace.Root && !r.Scenario
-			alike := twin.Callee.Signature == f.Signature && (sharesWord(other.Name, r.Name) || sharesWord(twin.ID.Name(), f.ID.Name()))
-			return sibling && (alike || isAlternative(other, r)) || alike || gated && other.Times(gate.Func.ID) || twin.ID == c.Func.ID
-		})
+		}
 	}
-	return s
+	return len(inner) == 1 && library <= 1 && s.Production.Live(inner[0])
 }
 
-// isAlternative reports whether two sub-benchmarks differ in one part of their names.
+// isChecked reports whether block b of f ends by looking for a failure.
+func isChecked(f *facts.Func, b int32) bool {
+	if f.Branch(b) == nil {
+		return false
+	}
+	_, checks := f.Checks(b)
+	return checks
+}
+
+// onlyAllocates reports whether f does next to nothing but return a pointer to a new object.
+func onlyAllocates(s *suite.Suite, f *facts.Func) bool {
+	allocates := slices.ContainsFunc(f.Code, func(in facts.Instr) bool {
+		return in.Op == facts.Return && len(in.Args) > 0 && f.Arg(&in, 0).Op == facts.Alloc
+	})
+	return allocates && s.Production.Cost(f) < production.CostLoop
+}
+
+// unreached returns the suspicion that c calls a dead function.
+func unreached(s *suite.Suite, r *trace.Region, c *trace.Call) *trace.Suspicion {
+	f, g, name := c.Callee, s.Production.Graph(c.Callee.Package), c.ID.Short()
+	found := &trace.Suspicion{
+		Call:   c,
+		Fault:  name + " is timed, but production never calls it",
+		Remedy: "time the code that replaced it, or delete both",
+		Excuse: twinExcuse(s, f),
+	}
+	gate, gated := g.Gate(f)
+	switch {
+	case gated:
+		outcome, _ := g.Always(gate.Instr)
+		found.Fault = fmt.Sprintf("%s is timed, but production never runs it: in %s, %s", name, gate.Func.ID.Short(), says(gate.Instr, "is always", outcome))
+		found.Remedy = fmt.Sprintf("time %s as production calls it", gate.Func.ID.Short())
+		found.Witnesses = []trace.Witness{trace.At(gate, "production always goes the other way here")}
+	case !g.Imported(f.Package):
+		found.Fault = fmt.Sprintf("%s is timed, but production does not import %s", name, f.Package)
+		isOfPackage := func(u *facts.Func) bool { return !u.Test && u.Package == f.Package }
+		if findTest(s, func(uses []*facts.Func) bool { return slices.ContainsFunc(uses, isOfPackage) }) != nil {
+			found.Excuse = "with tests and no importer, a package is more likely on its way in than out"
+		}
+	}
+	found.Witnesses = append(found.Witnesses, trace.Declaration(f, "only tests reach %s", name))
+	found.ExcusedBy = func(other *trace.Region) bool {
+		if other.Times(f.ID) {
+			return false
+		}
+		return slices.ContainsFunc(other.Subjects(), func(twin *trace.Call) bool {
+			isCounterpart := isTwin(r, c, other, twin) || gated && other.Times(gate.Func.ID) || twin.ID == c.Func.ID
+			return isCounterpart && s.Production.Live(twin.ID)
+		})
+	}
+	return found
+}
+
+// isTwin reports whether two calls, each in its Region, look like two ways to do one job.
+func isTwin(r *trace.Region, c *trace.Call, other *trace.Region, twin *trace.Call) bool {
+	if twin.Constructs() && !c.Constructs() {
+		return false
+	}
+	if twin.Callee.Alike(c.Callee) && (sharesWord(other.Name, r.Name) || sharesWord(twin.ID.Name(), c.ID.Name())) {
+		return true
+	}
+	return other.Trace.Root == r.Trace.Root && !r.Scenario && isAlternative(other, r)
+}
+
+// isAlternative reports whether two sub-benchmarks differ in one level of their names.
 func isAlternative(a, b *trace.Region) bool {
 	as, bs := strings.Split(a.Name, "/"), strings.Split(b.Name, "/")
 	if len(as) != len(bs) {
@@ -161,7 +202,7 @@ func isAlternative(a, b *trace.Region) bool {
 	return differ <= 1
 }
 
-// always says that the condition of an If always has the given outcome.
-func always(at trace.Site, outcome bool) string {
-	return fmt.Sprintf("%s is always %t", at.Func.Format(at.Node.Kids[0]), outcome)
+// says words the outcome of an If, as in "x.fast is true".
+func says(branch *facts.Instr, verb string, outcome bool) string {
+	return fmt.Sprintf("%s %s %t", cmp.Or(branch.Name, "the condition"), verb, outcome != (branch.Token() == token.NOT))
 }

@@ -9,9 +9,8 @@ import (
 
 	"github.com/perfvet/perfvet/internal/fault"
 	"github.com/perfvet/perfvet/internal/lint/check"
-	"github.com/perfvet/perfvet/internal/lint/model"
-	"github.com/perfvet/perfvet/internal/lint/program"
-	"github.com/perfvet/perfvet/internal/lint/summary"
+	"github.com/perfvet/perfvet/internal/lint/facts"
+	"github.com/perfvet/perfvet/internal/lint/suite"
 	"github.com/perfvet/perfvet/internal/lint/trace"
 )
 
@@ -29,82 +28,47 @@ var Analyzer = &analysis.Analyzer{
 	},
 }
 
-// Words with which a name declares that it stands for comparison. A function
-// that is merely called old or legacy may be just what a benchmark forgot.
-var (
-	referenceWords = []string{"reference", "ref", "naive", "baseline", "oracle", "brute", "bruteforce"}
-	baselineWords  = append([]string{"stdlib", "std", "comparison", "versus", "vs", "alternative", "alt"}, referenceWords...)
-)
-
-func (k catalogue) firstFault(p *program.Program, r *trace.Region) *trace.Suspicion {
-	if len(r.Calls) == 0 && r.Scenario || fault.Says(r.Label, baselineWords...) || p.Reach().Empty() {
-		return nil
+func (k catalogue) firstFault(s *suite.Suite, r *trace.Region) *trace.Suspicion {
+	if len(r.Calls) == 0 && r.Scenario || s.Production.Package(s.Path) == nil || s.Production.Graph(s.Path).Empty() {
+		return nil // nothing is timed, or there is no production to compare it with
 	}
 	for _, rule := range []trace.Rule{deadSubject, deadArm, deadEntry, deadImplementation, barredSize, starvedCache, oldPipeline, k.driftedCopy} {
-		if s := rule(p, r); s != nil {
-			return s
+		if found := rule(s, r); found != nil {
+			found.Intents = append(found.Intents, fault.Reference)
+			return found
 		}
 	}
 	return nil
 }
 
-// isTwin reports whether f is declared a reference, or a test compares it with
-// a live function that is like it.
-func isTwin(p *program.Program, f *summary.Func) bool {
-	if fault.Says(f.ID.Short(), referenceWords...) {
-		return true
+// twinExcuse says why f, which production does not run, is meant for comparison, or returns "".
+func twinExcuse(s *suite.Suite, f *facts.Func) string {
+	if fault.IsReference(f.ID.Short()) {
+		return f.ID.Short() + " is named as a reference"
 	}
-	return anyTest(p, func(uses []*summary.Func) bool {
-		return slices.Contains(uses, f) && slices.ContainsFunc(uses, func(g *summary.Func) bool {
-			return g != f && p.Reach().Live(g.ID) && (g.Signature == f.Signature || sharesWord(g.ID.Name(), f.ID.Name()))
-		})
-	})
+	isTwin := func(g *facts.Func) bool {
+		return g != f && !g.ID.IsLiteral() && !g.Init && s.Production.Live(g.ID) && (g.Alike(f) || sharesWord(g.ID.Name(), f.ID.Name()))
+	}
+	test := findTest(s, func(uses []*facts.Func) bool { return slices.Contains(uses, f) && slices.ContainsFunc(uses, isTwin) })
+	if test == nil {
+		return ""
+	}
+	return test.ID.Name() + " compares it with live code"
 }
 
-// anyTest reports whether match holds for the functions that some test uses,
-// itself or through helpers and tables.
-func anyTest(p *program.Program, match func(uses []*summary.Func) bool) bool {
-	for _, tests := range p.Packages {
-		for _, f := range tests.Funcs {
-			name := f.ID.Name()
-			if !model.IsEntryName(name, "Test") && !model.IsEntryName(name, "Fuzz") || slices.Contains(tests.Scenarios, f.ID) {
-				continue
-			}
-			if match(uses(p, f, func(g *summary.Func) bool { return g.Test })) {
-				return true
-			}
+// findTest returns a test that uses, itself or through helpers and tables, functions that match.
+func findTest(s *suite.Suite, match func(uses []*facts.Func) bool) *facts.Func {
+	for f := range s.Entries("Test", "Fuzz") {
+		if match(s.Uses(f, suite.IsTest)) && !s.RunsScenario(f) {
+			return f
 		}
 	}
-	return false
-}
-
-// uses returns f and the functions that it names, and those that they name in
-// turn if follow holds for them.
-func uses(p *program.Program, f *summary.Func, follow func(*summary.Func) bool) []*summary.Func {
-	found, seen := []*summary.Func{f}, map[*summary.Func]bool{f: true}
-	for i := 0; i < len(found); i++ {
-		if i > 0 && !follow(found[i]) {
-			continue
-		}
-		for n := range found[i].Body.All() {
-			var g *summary.Func
-			switch n.Op {
-			case summary.Call, summary.FuncRef:
-				g = p.Func(n.ID)
-			case summary.Global:
-				g = p.Initialiser(n.ID)
-			}
-			if g != nil && !seen[g] {
-				found, seen[g] = append(found, g), true
-			}
-		}
-	}
-	return found
+	return nil
 }
 
 // callees returns f and the functions that it names itself.
-func callees(p *program.Program, f *summary.Func) []*summary.Func {
-	return uses(p, f, func(*summary.Func) bool { return false })
+func callees(s *suite.Suite, f *facts.Func) []*facts.Func {
+	return s.Uses(f, func(*facts.Func) bool { return false })
 }
 
 func sharesWord(a, b string) bool {
@@ -112,6 +76,11 @@ func sharesWord(a, b string) bool {
 }
 
 // isNamedFor reports whether r's name holds the name of the function id.
-func isNamedFor(r *trace.Region, id summary.ID) bool {
-	return fault.Says(r.Label, strings.Join(fault.Words(id.Name()), " "))
+func isNamedFor(r *trace.Region, id facts.ID) bool {
+	return fault.Says(r.Label, strings.Join(fault.Words(id.Declared().Name()), " "))
+}
+
+// feeds reports whether a result of one call goes into another.
+func feeds(from, to *trace.Call) bool {
+	return slices.ContainsFunc(to.Operands(), func(arg *trace.Value) bool { return arg.From(from) })
 }

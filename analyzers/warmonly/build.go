@@ -3,52 +3,65 @@ package warmonly
 import (
 	"fmt"
 	"slices"
-	"strings"
 
-	"github.com/perfvet/perfvet/internal/fault"
-	"github.com/perfvet/perfvet/internal/lint/program"
-	"github.com/perfvet/perfvet/internal/lint/summary"
+	"github.com/perfvet/perfvet/internal/lint/production"
+	"github.com/perfvet/perfvet/internal/lint/suite"
 	"github.com/perfvet/perfvet/internal/lint/trace"
 )
 
 // hoistedBuild finds an object that r uses without building it, while
-// production builds one for each use.
-func (v verdicts) hoistedBuild(p *program.Program, r *trace.Region) *trace.Suspicion {
+// production builds one for each use:
+//
+//	x := build(rules)
+//	for b.Loop() {
+//		x.use(input)
+//	}
+func (c checker) hoistedBuild(_ *suite.Suite, r *trace.Region) *trace.Suspicion {
 	for _, use := range r.Subjects() {
-		for i, arg := range use.Args {
-			o := arg.Object().Original()
+		for i, operand := range use.Operands() {
+			o := operand.Object().Original()
 			build := builder(o)
-			if build == nil || build.Timed || claimOf(r, use) == warm || !isEngine(r, build, use, i) {
+			if build == nil || build.Timed {
 				continue
 			}
 			// Stopping the timer in the loop says that the build is not the subject.
-			if !r.Scenario && (o.BornIn(r.Scope) || arg.Varies(r.Scope)) {
+			if !r.Scenario && (o.BornIn(r.Span) || operand.Varies(r.Span)) {
 				continue
 			}
-			s := survey{Program: p, build: build.ID, subject: func(_ *trace.Trace, c *trace.Call) (*trace.Object, *trace.Memo) {
-				if i < len(c.Args) {
-					return c.Args[i].Object().Original(), nil
-				}
-				return nil, nil
-			}}
-			why := v.ask(s, question{subject: build.ID, callee: use.ID, arg: i}).evidence()
-			if why == nil || !why.inLoop && !isBuiltToUse(r, build, use, i) {
-				continue
-			}
-			where, remedy := "outside the timer", "call it in the loop"
-			if r.Scenario {
-				where, remedy = "in Setup", "move it to a Phase of each step"
-			}
-			return &trace.Suspicion{
-				Call: use,
-				Message: fmt.Sprintf("%s is timed with %s %s, but %s calls %s for each use; %s",
-					use.ID.Short(), build.ID.Short(), where, why.witness.Func.ID.Short(), build.ID.Short(), remedy),
-				Witnesses: []trace.Witness{why.witness, build.Witness("%s is not timed", build.ID.Short())},
-				ExcusedBy: func(other *trace.Region) bool { return other.Times(build.ID) },
+			if s := c.judgeBuild(r, build, use, i); s != nil {
+				return s
 			}
 		}
 	}
 	return nil
+}
+
+// judgeBuild returns the suspicion that it matters that operand i of use is built untimed, or nil.
+func (c checker) judgeBuild(r *trace.Region, build, use *trace.Call, i int) *trace.Suspicion {
+	// A scenario promises to time all that a step does, so there any costly operand counts.
+	engine := isEngine(r, build, use, i)
+	if !engine && (!r.Scenario || build.Cost < production.CostLoop) {
+		return nil
+	}
+	where, remedy := "outside the timer", "call it in the loop"
+	if r.Scenario {
+		where, remedy = "in Setup", "move it to a Phase of each step"
+	}
+	hoisted := fmt.Sprintf("%s is timed with %s %s", use.ID.Short(), build.ID.Short(), where)
+	verdict := c.production.Rebuilds(build.ID, use.ID, i)
+	why := verdict.Evidence()
+	if why == nil || !engine && !why.InLoop {
+		c.explain(r, hoisted, verdict)
+		return nil
+	}
+	return &trace.Suspicion{
+		Call:      use,
+		Fault:     fmt.Sprintf("%s, but %s calls %s for each use", hoisted, why.Witness.Func.ID.Short(), build.ID.Short()),
+		Remedy:    remedy,
+		Witnesses: []trace.Witness{why.Witness, trace.At(build.Site, "%s is not timed", build.ID.Short())},
+		Intents:   warm,
+		ExcusedBy: func(other *trace.Region) bool { return other.Times(build.ID) },
+	}
 }
 
 // builder returns the call, made by test code, of the function outside test
@@ -65,38 +78,28 @@ func builder(o *trace.Object) *trace.Call {
 	return nil
 }
 
-// isEngine reports whether argument i of use is worth following into
-// production. A scenario promises to time all that a step does, so there any
-// costly argument is.
+// isEngine tells an object that does the work from data that an earlier stage
+// has prepared, which a benchmark of a later stage rightly leaves untimed. An
+// engine holds something compiled, or is costly to build and then answers
+// questions. A later stage turns all of its data into something else.
 func isEngine(r *trace.Region, build, use *trace.Call, i int) bool {
-	return isBuiltToUse(r, build, use, i) || r.Scenario && build.Cost >= summary.CostLoop
-}
-
-// isBuiltToUse tells an object that does the work from data that an earlier
-// stage has prepared, which a benchmark of a later stage rightly leaves untimed.
-func isBuiltToUse(r *trace.Region, build, use *trace.Call, i int) bool {
 	compiles := func(c *trace.Call) bool {
-		return summary.LibraryCost(c.ID) == summary.CostCompile && (c == build || build.Contains(c.Scope))
+		return production.LibraryCost(c.ID) == production.CostCompile && (c == build || build.Contains(c.Point))
 	}
 	if slices.ContainsFunc(r.Trace.Calls, compiles) {
 		return true
 	}
-	if build.Cost < summary.CostLoop {
+	isOwn := use.Callee.Recv != "" || use.Closure != nil || use.ID.Package() == build.ID.Package() && !use.Constructs()
+	if i > 0 || !isOwn || build.Cost < production.CostLoop || !use.Operands()[0].IsObject() {
 		return false
 	}
-	takesInput, verb := len(use.Args) > 1, build.ID.Name()
-	switch {
-	case fault.Says(verb, "compile", "plan", "prepare"):
-		return takesInput
-	case i > 0 || !hasReceiver(use):
+	if slices.ContainsFunc(use.Callee.Params, isOutput) {
 		return false
-	case fault.Says(verb, "parse"):
-		return takesInput && fault.Says(use.ID.Name(), "eval", "evaluate", "match", "matches", "exec", "execute", "run", "apply")
 	}
-	return fault.Says(verb, "new", "build", "make", "create", "load") && (takesInput || build.Cost > use.Cost)
+	takesInput := len(use.Operands()) > 1
+	return takesInput || build.Cost > use.Cost && len(use.Results) > 0 && use.Results[0].IsNumber()
 }
 
-// hasReceiver reports whether the first argument of c is the object that does the work.
-func hasReceiver(c *trace.Call) bool {
-	return c.Callee.Recv != "" || c.ID != c.ID.Declared() || strings.HasPrefix(c.Callee.Signature.Params()[0], "*")
+func isOutput(typ string) bool {
+	return slices.Contains([]string{"io.Writer", "*bufio.Writer", "*bytes.Buffer", "*strings.Builder"}, typ)
 }

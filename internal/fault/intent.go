@@ -53,6 +53,28 @@ func (b Benchmark) Declares(intent Intent) (phrase string, ok bool) {
 	return "", false
 }
 
+// PromisesCold reports whether b's name can only mean that each iteration misses
+// or builds. The innermost level that speaks of warm or cold decides.
+func (b Benchmark) PromisesCold() bool {
+	for _, level := range slices.Backward(strings.Split(b.Name, "/")) {
+		says := func(phrase string) bool { return Says(level, phrase) && !Says(b.Timed, phrase) }
+		if slices.ContainsFunc(vocabularies[Cold].certain, says) {
+			return true
+		}
+		if _, warm := (Benchmark{Name: "/" + level, Timed: b.Timed}).Declares(Warm); warm {
+			return false
+		}
+	}
+	return false
+}
+
+// IsReference reports whether a function's own name says that it is kept for
+// comparison. One that is called old or legacy may be just what a benchmark forgot.
+func IsReference(function string) bool {
+	words := Words(function)
+	return Says(function, "naive", "baseline", "brute force", "bruteforce", "oracle") || len(words) > 1 && words[0] == "reference"
+}
+
 // hasLevel reports whether a level of b's name, below the function, is just these words.
 func (b Benchmark) hasLevel(words []string) bool {
 	return slices.ContainsFunc(strings.Split(b.Name, "/")[1:], func(level string) bool {

@@ -17,12 +17,12 @@ import (
 	"golang.org/x/tools/go/analysis"
 
 	"github.com/perfvet/perfvet/internal/finding"
+	"github.com/perfvet/perfvet/internal/lint/facts"
 	"github.com/perfvet/perfvet/internal/lint/load"
 	"github.com/perfvet/perfvet/internal/lint/note"
 	"github.com/perfvet/perfvet/internal/lint/program"
-	"github.com/perfvet/perfvet/internal/lint/reach"
 	"github.com/perfvet/perfvet/internal/lint/source"
-	"github.com/perfvet/perfvet/internal/lint/summary"
+	"github.com/perfvet/perfvet/internal/lint/suite"
 )
 
 // A Config says what to analyse.
@@ -33,7 +33,7 @@ type Config struct {
 	App      bool     // only main packages count as production
 
 	// Analyzers run on the test variants of the packages that Patterns match.
-	// They may require [program.Analyzer], but may have no facts of their own.
+	// They may require [suite.Analyzer], but may have no facts of their own.
 	// Runs on different packages overlap.
 	Analyzers []*analysis.Analyzer
 	// Fresh says to run the analyzers even where their findings are cached, as
@@ -83,7 +83,7 @@ func Run(ctx context.Context, c Config) (*Result, error) {
 		return nil, err
 	}
 	defer m.store.Trim() //nolint:errcheck // the next run tries again
-	l := &linter{Module: m, analyzers: c.Analyzers, production: sync.OnceValue(m.production)}
+	l := &linter{Module: m, analyzers: c.Analyzers}
 	key := []string{m.key()}
 	for _, a := range c.Analyzers {
 		key = append(key, a.Name)
@@ -127,27 +127,10 @@ func Run(ctx context.Context, c Config) (*Result, error) {
 
 type linter struct {
 	*Module
-	analyzers  []*analysis.Analyzer
-	production func() *program.Production
-}
+	analyzers []*analysis.Analyzer
 
-func (m *Module) production() *program.Production {
-	paths := m.Paths()
-	pkgs := make([]*summary.Package, len(paths))
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	for i, path := range paths {
-		group.Go(func() error {
-			pkgs[i] = m.Summary(path)
-			return nil
-		})
-	}
-	_ = group.Wait()
-	outsiders, err := summary.Outsiders(m.outsiders)
-	if err != nil {
-		m.problem(err)
-	}
-	return program.NewProduction(append(pkgs, outsiders...), func(p *summary.Package) bool { return !m.app && reach.Importable(p) })
+	legacyOnce sync.Once
+	legacy     *program.Production
 }
 
 // errPartial keeps a verdict out of the cache.
@@ -193,15 +176,15 @@ func (l *linter) lint(ctx context.Context, t *load.Target) (*verdict, error) {
 		return v, nil
 	}
 
-	var tests []*summary.Package
+	var tests []*facts.Package
 	for _, r := range runs {
 		src, err := sourceOf(r.Unit)
 		if err != nil {
 			return nil, err
 		}
-		tests = append(tests, summary.Tests(src, r.model))
+		tests = append(tests, facts.Tests(src))
 	}
-	prog := program.New(l.production(), t.Path, tests...)
+	all, prog := suite.New(l.Code, t.Path, tests...), l.program(ctx, t.Path, runs)
 	var sources []source.Package // an external test sees the source of the package that it tests
 	if t.Kept != nil {
 		sources = append(sources, source.Package{Files: t.Kept.Syntax, Info: t.Kept.Info})
@@ -209,6 +192,7 @@ func (l *linter) lint(ctx context.Context, t *load.Target) (*verdict, error) {
 	for _, r := range runs {
 		sources = append(sources, source.Package{Files: r.Syntax, Info: r.Info})
 		r.results[program.Analyzer], r.results[source.Analyzer] = prog, source.New(sources...)
+		r.results[suite.Analyzer] = all
 		for _, a := range l.analyzers {
 			if err := r.run(a); err != nil {
 				return nil, err

@@ -13,8 +13,9 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/perfvet/perfvet/internal/lint/facts"
 	"github.com/perfvet/perfvet/internal/lint/load"
-	"github.com/perfvet/perfvet/internal/lint/summary"
+	"github.com/perfvet/perfvet/internal/lint/production"
 	"github.com/perfvet/perfvet/internal/run/cache"
 	"github.com/perfvet/perfvet/internal/run/gocmd"
 )
@@ -22,6 +23,8 @@ import (
 // A Module is the production code round the packages to lint. It summarises a
 // package when it is first asked for, and is safe for concurrent use.
 type Module struct {
+	Code *production.Code // what it runs, as far as that has been asked
+
 	graph *load.Graph
 	store *store
 	app   bool
@@ -35,7 +38,7 @@ type Module struct {
 type member struct {
 	*load.Package
 	importers []string
-	summary   func() *summary.Package
+	summary   func() *facts.Package
 }
 
 // Load lists the production code that c describes. Its summaries are made under ctx.
@@ -55,7 +58,7 @@ func Load(ctx context.Context, c Config) (*Module, error) {
 		return nil, err
 	}
 	for _, p := range m.graph.Production {
-		m.members[p.Path] = &member{Package: p, summary: sync.OnceValue(func() *summary.Package { return m.summarise(ctx, p) })}
+		m.members[p.Path] = &member{Package: p, summary: sync.OnceValue(func() *facts.Package { return m.summarise(ctx, p) })}
 	}
 	for _, p := range m.graph.All() {
 		m.addImporter(p)
@@ -67,7 +70,30 @@ func Load(ctx context.Context, c Config) (*Module, error) {
 	}
 	slices.Sort(m.outsiders)
 	m.outsiders = slices.Compact(m.outsiders)
+	roots := production.Importable
+	if c.App {
+		roots = production.Commands
+	}
+	m.Code = production.New(withOutsiders{m}, roots)
 	return m, nil
+}
+
+// withOutsiders adds to a Module one package that holds the names which its outsiders mention.
+type withOutsiders struct{ *Module }
+
+const outsidersPath = "internal/_outsiders"
+
+func (m withOutsiders) Paths() []string { return append(m.Module.Paths(), outsidersPath) }
+
+func (m withOutsiders) Summary(path string) *facts.Package {
+	if path != outsidersPath {
+		return m.Module.Summary(path)
+	}
+	mentions, err := facts.Mentions(m.outsiders)
+	if err != nil {
+		m.problem(err)
+	}
+	return &facts.Package{Path: path, Mentions: mentions}
 }
 
 func (m *Module) addImporter(p *load.Package) {
@@ -129,15 +155,15 @@ func (m *Module) Naming(ident string) []string {
 
 // Summary returns the summary of a package, or nil if it is not production.
 // That of a package which does not load holds only the names that it mentions.
-func (m *Module) Summary(path string) *summary.Package {
+func (m *Module) Summary(path string) *facts.Package {
 	if m.members[path] == nil {
 		return nil
 	}
 	return m.members[path].summary()
 }
 
-func (m *Module) summarise(ctx context.Context, p *load.Package) *summary.Package {
-	s, err := remember(m.store, []string{p.Key()}, func() (*summary.Package, error) {
+func (m *Module) summarise(ctx context.Context, p *load.Package) *facts.Package {
+	s, err := remember(m.store, []string{p.Key()}, func() (*facts.Package, error) {
 		u, err := m.graph.Check(ctx, p)
 		if err != nil {
 			return nil, err
@@ -146,19 +172,19 @@ func (m *Module) summarise(ctx context.Context, p *load.Package) *summary.Packag
 		if err != nil {
 			return nil, err
 		}
-		return summary.Production(src), nil
+		return facts.Production(src), nil
 	})
 	if err == nil {
 		return s
 	}
 	m.problem(err)
-	mentions, _ := summary.Mentions(p.Files()) // one error is enough
-	return &summary.Package{Path: p.Path, Mentions: mentions}
+	mentions, _ := facts.Mentions(p.Files()) // one error is enough
+	return &facts.Package{Path: p.Path, Mentions: mentions}
 }
 
-func sourceOf(u *load.Unit) (summary.Source, error) {
-	mentions, err := summary.Mentions(slices.Concat(u.IgnoredFiles, u.OtherFiles))
-	return summary.Source{Fset: u.Fset, Files: u.Syntax, Types: u.Types, Info: u.Info, Standard: u.Standard, Mentions: mentions}, err
+func sourceOf(u *load.Unit) (facts.Source, error) {
+	mentions, err := facts.Mentions(slices.Concat(u.IgnoredFiles, u.OtherFiles))
+	return facts.Source{Fset: u.Fset, Files: u.Syntax, Types: u.Types, Info: u.Info, Standard: u.Standard, Mentions: mentions}, err
 }
 
 func (m *Module) problem(err error) { m.problems.Store(err.Error(), true) }

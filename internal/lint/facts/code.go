@@ -244,3 +244,26 @@ func (f *Func) Names(in *Instr) iter.Seq[ID] {
 		}
 	}
 }
+
+// Holder returns the field or package-level variable that an address is, or is an element of.
+func (f *Func) Holder(address *Instr) ID {
+	for address.Op == Index || address.Op == Load {
+		address = f.Arg(address, 0)
+	}
+	if address.Op != Select && address.Op != Global {
+		return ""
+	}
+	return address.Name
+}
+
+// Calls returns the functions that some blocks of f call by name.
+func (f *Func) Calls(blocks []int32) (callees []ID) {
+	for _, b := range blocks {
+		for _, in := range f.Instrs(b) {
+			if in.Op == Call {
+				callees = append(callees, in.Name)
+			}
+		}
+	}
+	return callees
+}

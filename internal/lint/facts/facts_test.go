@@ -38,12 +38,8 @@ func find(t *testing.T, p *facts.Package, id facts.ID) *facts.Func {
 
 // calls returns the names of what some blocks of f call.
 func calls(f *facts.Func, blocks []int32) (names []string) {
-	for _, b := range blocks {
-		for _, in := range f.Instrs(b) {
-			if in.IsCall() {
-				names = append(names, in.Name.Name())
-			}
-		}
+	for _, id := range f.Calls(blocks) {
+		names = append(names, id.Name())
 	}
 	return names
 }

@@ -6,6 +6,7 @@ import (
 	"go/token"
 	"math"
 	"slices"
+	"strconv"
 
 	"github.com/perfvet/perfvet/internal/lint/facts"
 )
@@ -156,4 +157,15 @@ func (a atom) bounds() atom {
 		return atom{class: number, lo: math.MinInt64, hi: math.MaxInt64}
 	}
 	return a
+}
+
+// String returns the one number or text in s as Go would write it, or else "...".
+func (s Set) String() string {
+	if n, ok := s.Int(); ok {
+		return strconv.FormatInt(n, 10)
+	}
+	if text, ok := s.Text(); ok {
+		return strconv.Quote(text)
+	}
+	return "..."
 }

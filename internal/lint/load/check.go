@@ -14,6 +14,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/perfvet/perfvet/internal/lint/facts"
 )
 
 // A Unit is a package with its syntax and full type information.
@@ -113,7 +115,7 @@ func (g *Graph) check(ctx context.Context, p *Package, variants scope, bodies bo
 	mode := parser.SkipObjectResolution
 	if bodies {
 		mode |= parser.ParseComments
-		u.Info = newInfo()
+		u.Info = facts.NewInfo()
 	}
 	var errs []error
 	for _, name := range p.GoFiles {
@@ -203,19 +205,6 @@ func markUntyped(u *Unit) {
 				}
 			}
 		}
-	}
-}
-
-func newInfo() *types.Info {
-	return &types.Info{
-		Types:        map[ast.Expr]types.TypeAndValue{},
-		Instances:    map[*ast.Ident]types.Instance{},
-		Defs:         map[*ast.Ident]types.Object{},
-		Uses:         map[*ast.Ident]types.Object{},
-		Implicits:    map[ast.Node]types.Object{},
-		Selections:   map[*ast.SelectorExpr]*types.Selection{},
-		Scopes:       map[ast.Node]*types.Scope{},
-		FileVersions: map[*ast.File]string{},
 	}
 }
 

@@ -67,6 +67,7 @@ type Code struct {
 	roots   Roots
 	indexes memo[string, *Index]
 	graphs  memo[string, *Graph]
+	costs   memo[costKey, Cost]
 }
 
 // New returns the production code that source supplies.
@@ -88,13 +89,17 @@ type Index struct {
 	*facts.Package
 	Funcs map[facts.ID]*facts.Func
 	Types map[facts.ID]*facts.Type
+
+	Receivers map[string][]facts.ID // the types that declare a method, by its name
 }
 
 // NewIndex returns the index of p.
 func NewIndex(p *facts.Package) *Index {
-	x := &Index{p, make(map[facts.ID]*facts.Func, len(p.Funcs)), make(map[facts.ID]*facts.Type, len(p.Types))}
+	x := &Index{p, make(map[facts.ID]*facts.Func, len(p.Funcs)), make(map[facts.ID]*facts.Type, len(p.Types)), map[string][]facts.ID{}}
 	for _, f := range p.Funcs {
-		x.Funcs[f.ID] = f
+		if x.Funcs[f.ID] = f; f.Recv != "" {
+			x.Receivers[f.ID.Name()] = append(x.Receivers[f.ID.Name()], f.Recv)
+		}
 	}
 	for _, t := range p.Types {
 		x.Types[t.ID] = t

@@ -1,50 +1,266 @@
 package trace
 
 import (
-	"reflect"
-	"sync"
+	"cmp"
+	"slices"
 
-	"golang.org/x/tools/go/analysis"
-
-	"github.com/perfvet/perfvet/internal/lint/program"
-	"github.com/perfvet/perfvet/internal/lint/summary"
+	"github.com/perfvet/perfvet/internal/lint/facts"
+	"github.com/perfvet/perfvet/internal/lint/known"
+	"github.com/perfvet/perfvet/internal/lint/production"
 )
 
-// Analyzer lets the checks of one package share the traces of its benchmarks.
-var Analyzer = &analysis.Analyzer{
-	Name:       "benchtrace",
-	Doc:        "run benchmarks symbolically",
-	Requires:   []*analysis.Analyzer{program.Analyzer},
-	ResultType: reflect.TypeFor[*cache](),
-	Run: func(pass *analysis.Pass) (any, error) {
-		return &cache{prog: pass.ResultOf[program.Analyzer].(*program.Program), traces: map[*summary.Func]*Trace{}}, nil
-	},
+// A Cache is a test of some state, and a miss that does work and then changes
+// the state so that the same test will hit.
+type Cache struct {
+	Point // the test
+	Kind  CacheKind
+	Key   *Value          // what the cached work depends on; nil if Lazy
+	Cost  production.Cost // of the miss
+
+	// Stub is set if the miss would fill the cache, but for the constant that
+	// this function of the test code returns.
+	Stub *facts.Func
+
+	state   *Place
+	holder  *Place // the field or variable that state is, or is a collection in
+	address *Value // of state, or of the collection for a Keyed one
+	flag    *bool  // the value that a flag has on a miss
+	inMiss  func(Point) bool
 }
 
-// maxCached is how many nodes' worth of traces a package keeps: about 50 MB.
-// Any further trace is made each time that it is needed.
-const maxCached = 120_000
+// A CacheKind is the form of a Cache's test.
+type CacheKind uint8
 
-// A cache holds the traces of a package's benchmarks.
-type cache struct {
-	prog *program.Program
+// The kinds of Cache.
+const (
+	Lazy    CacheKind = iota // if x.f == nil, if !x.done, x.once.Do
+	Keyed                    // if _, ok := x.m[key]; !ok
+	Stamped                  // if x.last != key
+	Grown                    // for len(x.table) <= key
+)
 
-	mu     sync.Mutex
-	traces map[*summary.Func]*Trace
-	size   int
+// Name returns the name of the field or variable that holds the state, or "".
+func (c *Cache) Name() facts.ID {
+	for p := c.holder; p != nil; p = p.parent {
+		if p.name != elements {
+			return p.name
+		}
+	}
+	return ""
 }
 
-// benchmark runs a benchmark, or a test that holds a scenario.
-func (c *cache) benchmark(f *summary.Func) *Trace {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if known := c.traces[f]; known != nil {
-		return known
+// Owner returns the object with which the cached work lives and dies.
+func (c *Cache) Owner() *Object {
+	if c.Kind == Keyed && c.holder != nil && (c.address.Known.IsZero() || c.address.blurred) {
+		return c.holder.Object // the collection is made on demand
 	}
-	t := newTracer(c.prog, f, benchmarkFuel)
-	t.name, t.label = f.ID.Name(), f.ID.Name()
-	if t.run(f, nil); c.size+t.spent <= maxCached {
-		c.traces[f], c.size = t.Trace, c.size+t.spent
+	return c.state.Object
+}
+
+// Same reports whether other is the same test of the same field or variable.
+func (c *Cache) Same(other *Cache) bool { return c.Instr == other.Instr && c.Name() == other.Name() }
+
+// InMiss reports whether p lies in the miss of c.
+func (c *Cache) InMiss(p Point) bool { return p.time > c.time && c.inMiss(p) }
+
+// writes returns the writes that may change how the test comes out.
+func (c *Cache) writes() []*write {
+	all := c.state.history()
+	if c.Kind == Keyed && c.holder != nil {
+		all = slices.Concat(all, c.holder.history(), c.holder.within)
 	}
-	return t.Trace
+	return all
+}
+
+// evicts reports whether a miss may remove other entries.
+func (c *Cache) evicts() bool {
+	return c.Kind == Stamped || slices.ContainsFunc(c.writes(), func(w *write) bool { return c.InMiss(w.Point) && c.empties(w) })
+}
+
+// MayMiss reports whether loop may go on missing. An owner that cycles through a
+// fixture counts as fixed, and so does such a key if there is room for all.
+func (c *Cache) MayMiss(loop *Span) bool {
+	if c.Owner().BornIn(loop) || newWalk(loop).varies(aspect{Value: c.address}, true) {
+		return true
+	}
+	if c.Key != nil && (c.Key.isNewPointer(loop) || newWalk(loop).varies(aspect{Value: c.Key}, !c.evicts())) {
+		return true
+	}
+	return c.isTouchedOnHit(loop) || slices.ContainsFunc(c.drops(), func(w *write) bool { return loop.Contains(w.Point) })
+}
+
+// isTouchedOnHit reports whether code that the trace did not follow may change the state outside the miss.
+func (c *Cache) isTouchedOnHit(loop *Span) bool {
+	return c.state.touched(func(at Point) bool { return loop.Contains(at) && !c.InMiss(at) })
+}
+
+// drops returns the writes, outside any miss, that may make the test miss again.
+func (c *Cache) drops() []*write {
+	return slices.DeleteFunc(slices.Clone(c.writes()), func(w *write) bool {
+		inserts := c.Kind == Keyed && w.place.name == elements && w.value != nil && !w.value.Known.IsZero()
+		return w.fills || inserts
+	})
+}
+
+// Dropped returns a write that empties the cache on every turn of loop that tests it, or nil.
+func (c *Cache) Dropped(loop *Span) *Point {
+	for _, w := range c.drops() {
+		a := w.arm
+		for a.turns && !a.encloses(c.arm) {
+			a = a.parent // it happens once for each of a batch
+		}
+		if loop.Contains(w.Point) && c.empties(w) && a.encloses(c.arm) {
+			return &w.Point
+		}
+	}
+	return nil
+}
+
+func (c *Cache) empties(w *write) bool {
+	v := w.value
+	switch {
+	case v == nil, v.kind == facts.Struct && w.place.name != elements:
+		return true
+	case c.flag != nil:
+		outcome, decided := v.Known.Decides()
+		return decided && outcome == *c.flag
+	case c.Kind == Keyed && w.place == c.holder && v.bare().instr.Op == facts.Make:
+		return true
+	}
+	n, isNumber := v.Known.Int()
+	return v.isZero() || isNumber && n < 0 || v.kind == facts.List && v.Known.Lengths().IsZero()
+}
+
+func (v *Value) isZero() bool {
+	in := v.bare().instr
+	return v.Known.IsZero() || in.Op == facts.Const && in.Kind == facts.Float && in.Int == 0
+}
+
+// Work returns the calls that the miss of c makes.
+func (t *Trace) Work(c *Cache) []*Call {
+	return slices.DeleteFunc(slices.Clone(t.Calls), func(call *Call) bool { return !c.InMiss(call.Point) })
+}
+
+// findCaches looks at each branch of production code for the test of a cache.
+func (t *tracer) findCaches() {
+	for _, b := range t.Branches {
+		for _, outcome := range []bool{true, false} {
+			for _, c := range tests(b.Value, outcome, maxDepth) {
+				t.confirm(c, b, outcome)
+			}
+		}
+	}
+	slices.SortStableFunc(t.Caches, func(a, b *Cache) int { return cmp.Compare(a.time, b.time) })
+	for _, c := range t.Caches {
+		for _, w := range t.writesIn(c) {
+			if w.place.Object == c.state.Object || c.holder != nil && w.place.Object == c.holder.Object {
+				age(w.value, w.place.born, c.time)
+			}
+		}
+	}
+}
+
+// writesIn returns the writes that the miss of c makes.
+func (t *tracer) writesIn(c *Cache) (writes []*write) {
+	from, _ := slices.BinarySearchFunc(t.writes, c.time, func(w *write, time int) int { return cmp.Compare(w.time, time) })
+	for _, w := range t.writes[from:] {
+		if w.time > c.Caller.end {
+			break
+		}
+		if c.InMiss(w.Point) {
+			writes = append(writes, w)
+		}
+	}
+	return writes
+}
+
+// confirm adds c to the trace if the given outcome of b leads to a miss that fills it.
+func (t *tracer) confirm(c *Cache, b *Choice, outcome bool) {
+	if !t.stubbed && !slices.ContainsFunc(c.writes(), func(w *write) bool { return w.time > b.time && b.Caller.holds(w.time) }) {
+		return
+	}
+	miss := b.Func.Arm(b.Block, outcome)
+	c.Point, c.inMiss = b.Point, func(p Point) bool {
+		for p.Caller != nil && p.Caller != b.Caller {
+			p = p.Caller.Point
+		}
+		_, found := slices.BinarySearch(miss, p.Block)
+		return found && p.Caller == b.Caller
+	}
+	own := slices.DeleteFunc(slices.Clone(c.writes()), func(w *write) bool { return !c.InMiss(w.Point) })
+	if !c.isFilledBy(own) || c.flag != nil && !t.hasProduct(c) {
+		if c.Stub = t.starver(c); c.Stub == nil {
+			return
+		}
+	}
+	for _, w := range own {
+		w.fills = true
+	}
+	for _, block := range miss {
+		c.Cost += b.Caller.costs[block]
+	}
+	t.Caches = append(t.Caches, c)
+}
+
+// isFilledBy reports whether the writes of a miss leave the state such that the test will hit.
+func (c *Cache) isFilledBy(writes []*write) bool {
+	if c.Kind == Keyed {
+		return slices.ContainsFunc(writes, func(w *write) bool {
+			return w.place.name == elements && w.value != nil && !w.value.isZero() && !w.value.readsFrom(c.state)
+		})
+	}
+	if len(writes) == 0 {
+		return false
+	}
+	w := writes[len(writes)-1]
+	switch v := w.value; {
+	case v == nil:
+		return false
+	case w.place != c.state:
+		return v.kind == facts.Struct && v.instr.Op != facts.Const // the whole entry is replaced
+	case c.flag != nil:
+		outcome, decided := v.Known.Decides()
+		return decided && outcome != *c.flag
+	case c.Kind == Stamped:
+		return v.same(c.Key) || v.kind == facts.List
+	case v.kind == facts.List:
+		return v.Known.IsAnything() || !v.Known.Lengths().IsZero() || !v.Known.MayEqual(known.Zero(facts.List))
+	}
+	// A counter that starts from zero is not a cache.
+	return !w.value.isZero() && !w.value.readsFrom(c.state)
+}
+
+// readsFrom reports whether v is a number that is computed from what lay at p.
+func (v *Value) readsFrom(p *Place) bool {
+	return v.kind == facts.Int && v.instr.Op == facts.Binary && slices.ContainsFunc(v.args, func(arg *Value) bool { return arg.holder == p })
+}
+
+// hasProduct reports whether the miss of c leaves something behind besides its flag.
+func (t *tracer) hasProduct(c *Cache) bool {
+	isOlder := func(p *Place) bool { return p != c.state && p.born < c.time }
+	changes := func(call *Call) bool {
+		return call.Callee == nil && call.Cost >= production.CostLoop && c.InMiss(call.Point) // it sorts in place
+	}
+	return slices.ContainsFunc(t.writesIn(c), func(w *write) bool { return isOlder(w.place) }) || slices.ContainsFunc(t.Calls, changes)
+}
+
+// starver returns the stub whose constant result keeps the miss of c from filling it, or nil.
+func (t *tracer) starver(c *Cache) *facts.Func {
+	if !t.stubbed || c.Name() == "" {
+		return nil
+	}
+	for _, b := range t.Branches {
+		outcome, decided := b.Value.Known.Decides()
+		if b.Value.stub == nil || !decided || !c.InMiss(b.Point) {
+			continue
+		}
+		for _, block := range b.Func.Only(b.Block, !outcome) {
+			for _, in := range b.Func.Instrs(block) {
+				if in.Op == facts.Store && b.Func.Holder(b.Func.Arg(in, 0)) == c.Name() {
+					return b.Value.stub
+				}
+			}
+		}
+	}
+	return nil
 }

@@ -2,195 +2,210 @@ package trace
 
 import (
 	"cmp"
+	"go/token"
 	"slices"
-	"strings"
 
-	"github.com/perfvet/perfvet/internal/lint/model"
-	"github.com/perfvet/perfvet/internal/lint/summary"
+	"github.com/perfvet/perfvet/internal/lint/facts"
+	"github.com/perfvet/perfvet/internal/lint/production"
 )
 
-func (t *tracer) call(n *summary.Node) []*Value {
-	args := make([]*Value, len(n.Kids))
-	for i, kid := range n.Kids {
-		args[i] = t.expr(kid)
+// callInstruction makes a call, and returns its one result, or a value with its results for args.
+func (t *tracer) callInstruction(in *facts.Instr, args []*Value) *Value {
+	call := func() []*Value {
+		if in.Op == facts.Dynamic {
+			return t.apply(args[0], args[1:]...)
+		}
+		return t.named(&Call{ID: in.Name, Args: args, Dynamic: in.Op == facts.Invoke})
 	}
-	if n.Op == summary.Dynamic {
-		return t.apply(args[0], args[1:], n)
+	if in.Token() == token.DEFER {
+		at := t.at
+		t.frame.deferred = append(t.frame.deferred, func() {
+			t.resume(at)
+			call()
+		})
+		return nil
 	}
-	return t.named(n.ID, args, n, n.Op == summary.Invoke)
+	results := call()
+	if in.Int == 1 {
+		return t.nth(results, 0, in.Kind)
+	}
+	return t.derive(opaque, results...)
 }
 
 // apply calls the function value fn.
-func (t *tracer) apply(fn *Value, args []*Value, n *summary.Node) []*Value {
-	c := fn.fn
+func (t *tracer) apply(fn *Value, args ...*Value) []*Value {
+	c := fn.closure
 	switch {
+	case c == nil && fn.instr.Name == stepsID && len(args) == 1:
+		t.steps(args[0])
+		return nil
 	case c == nil:
-		return t.named("", args, n, true)
-	case c.once != nil:
-		inner := *c
-		inner.once = nil
-		return t.once(&Value{obj: c.once, probe: fn.probe}, &Value{fn: &inner}, n)
-	case c.node == nil && c.recv != nil:
-		return t.named(c.id, append([]*Value{c.recv}, args...), n, true)
-	case c.node == nil:
-		return t.named(c.id, args, n, true)
+		return t.named(&Call{Args: args, Dynamic: true})
+	case c.once:
+		return t.once(fn, fn.holder, &Value{closure: &closure{id: c.id, bound: c.bound}})
+	case c.id.IsLiteral():
+		c.called = true
+		return t.named(&Call{ID: c.id, Closure: fn, Args: args, Dynamic: true})
 	}
-	c.called = true
-	if f := c.env.fn; !f.Test && fn.maker != nil {
-		call := &Call{ID: f.ID.Literal(), Callee: f, Args: append([]*Value{fn}, args...), Dynamic: true}
-		return t.invoke(call, n, func() []*Value { return t.enterLiteral(c, call, args, n) })
-	}
-	if r := t.scope.Region; r != nil && t.timing && c.env.fn.Test && !t.scope.InProduction() {
-		r.Literals = append(r.Literals, Site{c.env.fn, c.node})
-	}
-	return t.enterLiteral(c, nil, args, n)
+	return t.named(&Call{ID: c.id, Args: slices.Concat(c.bound, args), Dynamic: true})
 }
 
-func (t *tracer) enterLiteral(c *closure, call *Call, args []*Value, n *summary.Node) []*Value {
-	if !t.hasRoom(c.env.fn, c.node.Kids[1]) {
-		return t.skip(args, n)
-	}
-	return t.activate(c.env, c.node.Kids[1], call, func() {
-		for i, param := range c.node.Kids[0].Kids {
-			t.define(c.env, param.Int, t.nth(args, i))
-		}
-	})
+// callBack calls fn as code that the trace does not follow might: any number of times.
+func (t *tracer) callBack(fn *Value) {
+	from := t.at
+	t.perhaps()
+	t.at.arm.turns = true
+	loop := t.startLoop(nil)
+	t.apply(fn)
+	loop.end = t.tick()
+	t.resume(from)
 }
 
-// callBack calls fn as code that the run does not follow might: any number of times.
-func (t *tracer) callBack(fn *Value, n *summary.Node) {
-	outer := t.scope
-	t.pushLoop(n, nil)
-	t.apply(fn, nil, cmp.Or(n, fn.fn.node))
-	t.popTo(outer)
-}
-
-// named calls a declared function or an interface's method.
-func (t *tracer) named(id summary.ID, args []*Value, n *summary.Node, dynamic bool) []*Value {
-	if dynamic && id != "" && len(args) > 0 && t.prog.Func(id) == nil {
-		id, args = t.dispatch(id, args)
+// named makes the call c, of which the ID and the arguments are known.
+func (t *tracer) named(c *Call) []*Value {
+	c.Callee = t.suite.Func(c.ID)
+	if c.Callee == nil && c.Dynamic && c.ID != "" && len(c.Args) > 0 {
+		t.dispatch(c)
 	}
-	c := &Call{ID: id, Callee: t.prog.Func(id), Args: args, Dynamic: dynamic}
-	if t.isLibrary(c.Callee) {
-		c.Callee = nil
-	}
-	return t.invoke(c, n, func() []*Value { return t.enter(c) })
-}
-
-// invoke records the call c, which n makes and run carries out.
-func (t *tracer) invoke(c *Call, n *summary.Node, run func() []*Value) []*Value {
-	c.Site, c.Scope, c.Timed, c.start = Site{t.frame.fn, n}, t.scope, t.timing && t.scope.Region != nil, t.tick()
+	c.Span, c.Timed = Span{Point: t.now(), end: open}, t.timing && t.at.Region != nil
 	if t.Calls = append(t.Calls, c); c.Timed {
-		t.scope.Region.Calls = append(t.scope.Region.Calls, c)
+		c.Region.Calls = append(c.Region.Calls, c)
 	}
 	cost, fuel := t.cost, t.fuel
-	inFocus := slices.Contains(t.focus, c.ID)
-	refuels := t.frame.fn.Test && !t.scope.InProduction() || t.frame.fn == t.Root || inFocus
-	if refuels {
-		switch {
-		case inFocus:
-			t.fuel = timedFuel
-		case c.Timed:
-			t.fuel = min(timedFuel, t.limit-t.spent)
-		default:
-			t.fuel = min(setupFuel, t.limit-t.spent)
-		}
-	}
-	results := run()
-	if refuels {
+	refuelled := t.refuel(c)
+	results := t.enter(c)
+	if refuelled {
 		t.fuel = fuel
 	}
 	c.Cost, c.end = t.cost-cost, t.tick()
-	for _, r := range results {
-		v := *r
-		if c.Callee == nil || !c.Callee.Test {
-			v.maker = c
-		} else if c.Dynamic && !c.Func.Test {
-			v.stub = c.Callee
+	for _, v := range results {
+		if c.Callee != nil && c.Callee.Test && c.Dynamic && !c.Func.Test {
+			stubbed := *v
+			stubbed.stub, v, t.stubbed = c.Callee, &stubbed, true
 		}
-		if v.obj != nil && v.obj.born > c.start {
-			v.obj.makers = append(slices.Clip(v.obj.makers), c)
+		if o := v.Object().Original(); o != nil && o.BornIn(&c.Span) {
+			o.makers = append(o.makers, c)
 		}
-		c.Results = append(c.Results, &v)
+		c.Results = append(c.Results, v)
 	}
 	return c.Results
+}
+
+// refuel gives c fuel of its own, if the root or test code makes it or it is in focus.
+func (t *tracer) refuel(c *Call) bool {
+	switch {
+	case slices.Contains(t.focus, c.ID):
+		t.fuel = timedFuel
+	case c.Func.ID.Declared() != t.Root.ID && (!c.Func.Test || c.InProduction()):
+		return false
+	case c.Timed:
+		t.fuel = min(timedFuel, t.limit-t.spent)
+	default:
+		t.fuel = min(setupFuel, t.limit-t.spent)
+	}
+	return true
 }
 
 func (t *tracer) enter(c *Call) []*Value {
 	f := c.Callee
 	switch {
-	case f == nil || f.Body == nil:
-		t.cost += summary.LibraryCost(c.ID)
+	case f == nil || len(f.Blocks) == 0:
+		t.cost += production.LibraryCost(c.ID)
 		return t.library(c)
-	case !t.hasRoom(f, f.Body):
-		t.cost += t.prog.Cost(c.Node)
-		return t.skip(c.Args, c.Node)
+	case !t.hasRoom(f):
+		if t.cost += t.suite.Production.Cost(f); c.Func.Test && !c.InProduction() && t.spent >= t.limit {
+			t.gap("it runs more code than can be followed")
+		}
+		return t.skip(c)
+	case c.Closure != nil:
+		return t.activate(f, c, c.Args, c.Closure.closure.bound)
 	}
-	env := newEnvironment(f)
-	return t.activate(env, f.Body, c, func() { t.bind(env, c.Args) })
+	return t.activate(f, c, c.Args, nil)
 }
 
-// isLibrary reports whether f is better treated as a library function even
-// though it has a summary: it is perftest's, or is in the standard library and
-// outside the package under test.
-func (t *tracer) isLibrary(f *summary.Func) bool {
-	if f == nil || f.Test {
-		return false
-	}
-	if f.Package == model.Perftest || f.Package == "testing" {
-		return true
-	}
-	return f.Package != t.prog.Path && t.prog.Production.Standard(f.Package) && !strings.Contains(f.Package, "internal") ||
-		f.Package == "sync" && t.prog.Path != "sync"
-}
-
-func (t *tracer) hasRoom(f *summary.Func, body *summary.Node) bool {
+func (t *tracer) hasRoom(f *facts.Func) bool {
 	depth := 0
 	for up := t.frame; up != nil; up = up.caller {
-		if up.body == body {
+		if up.Func == f {
 			return false
 		}
-		if !up.fn.Test {
+		if !up.Test {
 			depth++
 		}
 	}
-	return t.spent < lastFuel && (f.Test || f == t.Root || t.fuel > 0 && depth < maxDepth)
+	return t.spent < lastFuel && (f.Test || f.ID.Declared() == t.Root.ID || t.fuel > 0 && depth < maxDepth)
 }
 
 // dispatch finds the method that an interface call runs, and its receiver.
-func (t *tracer) dispatch(id summary.ID, args []*Value) (summary.ID, []*Value) {
-	for range maxDepth {
-		recv := args[0]
-		m, ok := t.prog.Method(cmp.Or(recv.typ, t.prog.SoleImplementation(id)), id.Name())
+func (t *tracer) dispatch(c *Call) {
+	for range maxDepth { // an embedded interface is dispatched in turn
+		recv := c.Args[0]
+		m, ok := t.suite.Method(cmp.Or(recv.typ, t.suite.SoleImplementation(c.ID)), c.ID.Name())
 		if !ok {
-			break
+			return
 		}
 		for _, embedded := range m.Path {
-			recv = t.load(t.field(t.objectOf(recv), embedded, summary.KindOther), recv)
+			if recv = t.field(recv, embedded.ID); embedded.Kind != facts.Struct {
+				recv = t.load(recv, embedded.Kind)
+			}
 		}
-		if id, args = m.Func, append([]*Value{recv}, args[1:]...); t.prog.Func(id) != nil || m.Path == nil {
-			break
+		c.ID, c.Callee = m.Func, t.suite.Func(m.Func)
+		if c.Callee != nil && c.Callee.ByValue && recv.asOf == nil && recv.bare().kind == facts.Pointer {
+			recv = t.load(recv, facts.Struct)
+		} else if recv.instr.Op == facts.Box {
+			recv = recv.args[0]
+		}
+		if c.Args = append([]*Value{recv}, c.Args[1:]...); c.Callee != nil || m.Path == nil {
+			return
 		}
 	}
-	return id, args
 }
 
-// skip stands in for a call that the run does not follow, which may change and
+// skip stands in for a call that the trace does not follow, which may change and
 // keep its arguments.
-func (t *tracer) skip(args []*Value, n *summary.Node) []*Value {
-	v := t.unknown(n.Kind, t.withContents(args...)...)
-	v.origin = volatile
-	for i, arg := range args {
-		if arg.ref != nil {
-			t.store(arg.ref, t.unknown(arg.ref.value.kind, v), n)
+func (t *tracer) skip(c *Call) []*Value {
+	results := t.results(c)
+	for _, v := range results {
+		v.volatile = true
+	}
+	at := new(t.now())
+	for i, arg := range c.Operands() {
+		// A method seldom keeps its receiver, nor any function the address of a field.
+		if o := arg.Object(); o != nil && arg.place.parent == nil && (i > 0 || !c.ID.IsMember()) {
+			o.leaked = true
 		}
-		if arg.obj != nil {
-			arg.obj.leaked = arg.obj.leaked || i > 0 || !isMethod(n.ID) // a method seldom keeps its receiver
-			t.change(&Value{obj: arg.obj}, t.derive(summary.KindOther, v), n)
+		touch(arg, at, 3)
+	}
+	if c.Closure != nil {
+		for _, captured := range c.Closure.closure.bound {
+			touch(captured, at, 3)
 		}
 	}
-	for _, arg := range args {
-		t.touch(arg, 3)
+	return results
+}
+
+// results returns unknown results for c, which depend on all that it is given.
+func (t *tracer) results(c *Call) []*Value {
+	inputs := slices.Clone(c.Args)
+	for _, arg := range c.Args {
+		if arg.Object() != nil && arg.asOf == nil {
+			inputs = append(inputs, t.contents(arg))
+		}
 	}
-	return []*Value{v}
+	results := make([]*Value, max(1, c.Instr.Int))
+	for i := range results {
+		results[i] = t.unknown(facts.Other, inputs...)
+		results[i].instr = &facts.Instr{Op: facts.Call, Name: c.ID, Int: int64(i)}
+	}
+	if c.Instr.IsCall() && c.Instr.Int == 1 {
+		results[0].kind = c.Instr.Kind
+	}
+	return results
+}
+
+func (t *tracer) gap(why string) {
+	if t.Gaps == nil {
+		t.Gaps = map[string]string{}
+	}
+	t.Gaps[t.name] = why
 }

@@ -1,156 +1,229 @@
-// Package trace runs summaries symbolically, to see what a benchmark or a piece
-// of production code does: which calls it makes, which objects it makes them
-// on, which caches it tests, and which branches its constants decide.
+// Package trace follows a benchmark, or a piece of production code, through the
+// facts about the functions that it calls. It shows which calls are made, on
+// which objects, which caches they test, and which branches constants decide.
 //
-// A run is one pass. It enters calls, takes both arms of a branch that it cannot
-// decide, and runs the body of a loop once, leaving a record of what each value
-// was computed from. That record then tells whether a value is the same on the
-// next iteration. A run is bounded, and treats a call that it has no room for
-// as able to change whatever it is given.
+// A trace is one pass. It enters calls, takes both arms of a branch that it
+// cannot decide, and takes one turn of a loop, leaving a record of what each
+// value was computed from. That record tells whether a value is the same on the
+// next turn. A trace is bounded, and takes a call that it has no room for to
+// change whatever it is given.
 package trace
 
 import (
 	"iter"
 	"math"
+	"slices"
 
-	"github.com/perfvet/perfvet/internal/lint/program"
-	"github.com/perfvet/perfvet/internal/lint/summary"
+	"github.com/perfvet/perfvet/internal/lint/facts"
+	"github.com/perfvet/perfvet/internal/lint/production"
+	"github.com/perfvet/perfvet/internal/lint/suite"
 )
 
-// A Trace is the record of one run. Its lists are in order of execution.
+// A Trace is the record of one pass. Its lists are in order of execution.
 type Trace struct {
-	Root     *summary.Func
-	Calls    []*Call
-	Regions  []*Region
-	Memos    []*Memo
-	Branches []*Branch
-	Lookups  []*Lookup
+	Root       *facts.Func
+	Calls      []*Call
+	Regions    []*Region
+	Caches     []*Cache
+	Branches   []*Choice // the Ifs of production code
+	Dispatches []*Choice // where production code picks an implementation from a table
 
 	// Period is the loop that stands for repeated calls of a production Root.
 	// It is nil for a benchmark, and for a function that runs once a process.
-	Period *Scope
-	Whole  *Scope // the whole run
+	Period *Span
+	Whole  *Span
+
+	// Gaps has the names of the benchmarks of which a part could not be followed, and why.
+	Gaps map[string]string
+
+	spent int // instructions
 }
 
-// A Site is a node of a function.
-type Site struct {
-	Func *summary.Func
-	Node *summary.Node
+// A Point is a moment of a trace, and the instruction that runs then.
+type Point struct {
+	production.Site
+	Block  int32
+	Caller *Call   // the innermost call that it lies in
+	Loop   *Span   // the innermost loop
+	Region *Region // the innermost Region
+
+	arm  *arm
+	time int
 }
 
-// A Region is a timed loop of a benchmark, or the steps or a phase of a scenario.
-type Region struct {
-	*Scope
-	Name     string // the benchmark's, with * for what is not constant
-	Label    string // Name, with whatever text went into the rest, and the phase
-	Scenario bool
-	Trace    *Trace
-	Calls    []*Call // the timed calls that lie in no inner Region
-	Literals []Site  // likewise, the function literals that test code calls
-}
-
-// A Call is a call of a declared function, or of a function literal that
-// production code has returned.
-type Call struct {
-	Site
-	ID      summary.ID
-	Callee  *summary.Func // nil if there is no summary
-	Args    []*Value      // the receiver leading
-	Results []*Value
-	Scope   *Scope // where it is made
-	Cost    summary.Cost
-	Timed   bool
-	Dynamic bool // made through an interface or a function value
-
-	start, end int
-}
-
-// A Branch is an If of production code that the run decided.
-type Branch struct {
-	Site
-	Outcome bool
-	Cond    *Value
-	Scope   *Scope
-}
-
-// A Lookup is production code picking an implementation from a table.
-type Lookup struct {
-	Site
-	Key   *Value
-	Scope *Scope
-}
-
-// A Scope is a stretch of a run: a call, a loop, or the arm of a branch.
-type Scope struct {
-	Site
-	Parent   *Scope
-	Call     *Call   // the innermost call that it lies in
-	Region   *Region // the innermost Region that it lies in
-	Loop     *Scope  // the innermost loop that it lies in, or is
-	Unlikely bool    // it runs only if an iteration changes what the first one saw
-
-	start, end int
-	uncertain  *Scope // the innermost scope that may not run, or may run again
-	cond       *Value // what decides whether or how often it runs
+// A Span is a stretch of a trace: a call, a loop, or a phase of a scenario.
+type Span struct {
+	Point             // where it starts
+	Shape *facts.Loop // if it is a loop written in Func
+	end   int
+	tests []*Value // the conditions that end a loop
 }
 
 const open = math.MaxInt
 
-func (s *Scope) holds(time int) bool { return s.start <= time && time < s.end }
+func (s *Span) holds(time int) bool { return s.time < time && time < s.end }
 
-// Contains reports whether inner is s or lies in s.
-func (s *Scope) Contains(inner *Scope) bool { return s.holds(inner.start) }
+// Contains reports whether p lies in s.
+func (s *Span) Contains(p Point) bool { return s.holds(p.time) }
 
-// Loops yields the loops that s lies in, innermost first.
-func (s *Scope) Loops() iter.Seq[*Scope] {
-	return func(yield func(*Scope) bool) {
-		for l := s.Loop; l != nil && yield(l); {
-			l = l.Parent.Loop
+// A Region is a timed loop of a benchmark, or the steps or a phase of a scenario.
+type Region struct {
+	*Span
+	Name     string // the benchmark's, with * for what is not constant
+	Label    string // Name, with whatever text went into the rest, and the phase
+	Scenario bool
+	Repeats  bool // it is a loop
+	Trace    *Trace
+	Calls    []*Call // the timed calls that lie in no inner Region
+}
+
+// A Call is a call of a function or a function literal.
+type Call struct {
+	Span
+	ID      facts.ID
+	Callee  *facts.Func // nil if it is a library's
+	Closure *Value      // the value of a literal
+	Args    []*Value    // the receiver leading
+	Results []*Value
+	Cost    production.Cost
+	Timed   bool
+	Dynamic bool // made through an interface or a function value
+
+	costs []production.Cost // by block of Callee
+	root  bool              // it stands for the root or an initialiser, and no code makes it
+}
+
+// A Choice is an If and its condition, or a dispatch and its key.
+type Choice struct {
+	Point
+	Value *Value
+}
+
+// An arm is the part of a trace that runs only if a branch goes one way.
+type arm struct {
+	parent   *arm
+	depth    int
+	cond     *Value // nil if several branches lead here, or a library decides
+	outcome  bool
+	turns    bool // the branch is a loop's
+	unlikely bool // it runs only if an iteration changes what the first one saw
+
+	frame *frame // it ends at block join of this frame
+	join  int32
+}
+
+// encloses reports whether a has run, or will, whenever inner does.
+func (a *arm) encloses(inner *arm) bool {
+	for inner.depth > a.depth {
+		inner = inner.parent
+	}
+	return inner == a
+}
+
+// common returns the innermost arm that encloses both a and b.
+func (a *arm) common(b *arm) *arm {
+	for a != b {
+		if a.depth < b.depth {
+			a, b = b, a
+		}
+		a = a.parent
+	}
+	return a
+}
+
+// Unlikely reports whether p is reached only if an iteration changes what the first one saw.
+func (p Point) Unlikely() bool { return p.arm.unlikely }
+
+// Loops yields the loops that p lies in, innermost first.
+func (p Point) Loops() iter.Seq[*Span] {
+	return func(yield func(*Span) bool) {
+		for l := p.Loop; l != nil && yield(l); l = l.Loop {
 		}
 	}
 }
 
-// Stack returns the calls of production code that s lies in, starting with the
+// Stack returns the calls of production code that p lies in, starting with the
 // one that test code made.
-func (s *Scope) Stack() []*Call {
-	if c := s.Call; c != nil && !c.Callee.Test {
-		return append(c.Scope.Stack(), c)
+func (p Point) Stack() []*Call {
+	if c := p.Caller; c != nil && !c.root && !c.Callee.Test {
+		return append(c.Stack(), c)
 	}
 	return nil
 }
 
-// InProduction reports whether s lies in a call of production code.
-func (s *Scope) InProduction() bool {
-	return s.Call != nil && (!s.Call.Callee.Test || s.Call.Scope.InProduction())
+// InProduction reports whether p lies in a call of production code.
+func (p Point) InProduction() bool {
+	return p.Caller != nil && (!p.Caller.Callee.Test || p.Caller.InProduction())
 }
-
-// Contains reports whether s lies within the call.
-func (c *Call) Contains(s *Scope) bool { return c.start <= s.start && s.start < c.end }
 
 // Production reports whether the callee is production code in view.
 func (c *Call) Production() bool { return c.Callee != nil && !c.Callee.Test }
 
-// Production runs the production function f, spending its effort on the calls of
-// the functions in focus. Arguments are unknown unless args has them.
-func Production(p *program.Program, f *summary.Func, focus []summary.ID, args map[int]*Value) *Trace {
-	t := newTracer(p, f, callerFuel)
-	t.focus = focus
-	params := make([]*Value, f.Params)
-	for i := range params {
-		params[i] = t.unknown(summary.KindOther)
-		params[i].obj.param = true
-		if given := args[i]; given != nil {
-			params[i] = t.constantPart(given)
-		}
+// Operands returns the arguments of c, after the literal's own value if it calls one.
+func (c *Call) Operands() []*Value {
+	if c.Closure == nil {
+		return c.Args
 	}
-	if !runsOnce(f) {
-		t.Period = t.pushLoop(nil, nil)
-	}
-	t.run(f, params)
-	return t.Trace
+	return append([]*Value{c.Closure}, c.Args...)
 }
 
-// runsOnce reports whether f is main or initialises a package.
-func runsOnce(f *summary.Func) bool {
-	return f.Recv == "" && (f.ID.Name() == "main" || f.ID.Name() == "init")
+// Constructs reports whether c returns an object that it made.
+func (c *Call) Constructs() bool {
+	if len(c.Results) == 0 || c.Callee == nil || c.Callee.Recv != "" {
+		return false
+	}
+	result := c.Results[0]
+	return result.IsObject() && result.Object().Original().BornIn(&c.Span) && result.Object().Original().Allocated()
+}
+
+// Turns returns r if it is a loop, or else the loop round it, or nil.
+func (r *Region) Turns() *Span {
+	if r.Repeats {
+		return r.Span
+	}
+	return r.Loop
+}
+
+// Subjects returns the timed calls of production code that r's test code makes.
+func (r *Region) Subjects() []*Call {
+	return slices.DeleteFunc(slices.Clone(r.Calls), func(c *Call) bool { return !c.Production() || c.InProduction() })
+}
+
+// Times reports whether r makes a timed call of the function id, at any depth.
+func (r *Region) Times(id facts.ID) bool {
+	return slices.ContainsFunc(r.Calls, func(c *Call) bool { return c.ID == id })
+}
+
+// Entry returns the timed call of production code, made in r, that p lies in, or nil.
+func (r *Region) Entry(p Point) *Call {
+	if stack := p.Stack(); len(stack) > 0 && stack[0].Timed && r.Contains(stack[0].Point) {
+		return stack[0]
+	}
+	return nil
+}
+
+// Benchmark traces a benchmark, or a test that holds a scenario.
+func Benchmark(s *suite.Suite, f *facts.Func) *Trace {
+	t := newTracer(s, f, benchmarkFuel)
+	t.name, t.label = f.ID.Name(), f.ID.Name()
+	return t.run([]*Value{t.tester()})
+}
+
+// Production traces the production function f, spending its effort on the calls of
+// the functions in focus. Of its arguments only the constants in args are known.
+func Production(s *suite.Suite, f *facts.Func, focus []facts.ID, args map[int]*Value) *Trace {
+	t := newTracer(s, f, callerFuel)
+	t.focus = focus
+	params := make([]*Value, f.Arity())
+	for i := range params {
+		params[i] = t.unknown(facts.Other)
+		params[i].Object().param = true
+		if given := args[i]; given != nil {
+			params[i].Known, params[i].source = given.Known, given.source
+		}
+	}
+	if !f.RunsOnce() {
+		t.Period = t.startLoop(nil)
+	}
+	return t.run(params)
 }

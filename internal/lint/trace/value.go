@@ -2,275 +2,221 @@ package trace
 
 import (
 	"cmp"
-	"go/token"
 	"slices"
 
-	"github.com/perfvet/perfvet/internal/lint/summary"
+	"github.com/perfvet/perfvet/internal/lint/facts"
+	"github.com/perfvet/perfvet/internal/lint/known"
+	"github.com/perfvet/perfvet/internal/lint/production"
 )
 
-// A Value is what a run knows about the value of an expression.
+// A Value is what a trace knows about the value of an instruction.
 type Value struct {
-	constant
-	kind   summary.Kind
-	obj    *Object    // what it is or refers to, unless it is a scalar or nil
-	length *Value     // of a slice, if that is known apart from its contents
-	typ    summary.ID // the dynamic type of an interface
-	fn     *closure
-	ref    *cell // what it points to, if that is not a struct
-	probe  *probe
-	maker  *Call // the last call that returned it
+	Known  known.Set
+	soft   bool             // a later turn of a loop may see something else
+	source *production.Site // the test code that chose what is known
+	stub   *facts.Func      // the test function that returned it to production code
+	found  known.Set        // for the key of a table, whether there was one left
 
-	at     int
-	origin origin
-	op     token.Token // if an operator made it from deps
-	deps   []*Value
-	loaded *load  // if it was read from a cell
-	step   *Scope // if it is the key or element of that loop
+	// How it came about.
+	instr    *facts.Instr
+	kind     facts.Kind
+	time     int
+	args     []*Value
+	literal  [2]bool  // which operands of a comparison are written as constants
+	options  []option // for a Phi, what it may be
+	loop     *Span    // the loop whose turns change it: args has its first value, then its next
+	volatile bool     // it may be something else next time, whatever its args
+
+	// What it refers to.
+	place   *Place
+	asOf    *Point // for a struct, when it was copied from place
+	key     *Value // for an address, of the element that it lies in
+	holder  *Place // where it was loaded from
+	blurred bool   // it may refer to another place instead
+	tester  bool   // it is a *testing.B
+	typ     facts.ID
+	closure *closure
 }
 
-// A constant is a value that is known exactly.
-type constant struct {
-	known   bool
-	soft    bool // a later iteration may see something else
-	nonNull bool
-	num     int64
-	text    string
-	source  *Site         // the test code that chose it
-	stub    *summary.Func // the test function that returned it to production code
-}
-
-// An origin says how a Value relates to its deps.
-type origin uint8
-
-const (
-	computed origin = iota
-	coarse          // it takes far fewer values than they do
-	picked          // the element of deps[0] at deps[1]
-	cycled          // likewise, of a short table
-	measured        // the length of deps[0]
-	sliced          // a part of deps[0]
-	resized         // deps[0] with some elements more or fewer
-	volatile        // a call that may return something else next time
-	fresh           // likewise, and surely does: a clock or a random number
-	streamed        // likewise: a record of input
-)
-
-// A load records the reading of a cell.
-type load struct {
-	cell   *cell
-	stored *Value
-	base   *Value // the struct or collection that holds the cell
-}
-
-// A probe says which piece of state a Value tells about.
-type probe struct {
-	cell  *cell      // the field or variable; for a collection, the one that holds it, if any
-	owner *Value     // the struct with that field, or the collection
-	key   *Value     // for an element of a collection
-	name  summary.ID // what to call the state, if cell has no name
-}
-
-// holder returns the name of the field or variable that p, which may be nil, tells about.
-func (p *probe) holder() summary.ID {
-	if p == nil || p.cell == nil {
-		return ""
-	}
-	return p.cell.name
+// An option is a value, and the arm that supplies it.
+type option struct {
+	*Value
+	arm *arm
 }
 
 // A closure is a function value.
 type closure struct {
-	id     summary.ID // a declared function,
-	recv   *Value     // bound to this receiver if any
-	node   *summary.Node
-	env    *environment
-	once   *Object // the state of a sync.OnceFunc, which wraps node or id
+	id     facts.ID
+	bound  []*Value // a method's receiver, or what a literal captures
+	once   bool     // it is wrapped in a sync.OnceFunc
 	called bool
 }
 
-// Object returns what v is or refers to, or nil.
-func (v *Value) Object() *Object { return v.obj }
+// Instructions for the values that no function has one for.
+var (
+	opaque   = &facts.Instr{}
+	loading  = &facts.Instr{Op: facts.Load}
+	choosing = &facts.Instr{Op: facts.Phi}
+	indexing = &facts.Instr{Op: facts.Index, Kind: facts.Pointer}
+	finding  = &facts.Instr{Op: facts.Has, Kind: facts.Bool}
+	picking  = &facts.Instr{Op: facts.Select, Kind: facts.Pointer}
+)
 
-// Source returns the test code that chose the constant v, or the constant length of v.
-func (v *Value) Source() *Site {
-	if !v.known && v.length != nil {
-		return v.length.source
+// Object returns the object that v is or refers to, or nil.
+func (v *Value) Object() *Object {
+	if v.place == nil || v.kind.Scalar() {
+		return nil
+	}
+	return v.place.Object
+}
+
+// IsObject reports whether v is a struct, or a pointer, interface or function,
+// as opposed to a number, a text or a bare collection.
+func (v *Value) IsObject() bool {
+	return v.Object() != nil && v.kind != facts.List && v.kind != facts.Map && v.kind != facts.Error
+}
+
+// IsNumber reports whether v is a number or a truth value.
+func (v *Value) IsNumber() bool { return v.kind.Scalar() && v.kind != facts.String }
+
+// Source returns the test code that chose what is known about v, or nil.
+func (v *Value) Source() *production.Site {
+	if v.Known.IsAnything() {
+		return nil
 	}
 	return v.source
 }
 
-// IsData reports whether v is a number, string or struct that is neither
-// constant nor rounded, as opposed to a type or an object.
-func (v *Value) IsData() bool {
-	return !v.known && v.origin != coarse && (v.kind.Scalar() || v.kind == summary.KindStruct || v.kind == summary.KindArray)
+func (t *tracer) derive(in *facts.Instr, args ...*Value) *Value {
+	return &Value{Known: known.Anything, instr: in, kind: in.Kind, time: t.tick(), args: args}
 }
 
-// Constant returns v as a node, or nil if v is not constant.
-func (v *Value) Constant() *summary.Node {
-	if !v.known || v.soft {
+// unknown returns a value computed from args, which refers to an object that
+// anything else may refer to as well.
+func (t *tracer) unknown(kind facts.Kind, args ...*Value) *Value {
+	v := t.derive(opaque, args...)
+	if v.kind = kind; !kind.Scalar() {
+		v.place = newPlace(&Object{born: t.tick()})
+	}
+	return v
+}
+
+// testSite returns the running instruction if it is test code, or else nil.
+func (t *tracer) testSite() *production.Site {
+	if !t.at.Func.Test {
 		return nil
 	}
-	return &summary.Node{Op: summary.Const, Kind: v.kind, Int: v.num, ID: summary.ID(v.text)}
+	return new(t.at.Site)
 }
 
-// narrow gives v a kind if it has none, as a parameter or one of several results has not.
-func (v *Value) narrow(kind summary.Kind) {
-	if v.kind != summary.KindOther {
-		return
+func (v *Value) refersLike(other *Value) {
+	v.place, v.asOf, v.key, v.holder = other.place, other.asOf, other.key, other.holder
+	v.blurred, v.typ, v.closure = other.blurred, other.typ, other.closure
+}
+
+// choose returns a value that is one of the options.
+func (t *tracer) choose(options []option) *Value {
+	if len(options) == 0 {
+		return t.unknown(facts.Other) // the function does not return
 	}
-	if v.kind = kind; kind.Scalar() {
-		v.obj = nil
+	if !slices.ContainsFunc(options, func(o option) bool { return o.Value != options[0].Value }) {
+		return options[0].Value
 	}
-}
-
-func (v *Value) isZero() bool { return v.known && v.num == 0 && v.text == "" }
-
-// like makes v refer to whatever other does.
-func (v *Value) like(other *Value) *Value {
-	v.obj, v.typ, v.fn, v.ref = other.obj, other.typ, other.fn, other.ref
-	return v
-}
-
-func (t *tracer) derive(kind summary.Kind, deps ...*Value) *Value {
-	return &Value{kind: kind, at: t.tick(), deps: deps}
-}
-
-// unknown returns a value computed from deps, referring to an object that
-// anything else may refer to as well.
-func (t *tracer) unknown(kind summary.Kind, deps ...*Value) *Value {
-	v := t.derive(kind, deps...)
-	if !kind.Scalar() {
-		v.obj = t.newObject()
+	v := t.derive(choosing)
+	v.Known, v.options = nil, options
+	for _, o := range options {
+		v.Known, v.kind, v.soft = v.Known.Union(o.Known), cmp.Or(v.kind, o.kind), v.soft || o.soft
+		v.source, v.stub = cmp.Or(v.source, o.source), cmp.Or(v.stub, o.stub)
+		v.mayReferLike(o.Value)
+		for a := o.arm; a != nil && !a.encloses(t.at.arm); a = a.parent {
+			if a.cond != nil && !slices.Contains(v.args, a.cond) {
+				v.args = append(v.args, a.cond)
+			}
+		}
 	}
 	return v
 }
 
-// allocate returns a new object whose fields and elements are zero.
-func (t *tracer) allocate(kind summary.Kind, n *summary.Node, deps ...*Value) *Value {
-	v := t.derive(kind, deps...)
-	v.obj, v.nonNull = t.newObject(), true
-	v.obj.made = &Site{t.frame.fn, n}
-	return v
-}
-
-func (t *tracer) literal(kind summary.Kind, num int64, text string, at *Site) *Value {
-	v := t.derive(kind)
-	v.constant = constant{known: true, num: num, text: text}
-	if at != nil && at.Func.Test {
-		v.source = at
-	}
-	return v
-}
-
-func (t *tracer) boolean(b bool, from ...*Value) *Value {
-	v := t.derive(summary.KindBool, from...)
-	if v.inherit(from...); b {
-		v.num = 1
-	}
-	return v
-}
-
-// inherit makes v a constant that is computed from others.
-func (v *Value) inherit(from ...*Value) {
-	v.known = true
-	for _, x := range from {
-		v.soft = v.soft || x.soft
-		v.source, v.stub = cmp.Or(v.source, x.source), cmp.Or(v.stub, x.stub)
-	}
-}
-
-// constantPart returns what is constant about a value of another run.
-func (t *tracer) constantPart(other *Value) *Value {
-	v := t.unknown(other.kind)
-	v.known, v.num, v.text, v.source = other.known, other.num, other.text, other.source
-	if other.length != nil {
-		v.length = t.constantPart(other.length)
-	}
-	return v
-}
-
-// join returns a value that is either a or b, as control decides.
-func (t *tracer) join(a, b *Value, control []*Value) *Value {
-	if a == b || a.known && b.known && a.num == b.num && a.text == b.text {
-		return a
-	}
-	if a.kind == summary.KindPointer && (a.isZero() || b.isZero()) {
-		control = nil // whenever it can be used, it is the same pointer
-	}
-	v := t.derive(cmp.Or(a.kind, b.kind), slices.Concat([]*Value{a, b}, control)...)
-	if (a.known || a.origin == coarse) && (b.known || b.origin == coarse) {
-		v.origin = coarse
-	}
+// mayReferLike adds what other refers to. Of several objects v stands for the
+// newest, which is then taken to live as long as the others, and they as it.
+func (v *Value) mayReferLike(other *Value) {
 	switch {
-	case a.obj == nil:
-		v.like(b)
-	case b.obj == nil:
-		v.like(a)
-	case a.obj == b.obj:
-		v.like(b)
+	case other.place == nil || other.Known.IsZero():
+	case v.place == nil:
+		v.refersLike(other)
+	case v.place != other.place:
+		v.place.hold(other)
+		other.place.hold(v)
+		typ, fn := v.typ, v.closure
+		if other.place.born > v.place.born {
+			v.refersLike(other)
+		}
+		if v.blurred = true; typ != other.typ {
+			v.typ = ""
+		}
+		if fn == nil || other.closure == nil || fn.id != other.closure.id {
+			v.closure = nil
+		}
 	default:
-		v.obj = t.newObject()
-		v.obj.born = max(a.obj.born, b.obj.born)
-		a.obj.holders, b.obj.holders = append(a.obj.holders, v.obj), append(b.obj.holders, v.obj)
+		v.blurred = v.blurred || other.blurred || v.key != other.key || v.asOf != other.asOf
 	}
+}
+
+// carry returns the value of a variable that starts as first and that loop assigns.
+func (t *tracer) carry(first *Value, kind facts.Kind, loop *Span) *Value {
+	v := t.derive(choosing, first)
+	if v.kind, v.loop = kind, loop; !first.Known.IsZero() {
+		v.refersLike(first)
+	}
+	v.blurred, v.closure, v.typ = true, nil, ""
 	return v
 }
 
-func (t *tracer) lengthOf(x *Value) *Value {
-	v := t.derive(summary.KindInt, x)
-	v.origin = measured
-	switch {
-	case x.known:
-		v.inherit(x)
-		v.num = int64(len(x.text))
-	case x.length != nil && x.length.known:
-		v.inherit(x.length, x)
-		v.num = x.length.num
-	}
-	return v
+// becomes gives the carried value v its value on the next turn.
+func (v *Value) becomes(next *Value) {
+	v.args = append(v.args, next)
+	v.mayReferLike(next)
+	v.blurred = true
 }
 
-func (t *tracer) operate(op token.Token, kind summary.Kind, x, y *Value) *Value {
-	v := t.derive(kind, x, y)
+// bare returns what v is a plain copy of.
+func (v *Value) bare() *Value {
+	for {
+		switch op := v.instr.Op; {
+		case op == facts.Load && v.asOf == nil:
+			v = v.args[1]
+		case op == facts.Box, op == facts.Assert, op == facts.Convert:
+			v = v.args[0]
+		default:
+			return v
+		}
+	}
+}
+
+// same reports whether v and other are surely equal.
+func (v *Value) same(other *Value) bool {
+	v, other = v.bare(), other.bare()
 	switch {
-	case op == token.EQL || op == token.NEQ:
-		if x.known && y.known {
-			v = t.boolean((x.num == y.num && x.text == y.text) == (op == token.EQL), x, y)
-		} else if x.nonNull && y.known || x.known && y.nonNull {
-			v = t.boolean(op == token.NEQ, x, y)
-		}
-	case !x.known || !y.known:
-	case x.kind == summary.KindString:
-		if op == token.ADD {
-			v.inherit(x, y)
-			v.text = x.text + y.text
-		}
-	case op == token.LSS, op == token.GEQ:
-		v = t.boolean((x.num < y.num) == (op == token.LSS), x, y)
-	case op == token.GTR, op == token.LEQ:
-		v = t.boolean((x.num > y.num) == (op == token.GTR), x, y)
-	default:
-		if n, ok := summary.Arithmetic(op, x.num, y.num); ok {
-			v.inherit(x, y)
-			v.num = n
-		}
+	case v == other:
+		return true
+	case v.Known.IsExact() && other.Known.IsExact():
+		return v.Known.MayEqual(other.Known)
+	case v.asOf != nil && other.asOf != nil:
+		return v.Object().Original() == other.Object().Original()
 	}
-	v.op = op
-	rounds := slices.Contains([]token.Token{token.QUO, token.REM, token.AND, token.AND_NOT, token.SHL, token.SHR}, op)
-	if kind == summary.KindInt && rounds {
-		v.origin = coarse
-	}
-	return v
+	a, b := v.instr, other.instr
+	isPure := a.Op == facts.Binary || a.Op == facts.Builtin || a.Op == facts.Const || a.Op == facts.Call && !v.volatile
+	return isPure && a.Op == b.Op && a.Tok == b.Tok && a.Name == b.Name && a.Int == b.Int && slices.EqualFunc(v.args, other.args, (*Value).same)
 }
 
 // words returns the constant text that went into the string v.
-func (v *Value) words(depth int) string {
-	if v.known || depth == 0 {
-		return v.text
-	}
-	var text string
-	for _, dep := range v.deps {
-		text += " " + dep.words(depth-1)
-	}
-	return text
+func (v *Value) words() string {
+	var words string
+	v.search(func(part *Value) bool {
+		if text, ok := part.Known.Text(); ok && part.instr.Op == facts.Const {
+			words += " " + text
+		}
+		return false
+	})
+	return words
 }

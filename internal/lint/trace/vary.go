@@ -3,190 +3,326 @@ package trace
 import (
 	"go/token"
 	"slices"
+	"strings"
 
-	"github.com/perfvet/perfvet/internal/lint/summary"
+	"github.com/perfvet/perfvet/internal/lint/facts"
 )
 
-// A search walks back through what a value was computed from, within one loop.
-type search struct {
-	loop    *Scope
-	cycling bool
-	seen    map[visit]bool
+// An aspect is a value, or only its length.
+type aspect struct {
+	*Value
+	length bool
 }
 
-// A visit is a value, or only its length.
-type visit struct {
-	value *Value
-	shape bool
+// An input is something that an aspect depends on, and how.
+type input struct {
+	aspect
+	role role
 }
 
-func newSearch(loop *Scope, cycling bool) *search {
-	return &search{loop, cycling, map[visit]bool{}}
-}
+type role uint8
 
-func (s *search) skips(v *Value, shape bool) bool {
-	if v == nil || v.at < s.loop.start || s.seen[visit{v, shape}] {
-		return true
+const (
+	copied     role = iota // it is the same, or one of several that may be
+	stepped                // the result differs as often as it does
+	rounded                // the result takes far fewer values than it does
+	located                // it says where the result is read from
+	indexed                // it says which element the result is
+	picked                 // the result is one of its elements
+	controlled             // it decides how often something is added to the result
+)
+
+func as(r role, length bool, values ...*Value) []input {
+	inputs := make([]input, len(values))
+	for i, v := range values {
+		hasLength := v.kind == facts.List || v.kind == facts.String || v.kind == facts.Other
+		inputs[i] = input{aspect{v, length && hasLength}, r}
 	}
-	s.seen[visit{v, shape}] = true
+	return inputs
+}
+
+// inputs returns what a depends on within one turn of any loop round it.
+func (a aspect) inputs() []input {
+	switch in, args := a.instr, a.args; in.Op {
+	case facts.Load:
+		return a.loaded()
+	case facts.Select:
+		return as(located, false, args...)
+	case facts.Index, facts.Next:
+		return append(as(located, false, args[0]), as(indexed, false, args[1])...)
+	case facts.Phi:
+		return a.chosen()
+	case facts.Box, facts.Assert, facts.Convert, facts.Make:
+		return as(copied, a.length, args...)
+	case facts.Slice:
+		return a.sliced()
+	case facts.Has:
+		return as(rounded, false, args...)
+	case facts.Binary:
+		if in.Kind == facts.Int && slices.Contains([]token.Token{token.QUO, token.REM, token.AND, token.AND_NOT, token.SHL, token.SHR}, in.Token()) {
+			return as(rounded, false, args...)
+		}
+	case facts.Builtin, facts.Call:
+		switch pkg := in.Name.Package(); {
+		case in.Name == "len", in.Name == "cap":
+			return as(copied, true, args...)
+		case in.Name == "bytes.Clone", in.Name == "slices.Clone":
+			return as(copied, a.length, args...)
+		case pkg == "math/bits", pkg == "reflect", slices.Contains(rounders, in.Name):
+			return as(rounded, false, args...)
+		}
+	}
+	return as(stepped, a.length, a.args...)
+}
+
+var rounders = []facts.ID{"min", "max", "math.Ceil", "math.Floor", "math.Round", "time.Time.Truncate", "time.Time.Round", "time.Time.Unix"}
+
+func (a aspect) loaded() []input {
+	address, contents := a.args[0], a.args[1:]
+	if a.asOf != nil && len(contents) == 0 {
+		for w := range a.place.overlapping() {
+			if w.value != nil && w.time < a.asOf.time {
+				contents = append(slices.Clip(contents), w.value)
+			}
+		}
+	}
+	if address.key != nil && !address.key.Known.IsExact() {
+		return append(as(located, false, address), as(picked, a.length, contents...)...)
+	}
+	return append(as(located, false, address), as(copied, a.length, contents...)...)
+}
+
+func (a aspect) chosen() []input {
+	var options []*Value
+	for _, o := range a.options {
+		options = append(options, o.Value)
+	}
+	conds := a.args
+	if a.loop != nil {
+		options, conds = a.args, a.loop.tests
+	}
+	if slices.ContainsFunc(options, (*Value).adds) {
+		return append(as(copied, a.length, options...), as(controlled, false, conds...)...)
+	}
+	return append(as(copied, a.length, options...), as(rounded, false, conds...)...)
+}
+
+// adds reports whether v is, or may be, another value and one more.
+func (v *Value) adds() bool {
+	if v.instr.Op == facts.Binary && v.instr.Token() == token.ADD {
+		n, ok := v.args[1].Known.Int()
+		return v.kind == facts.String || ok && n == 1
+	}
+	return v.instr.Name == "append" || slices.ContainsFunc(v.options, func(o option) bool { return o.adds() })
+}
+
+func (a aspect) sliced() []input {
+	whole, low, high := a.args[0], a.args[1], a.args[2]
+	hasLow, hasHigh := a.instr.Args[1] != facts.None, a.instr.Args[2] != facts.None
+	switch {
+	case !a.length:
+		return as(rounded, false, a.args...) // pieces of input may well repeat
+	case hasLow && hasHigh && !low.Known.IsExact():
+		return as(rounded, false, low, high) // probably a window of one size
+	case hasHigh:
+		return as(copied, false, high)
+	case hasLow:
+		return append(as(stepped, true, whole), as(stepped, false, low)...)
+	}
+	return as(copied, true, whole)
+}
+
+// search reports whether match holds for v or for anything that went into it.
+func (v *Value) search(match func(*Value) bool) bool {
+	seen := map[*Value]bool{v: true}
+	for queue := []*Value{v}; len(queue) > 0; queue = queue[1:] {
+		if match(queue[0]) {
+			return true
+		}
+		for _, in := range (aspect{Value: queue[0]}).inputs() {
+			if !seen[in.Value] {
+				queue, seen[in.Value] = append(queue, in.Value), true
+			}
+		}
+	}
 	return false
 }
 
-// carried returns the writes by which one iteration decides what the next loads as v.
-func (s *search) carried(v *Value) []*write {
-	c := v.loaded.cell
-	if s.loop.holds(c.born) {
+// From reports whether v is computed from a result of c.
+func (v *Value) From(c *Call) bool {
+	return v.time > c.time && v.search(func(part *Value) bool { return part.time > c.time && slices.Contains(c.Results, part) })
+}
+
+// A walk goes back through what a value was computed from, within one loop.
+type walk struct {
+	loop *Span
+	seen map[visit]bool
+}
+
+type visit struct {
+	aspect
+	flag bool
+}
+
+func newWalk(loop *Span) *walk { return &walk{loop, map[visit]bool{}} }
+
+// skips reports whether a is older than the loop, or has been visited in the same way.
+func (w *walk) skips(a aspect, flag bool) bool {
+	if a.time < w.loop.time || w.seen[visit{a, flag}] {
+		return true
+	}
+	w.seen[visit{a, flag}] = true
+	return false
+}
+
+// carried returns the writes of one turn that the next sees when it loads v.
+func (w *walk) carried(v *Value) (writes []*write) {
+	if v.instr.Op != facts.Load || w.loop.holds(v.args[0].place.born) {
 		return nil
 	}
-	isElems := c.owner != nil && c.owner.elems == c
-	return slices.DeleteFunc(slices.Clone(c.writes), func(w *write) bool {
-		fills := w.fills && !slices.Contains(w.within, s.loop.Node)
-		return w.at < v.at || !s.loop.holds(w.at) || fills || w.kind != assigns && !isElems
+	for later := range v.args[0].place.overlapping() {
+		if later.time > v.time && w.loop.holds(later.time) && !later.fills {
+			writes = append(writes, later)
+		}
+	}
+	return writes
+}
+
+// Varies reports whether v may differ from one turn of loop to the next.
+func (v *Value) Varies(loop *Span) bool { return newWalk(loop).varies(aspect{Value: v}, false) }
+
+// varies is [Value.Varies]. If cycling, going round and round a fixture does not count.
+func (w *walk) varies(a aspect, cycling bool) bool {
+	switch {
+	case w.skips(a, cycling):
+		return false
+	case a.loop == w.loop, a.volatile, len(w.carried(a.Value)) > 0:
+		return true
+	case a.instr.Op == facts.Load && !a.args[0].place.BornIn(w.loop) && a.args[0].place.touched(w.loop.Contains) && (a.Known.IsAnything() || a.soft):
+		return true
+	case a.Known.IsExact() && !a.soft:
+		return false
+	}
+	return slices.ContainsFunc(a.inputs(), func(in input) bool {
+		return !(cycling && in.role == indexed && a.args[0].isFixture()) && w.varies(in.aspect, cycling)
 	})
 }
 
-// isDisturbed reports whether the loaded value v is a constant that the loop goes
-// on to replace in a way that carried leaves out.
-func (s *search) isDisturbed(v *Value) bool {
-	c := v.loaded.cell
-	written := slices.ContainsFunc(c.writes, func(w *write) bool { return s.loop.holds(w.at) && w.kind == assigns })
-	return v.known && v.soft && !s.loop.holds(c.born) && (written || c.owner.touched(s.loop.holds))
-}
+// maxCycle is the length of the longest table that a benchmark soon has seen all of.
+const maxCycle = 1 << 16
 
-// Varies reports whether v may differ from one iteration of loop to the next.
-func (v *Value) Varies(loop *Scope) bool { return newSearch(loop, false).varies(v, false) }
-
-func (s *search) varies(v *Value, shape bool) bool {
-	switch {
-	case s.skips(v, shape):
-		return false
-	case v.loaded != nil:
-		return len(s.carried(v)) > 0 || s.isDisturbed(v) || s.varies(v.loaded.stored, shape) || s.varies(v.loaded.base, false)
-	case v.step == s.loop, v.origin >= volatile:
-		return true
-	case shape && v.length != nil:
-		return s.varies(v.length, false)
-	case v.origin == cycled && s.cycling:
-		return s.varies(v.deps[0], false) || s.varies(v.deps[2], false)
+// isFixture reports whether the collection v is far shorter than a benchmark's run.
+func (v *Value) isFixture() bool {
+	if length, ok := v.Known.Lengths().Int(); ok {
+		return length <= maxCycle
 	}
-	return slices.ContainsFunc(v.deps, func(dep *Value) bool { return s.varies(dep, v.origin == measured && len(v.deps) == 1) })
+	return !v.search(func(part *Value) bool {
+		size, _ := part.Known.Int()
+		return part.isN() || size > maxCycle
+	})
 }
 
 // Changes reports whether the code shows that v keeps taking new values in loop:
 // it counts, accumulates, reads the clock, or is the length of a record of input.
 // A value that is picked from a collection, cut from input, or rounded, may well repeat.
-func (v *Value) Changes(loop *Scope) bool {
-	return v.isNewPointer(loop) || newSearch(loop, false).changes(v, false)
+func (v *Value) Changes(loop *Span) bool {
+	return v.isNewPointer(loop) || newWalk(loop).changes(aspect{Value: v}, false)
 }
 
-func (v *Value) isNewPointer(loop *Scope) bool {
-	return v.kind == summary.KindPointer && v.obj != nil && v.obj.made != nil && v.obj.BornIn(loop)
+func (v *Value) isNewPointer(loop *Span) bool {
+	return v.bare().kind == facts.Pointer && v.place != nil && v.place.Allocated() && v.place.BornIn(loop)
 }
 
-func (s *search) changes(v *Value, shape bool) bool {
-	switch {
-	case s.skips(v, shape):
+// changes is [Value.Changes]. If a decides how much is added to something, then
+// even the elements of a collection count.
+func (w *walk) changes(a aspect, decides bool) bool {
+	if w.skips(a, decides) {
 		return false
-	case v.loaded != nil:
-		return slices.ContainsFunc(s.carried(v), func(w *write) bool { return s.accumulates(w.value, v, shape) }) || s.changes(v.loaded.stored, shape)
-	case shape && v.length != nil:
-		return s.changes(v.length, false)
-	case v.origin == picked, v.origin == cycled:
-		return shape && len(v.deps) > 2 && s.changes(v.deps[2], true)
-	case v.origin == coarse, v.origin == sliced && !shape:
-		return false
-	case v.origin == streamed:
-		return shape
-	case v.step == s.loop, v.origin == fresh:
+	}
+	isElement := a.instr.Op == facts.Load && a.args[0].key != nil
+	if (decides || !isElement) && w.accumulates(a) {
 		return true
-	case v.origin == volatile:
-		// A call that was not followed may do anything with its arguments, but
-		// a reading of the clock stays one.
-		return v.maker != nil && v.maker.ID.Package() == "time" && v.maker.ID.Name() != "Truncate" && s.changes(v.deps[0], false)
 	}
-	return slices.ContainsFunc(v.deps, func(dep *Value) bool { return s.changes(dep, shape || v.origin == measured) })
-}
-
-// accumulates reports whether storing next, which may be nil, where the loop loads v keeps v
-// changing. A cursor into input does not count, since the pieces of input may repeat.
-func (s *search) accumulates(next, v *Value, shape bool) bool {
-	switch c := v.loaded.cell; {
-	case next == nil || next.origin == coarse || s.isReset(c):
+	if name := a.instr.Name; a.volatile && name.Package() != "time" && !resizes(name) {
+		return isUnique(name) || a.length && readsRecord(name)
+	} else if name == "time.Now" {
+		return true
+	}
+	return slices.ContainsFunc(a.inputs(), func(in input) bool {
+		switch in.role {
+		case copied, stepped:
+			return w.changes(in.aspect, decides)
+		case picked:
+			return decides && w.changes(in.aspect, true)
+		case controlled:
+			return w.changes(in.aspect, true)
+		}
 		return false
-	case v.kind == summary.KindSlice:
-		grows := next.length != nil && next.length.op == token.ADD
-		return (shape || grows) && newSearch(s.loop, false).resizes(next, c, false)
-	default:
-		return (v.kind != summary.KindString || next.op == token.ADD) && next.reads(c)
-	}
-}
-
-// resizes reports whether the length of v differs from that of the slice in c:
-// by a step, or as its elements decide. It need not if it is merely derived from it.
-func (s *search) resizes(v *Value, c *cell, stepped bool) bool {
-	switch {
-	case s.skips(v, stepped), v.origin == coarse, v.origin >= volatile:
-		return false
-	case v.loaded != nil && v.loaded.cell == c:
-		return stepped
-	case v.loaded != nil:
-		return s.resizes(v.loaded.stored, c, stepped) || v.loaded.base != nil && v.loaded.base.origin == picked && s.resizes(v.loaded.base, c, stepped)
-	case v.origin == picked, v.origin == resized:
-		return s.resizes(v.deps[0], c, true)
-	case v.length != nil:
-		return s.resizes(v.length, c, stepped)
-	}
-	stepped = stepped || v.op == token.ADD || v.op == token.SUB
-	return slices.ContainsFunc(v.deps, func(dep *Value) bool { return s.resizes(dep, c, stepped) })
-}
-
-// isReset reports whether the loop also starts c afresh, as it does a batch that is full.
-func (s *search) isReset(c *cell) bool {
-	return slices.ContainsFunc(c.writes, func(w *write) bool {
-		v := w.value
-		return s.loop.holds(w.at) && w.kind == assigns && (v.known && !v.soft || v.length != nil && v.length.isZero() && !v.length.soft)
 	})
 }
 
-// reads reports whether v is computed in a few steps from what c held.
-func (v *Value) reads(c *cell) bool { return v.readsWithin(c, 4) }
-
-func (v *Value) readsWithin(c *cell, steps int) bool {
-	switch {
-	case steps == 0 || v.origin >= volatile:
-		return false
-	case v.loaded != nil:
-		return v.loaded.cell == c || v.loaded.stored.readsWithin(c, steps-1)
-	}
-	return slices.ContainsFunc(v.deps, func(dep *Value) bool { return dep.readsWithin(c, steps-1) })
+func isUnique(id facts.ID) bool {
+	return id == "crypto/rand.Text" || id.Package() == "sync/atomic" && strings.HasPrefix(id.Name(), "Add")
 }
 
-// same reports whether v and other are surely equal.
-func (v *Value) same(other *Value) bool {
-	for v.loaded != nil {
-		v = v.loaded.stored
-	}
-	for other.loaded != nil {
-		other = other.loaded.stored
-	}
-	if v.known && other.known {
-		return v.num == other.num && v.text == other.text
-	}
-	alike := v.origin == other.origin && v.op == other.op && (v.origin == measured || v.op != 0)
-	return v == other || v.at == other.at && v.obj == other.obj || v.obj != nil && v.obj.proto != nil && v.obj.proto == other.obj ||
-		alike && slices.EqualFunc(v.deps, other.deps, (*Value).same)
+func readsRecord(id facts.ID) bool {
+	fromStream := id.Package() == "bufio" && slices.Contains([]string{"Text", "Bytes", "ReadString", "ReadBytes", "ReadLine"}, id.Name())
+	return fromStream || id == "io.ReadAll" || id == "os.ReadFile"
 }
 
-// From reports whether v is computed from a result of c.
-func (v *Value) From(c *Call) bool { return v.from(c, map[*Value]bool{}) }
+func resizes(id facts.ID) bool {
+	return id.Package() == "slices" && slices.Contains([]string{"Delete", "DeleteFunc", "Compact", "CompactFunc", "Insert"}, id.Name())
+}
 
-func (v *Value) from(c *Call, seen map[*Value]bool) bool {
-	if v == nil || seen[v] || v.at < c.start {
+// accumulates reports whether each turn computes the next a from the last, and never starts afresh.
+func (w *walk) accumulates(a aspect) bool {
+	var nexts []*Value
+	if a.loop == w.loop && a.instr.Op == facts.Phi {
+		nexts = a.args[1:]
+	}
+	for _, later := range w.carried(a.Value) {
+		nexts = append(nexts, later.value)
+	}
+	if a.instr.Op == facts.Load && slices.ContainsFunc(a.args[0].place.writes, func(other *write) bool { return w.loop.Contains(other.Point) && other.value.resets() }) {
 		return false
 	}
-	seen[v] = true
-	if v.loaded != nil && (v.loaded.stored.from(c, seen) || v.loaded.base.from(c, seen)) {
+	hasLength := a.kind == facts.List || a.kind == facts.String
+	return slices.ContainsFunc(nexts, func(next *Value) bool {
+		if next.resets() || hasLength && !a.length && !next.adds() {
+			return false // a cursor into input does not count, since the pieces of input may repeat
+		}
+		return newWalk(w.loop).follows(aspect{next, hasLength}, a.Value, hasLength, false)
+	})
+}
+
+// resets reports whether v, which may be nil, is or may be a constant or an empty slice.
+func (v *Value) resets() bool {
+	if v == nil || !v.soft && (v.Known.IsExact() || v.kind == facts.List && v.Known.Lengths().IsZero()) {
 		return true
 	}
-	return v.maker == c || slices.ContainsFunc(v.deps, func(dep *Value) bool { return dep.from(c, seen) })
+	return slices.ContainsFunc(v.options, func(o option) bool { return o.arm != nil && o.resets() })
+}
+
+// follows reports whether a is a step on from last. A length may also follow from last's elements.
+func (w *walk) follows(a aspect, last *Value, length, moved bool) bool {
+	if a.Value == last || a.instr.Op == facts.Load && last.instr.Op == facts.Load && a.args[0].place == last.args[0].place {
+		return moved
+	}
+	if w.skips(a, moved) || a.volatile && !resizes(a.instr.Name) {
+		return false
+	}
+	return slices.ContainsFunc(a.inputs(), func(in input) bool {
+		if in.role == rounded || in.role > rounded && !length {
+			return false
+		}
+		return w.follows(in.aspect, last, length, moved || in.role != copied)
+	})
+}
+
+// IsData reports whether v is a number, string or struct that is neither
+// constant nor rounded, as opposed to a type or an object.
+func (v *Value) IsData() bool {
+	v = v.bare()
+	isRounded := v.instr.Op != facts.Slice && slices.ContainsFunc(aspect{Value: v}.inputs(), func(in input) bool { return in.role == rounded })
+	return !v.Known.IsExact() && v.instr.Op != facts.Const && !isRounded && (v.kind.Scalar() || v.kind == facts.Struct)
 }
