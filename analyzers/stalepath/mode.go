@@ -63,7 +63,9 @@ func matters(s *suite.Suite, b *trace.Choice, outcome bool) bool {
 	}
 	taken, other := f.Only(b.Block, outcome), f.Only(b.Block, !outcome)
 	if isSwitch(f, f.Arg(b.Instr, 0)) {
-		return works(s, f, taken) || works(s, f, other)
+		// Production may get to the same work by another way, as in: if cached && !force { return }.
+		isOwn := len(taken) > 0 && !s.Production.Graph(f.Package).Reaches(f, taken[0])
+		return isOwn && works(s, f, taken) || works(s, f, other)
 	}
 	// With a size or a pointer, each side must have its own work, unless the benchmark leaves early.
 	leavesEarly := slices.ContainsFunc(taken, func(block int32) bool { return len(f.Blocks[block].Succs) == 0 })

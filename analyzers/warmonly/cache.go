@@ -64,7 +64,7 @@ func (c checker) judgeHit(r *trace.Region, entry *trace.Call, cache *trace.Cache
 		c.explain(r, hits, verdict)
 		return nil
 	}
-	work := r.Trace.Work(cache)
+	work := cache.Work()
 	return &trace.Suspicion{
 		Call:      entry,
 		Fault:     hits + ", but " + why.Fact,

@@ -45,7 +45,8 @@ func (b Benchmark) Declares(intent Intent) (phrase string, ok bool) {
 			if b.hasLevel(want) || b.apart(words[:from], words[to:], phrase) && !Says(b.Timed, phrase) {
 				return phrase, true
 			}
-			if i < len(v.certain) && !Says(b.Timed, phrase) {
+			isLast := to == len(words) && from > 1 && slices.Contains(v.last, phrase) && words[from-1] != "one"
+			if (i < len(v.certain) || isLast) && !Says(b.Timed, phrase) {
 				return phrase, true
 			}
 		}

@@ -4,6 +4,7 @@ package fault
 type vocabulary struct {
 	certain  []string // can mean nothing else in a benchmark's name
 	everyday []string // may be part of the subject, as in HitTest or StdDev
+	last     []string // those of everyday that are certain after the subject, as in GetHot
 }
 
 var negations = []string{"no", "non", "not", "un", "without"}
@@ -15,6 +16,7 @@ var vocabularies = map[Intent]vocabulary{
 			"steady state", "primed", "precompiled", "prebuilt", "precomputed", "amortized", "amortised",
 		},
 		everyday: []string{"hot", "hit", "hits", "cache", "caching", "memo", "steady", "compiled", "prepared", "existing", "repeat", "repeated", "same"},
+		last:     []string{"hot"},
 	},
 	Cold: {
 		certain:  []string{"cold", "uncached", "nocache", "no cache", "not cached", "without cache", "cache miss", "cache misses"},

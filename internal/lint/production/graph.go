@@ -16,6 +16,7 @@ type Graph struct {
 	live     map[facts.ID]bool
 	public   map[facts.ID]bool
 	entries  map[facts.ID]bool
+	reached map[*facts.Func][]bool // by block
 	callers  map[use][]Site
 	decided  map[*facts.Instr]known.Set // the conditions of branches and the keys of dispatches, unless they may be anything
 }
@@ -31,6 +32,9 @@ func (g *Graph) Empty() bool { return len(g.imported) == 0 }
 
 // Imported reports whether a package is a command or public, or one of those depends on it.
 func (g *Graph) Imported(path string) bool { return g.imported[path] }
+
+// Reaches reports whether production can run block b of f.
+func (g *Graph) Reaches(f *facts.Func, b int32) bool { return g.reached[f] != nil && g.reached[f][b] }
 
 // Always reports whether production reaches an If and always decides it the
 // same way, and which way that is.

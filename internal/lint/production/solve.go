@@ -56,7 +56,8 @@ func solve(c *Code, paths []string) *Graph {
 	s := &solver{
 		Graph: &Graph{
 			funcs: map[facts.ID]*facts.Func{}, imported: map[string]bool{}, live: map[facts.ID]bool{}, public: map[facts.ID]bool{},
-			entries: map[facts.ID]bool{}, callers: map[use][]Site{}, decided: map[*facts.Instr]known.Set{},
+			entries: map[facts.ID]bool{}, reached: map[*facts.Func][]bool{},
+ callers: map[use][]Site{}, decided: map[*facts.Instr]known.Set{},
 		},
 		byPath: map[string]*Index{}, types: map[facts.ID]*facts.Type{}, usages: map[facts.ID]usage{},
 		states: map[*facts.Func]*function{}, cells: map[facts.ID]*cell{}, linked: map[string]bool{},
@@ -210,7 +211,7 @@ func (s *solver) activate(f *facts.Func) *function {
 		return state
 	}
 	state := &function{Func: f, params: make([]cell, f.Arity()), results: make([]cell, len(f.Results)), reached: make([]bool, len(f.Blocks))}
-	s.states[f], s.live[f.ID] = state, true
+	s.states[f], s.live[f.ID], s.reached[f] = state, true, state.reached
 	s.enqueue(state)
 	s.link(f.Package)
 	s.use(f.Recv, used)

@@ -21,6 +21,7 @@ type Cache struct {
 	// this function of the test code returns.
 	Stub *facts.Func
 
+	trace *Trace
 	state   *Place
 	holder  *Place // the field or variable that state is, or is a collection in
 	address *Value // of state, or of the collection for a Keyed one
@@ -91,14 +92,16 @@ func (c *Cache) MayMiss(loop *Span) bool {
 
 // isTouchedOnHit reports whether code that the trace did not follow may change the state outside the miss.
 func (c *Cache) isTouchedOnHit(loop *Span) bool {
-	return c.state.touched(func(at Point) bool { return loop.Contains(at) && !c.InMiss(at) })
+	return c.state.touched(func(at Point) bool { 
+return loop.Contains(at) && !slices.ContainsFunc(c.trace.Caches, func(other *Cache) bool { return other.Same(c) && other.InMiss(at) })
+})
 }
 
 // drops returns the writes, outside any miss, that may make the test miss again.
 func (c *Cache) drops() []*write {
 	return slices.DeleteFunc(slices.Clone(c.writes()), func(w *write) bool {
 		inserts := c.Kind == Keyed && w.place.name == elements && w.value != nil && !w.value.Known.IsZero()
-		return w.fills || inserts
+		return w.fills != nil || inserts
 	})
 }
 
@@ -137,8 +140,8 @@ func (v *Value) isZero() bool {
 }
 
 // Work returns the calls that the miss of c makes.
-func (t *Trace) Work(c *Cache) []*Call {
-	return slices.DeleteFunc(slices.Clone(t.Calls), func(call *Call) bool { return !c.InMiss(call.Point) })
+func (c *Cache) Work() []*Call {
+	return slices.DeleteFunc(slices.Clone(c.trace.Calls), func(call *Call) bool { return !c.InMiss(call.Point) })
 }
 
 // findCaches looks at each branch of production code for the test of a cache.
@@ -152,6 +155,7 @@ func (t *tracer) findCaches() {
 	}
 	slices.SortStableFunc(t.Caches, func(a, b *Cache) int { return cmp.Compare(a.time, b.time) })
 	for _, c := range t.Caches {
+ c.trace = t.Trace
 		for _, w := range t.writesIn(c) {
 			if w.place.Object == c.state.Object || c.holder != nil && w.place.Object == c.holder.Object {
 				age(w.value, w.place.born, c.time)
@@ -194,8 +198,9 @@ func (t *tracer) confirm(c *Cache, b *Choice, outcome bool) {
 		}
 	}
 	for _, w := range own {
-		w.fills = true
+		w.fills = c
 	}
+	b.Value.testsCache = true
 	for _, block := range miss {
 		c.Cost += b.Caller.costs[block]
 	}

@@ -57,10 +57,12 @@ func (t *tracer) library(c *Call) []*Value {
 	case c.Func.Test && slices.ContainsFunc(c.Args, func(arg *Value) bool { return arg.tester }):
 		t.gap("it hands b to code that is out of view")
 	}
+	if c.ID == "" && len(c.Args) == 1 && c.Args[0].closure != nil {
+		t.cost += production.CostLoop // it ranges over an iterator
+		t.callBack(c.Args[0])
+		return t.results(c)
+	}
 	for _, arg := range c.Args {
-		if arg.closure != nil && c.ID == "" {
-			t.cost += production.CostLoop // it ranges over an iterator
-		}
 		if arg.closure != nil {
 			t.callBack(arg)
 		}

@@ -33,7 +33,7 @@ type write struct {
 	key   *Value
 	value *Value // nil if it removes elements
 	weak  bool   // it may have gone to another place
-	fills bool   // it is made by the miss of a cache that it belongs to
+	fills *Cache // the cache whose state it writes in a miss, if any
 }
 
 func newPlace(o *Object) *Place {

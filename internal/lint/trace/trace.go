@@ -101,12 +101,12 @@ type Choice struct {
 
 // An arm is the part of a trace that runs only if a branch goes one way.
 type arm struct {
-	parent   *arm
-	depth    int
-	cond     *Value // nil if several branches lead here, or a library decides
-	outcome  bool
-	turns    bool // the branch is a loop's
-	unlikely bool // it runs only if an iteration changes what the first one saw
+	parent  *arm
+	depth   int
+	cond    *Value // nil if several branches lead here, or a library decides
+	outcome bool
+	turns   bool     // the branch is a loop's
+	doubts  []*Value // the conditions that must differ from the first turn's for it to run
 
 	frame *frame // it ends at block join of this frame
 	join  int32
@@ -131,8 +131,11 @@ func (a *arm) common(b *arm) *arm {
 	return a
 }
 
-// Unlikely reports whether p is reached only if an iteration changes what the first one saw.
-func (p Point) Unlikely() bool { return p.arm.unlikely }
+// Unlikely reports whether p is reached only if a turn changes what the first
+// one saw, other than by filling a cache.
+func (p Point) Unlikely() bool {
+	return slices.ContainsFunc(p.arm.doubts, func(cond *Value) bool { return !cond.testsCache })
+}
 
 // Loops yields the loops that p lies in, innermost first.
 func (p Point) Loops() iter.Seq[*Span] {

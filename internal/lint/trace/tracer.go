@@ -207,8 +207,8 @@ func (t *tracer) meet(b int32, edges []edge) *arm {
 		for split.parent != a {
 			split = split.parent
 		}
-		unlikely := !slices.ContainsFunc(edges, func(e edge) bool { return !e.arm.unlikely })
-		a = &arm{parent: a, depth: a.depth + 1, unlikely: unlikely, frame: split.frame, join: split.join}
+		likeliest := slices.MinFunc(edges, func(x, y edge) int { return len(x.arm.doubts) - len(y.arm.doubts) })
+		a = &arm{parent: a, depth: a.depth + 1, doubts: likeliest.arm.doubts, frame: split.frame, join: split.join}
 		break
 	}
 	for a.frame == t.frame && a.join <= b {
@@ -251,17 +251,19 @@ func (t *tracer) branch(cond *Value) {
 		return
 	}
 	for _, way := range []bool{true, false} {
-		follow(way, &arm{
-			parent: outer, depth: outer.depth + 1, cond: cond, outcome: way, turns: f.Blocks[b].Turns,
-			unlikely: outer.unlikely || decided && way != outcome && !f.Blocks[b].Turns, frame: f, join: f.Blocks[b].Join,
-		})
+		a := &arm{parent: outer, depth: outer.depth + 1, cond: cond, outcome: way, doubts: outer.doubts, frame: f}
+		a.turns, a.join = f.Blocks[b].Turns, f.Blocks[b].Join
+		if decided && way != outcome && !a.turns {
+			a.doubts = append(slices.Clip(a.doubts), cond)
+		}
+		follow(way, a)
 	}
 }
 
 // perhaps enters an arm that a library may run or not.
 func (t *tracer) perhaps() {
 	outer := t.at.arm
-	t.at.arm = &arm{parent: outer, depth: outer.depth + 1, unlikely: outer.unlikely}
+	t.at.arm = &arm{parent: outer, depth: outer.depth + 1, doubts: outer.doubts}
 }
 
 func (s *Span) isLeftBy(block facts.Block) bool {

@@ -18,14 +18,15 @@ type Value struct {
 	found  known.Set        // for the key of a table, whether there was one left
 
 	// How it came about.
-	instr    *facts.Instr
-	kind     facts.Kind
-	time     int
-	args     []*Value
-	literal  [2]bool  // which operands of a comparison are written as constants
-	options  []option // for a Phi, what it may be
-	loop     *Span    // the loop whose turns change it: args has its first value, then its next
-	volatile bool     // it may be something else next time, whatever its args
+	instr      *facts.Instr
+	kind       facts.Kind
+	time       int
+	args       []*Value
+	literal    [2]bool  // which operands of a comparison are written as constants
+	options    []option // for a Phi, what it may be
+	loop       *Span    // the loop whose turns change it: args has its first value, then its next
+	testsCache bool     // it is the condition of a Cache
+	volatile   bool     // it may be something else next time, whatever its args
 
 	// What it refers to.
 	place   *Place
@@ -195,6 +196,9 @@ func (v *Value) bare() *Value {
 
 // same reports whether v and other are surely equal.
 func (v *Value) same(other *Value) bool {
+	if v.rereads(other) {
+		return true
+	}
 	v, other = v.bare(), other.bare()
 	switch {
 	case v == other:
@@ -207,6 +211,14 @@ func (v *Value) same(other *Value) bool {
 	a, b := v.instr, other.instr
 	isPure := a.Op == facts.Binary || a.Op == facts.Builtin || a.Op == facts.Const || a.Op == facts.Call && !v.volatile
 	return isPure && a.Op == b.Op && a.Tok == b.Tok && a.Name == b.Name && a.Int == b.Int && slices.EqualFunc(v.args, other.args, (*Value).same)
+}
+
+// rereads reports whether v and other are loads of one place, with no write between.
+func (v *Value) rereads(other *Value) bool {
+	if v.holder == nil || v.holder != other.holder || v.instr != loading || other.instr != loading || v.args[0].key != other.args[0].key {
+		return false
+	}
+	return !slices.ContainsFunc(v.holder.history(), func(w *write) bool { return min(v.time, other.time) < w.time && w.time < max(v.time, other.time) })
 }
 
 // words returns the constant text that went into the string v.

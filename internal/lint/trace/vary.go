@@ -181,7 +181,9 @@ func (w *walk) carried(v *Value) (writes []*write) {
 		return nil
 	}
 	for later := range v.args[0].place.overlapping() {
-		if later.time > v.time && w.loop.holds(later.time) && !later.fills {
+		// A fill happens once, unless it is this very loop that does the filling.
+		once := later.fills != nil && (later.fills.Loop != w.loop || !later.fills.Func.Blocks[later.fills.Block].Turns)
+		if later.time > v.time && w.loop.holds(later.time) && !once {
 			writes = append(writes, later)
 		}
 	}
