@@ -16,7 +16,7 @@ type Graph struct {
 	live     map[facts.ID]bool
 	public   map[facts.ID]bool
 	entries  map[facts.ID]bool
-	reached map[*facts.Func][]bool // by block
+	reached  map[*facts.Func][]bool // by block
 	callers  map[use][]Site
 	decided  map[*facts.Instr]known.Set // the conditions of branches and the keys of dispatches, unless they may be anything
 }

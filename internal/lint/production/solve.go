@@ -57,7 +57,7 @@ func solve(c *Code, paths []string) *Graph {
 		Graph: &Graph{
 			funcs: map[facts.ID]*facts.Func{}, imported: map[string]bool{}, live: map[facts.ID]bool{}, public: map[facts.ID]bool{},
 			entries: map[facts.ID]bool{}, reached: map[*facts.Func][]bool{},
- callers: map[use][]Site{}, decided: map[*facts.Instr]known.Set{},
+			callers: map[use][]Site{}, decided: map[*facts.Instr]known.Set{},
 		},
 		byPath: map[string]*Index{}, types: map[facts.ID]*facts.Type{}, usages: map[facts.ID]usage{},
 		states: map[*facts.Func]*function{}, cells: map[facts.ID]*cell{}, linked: map[string]bool{},

@@ -21,7 +21,7 @@ type Cache struct {
 	// this function of the test code returns.
 	Stub *facts.Func
 
-	trace *Trace
+	trace   *Trace
 	state   *Place
 	holder  *Place // the field or variable that state is, or is a collection in
 	address *Value // of state, or of the collection for a Keyed one
@@ -92,9 +92,9 @@ func (c *Cache) MayMiss(loop *Span) bool {
 
 // isTouchedOnHit reports whether code that the trace did not follow may change the state outside the miss.
 func (c *Cache) isTouchedOnHit(loop *Span) bool {
-	return c.state.touched(func(at Point) bool { 
-return loop.Contains(at) && !slices.ContainsFunc(c.trace.Caches, func(other *Cache) bool { return other.Same(c) && other.InMiss(at) })
-})
+	return c.state.touched(func(at Point) bool {
+		return loop.Contains(at) && !slices.ContainsFunc(c.trace.Caches, func(other *Cache) bool { return other.Same(c) && other.InMiss(at) })
+	})
 }
 
 // drops returns the writes, outside any miss, that may make the test miss again.
@@ -155,7 +155,7 @@ func (t *tracer) findCaches() {
 	}
 	slices.SortStableFunc(t.Caches, func(a, b *Cache) int { return cmp.Compare(a.time, b.time) })
 	for _, c := range t.Caches {
- c.trace = t.Trace
+		c.trace = t.Trace
 		for _, w := range t.writesIn(c) {
 			if w.place.Object == c.state.Object || c.holder != nil && w.place.Object == c.holder.Object {
 				age(w.value, w.place.born, c.time)
