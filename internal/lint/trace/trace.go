@@ -22,6 +22,7 @@ import (
 // A Trace is the record of one pass. Its lists are in order of execution.
 type Trace struct {
 	Root       *facts.Func
+	Params     []*Value // Root's
 	Calls      []*Call
 	Regions    []*Region
 	Caches     []*Cache

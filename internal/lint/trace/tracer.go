@@ -80,6 +80,7 @@ func newTracer(s *suite.Suite, root *facts.Func, limit int) *tracer {
 }
 
 func (t *tracer) run(args []*Value) *Trace {
+	t.Params = args
 	for _, result := range t.activate(t.Root, nil, args, nil) {
 		if o := result.Object(); o != nil {
 			o.leaked = true

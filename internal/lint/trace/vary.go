@@ -148,6 +148,11 @@ func (v *Value) search(match func(*Value) bool) bool {
 	return false
 }
 
+// Uses reports whether v is computed from other, or from what lies in it.
+func (v *Value) Uses(other *Value) bool {
+	return v.search(func(part *Value) bool { return part == other })
+}
+
 // From reports whether v is computed from a result of c.
 func (v *Value) From(c *Call) bool {
 	return v.time > c.time && v.search(func(part *Value) bool { return part.time > c.time && slices.Contains(c.Results, part) })

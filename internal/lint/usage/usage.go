@@ -243,11 +243,11 @@ func isUsedInLoop(t *trace.Trace, o *trace.Object, outer *trace.Span) bool {
 // judgeOnce weighs a call that a process makes once.
 func (s *survey) judgeOnce(t *trace.Trace, c *trace.Call, o *trace.Object, cache *trace.Cache) {
 	switch {
-	case cache == nil || t.Root.Init:
+	case s.build != "" || t.Root.Init:
 		// Like the benchmark, the process builds once, and may use the result for long.
 	case o.Allocated() && !o.Global() && !o.Outlives(t.Whole):
 		s.note(dropsIt(t, c))
-	case o.Global() && cache.Key != nil && cache.Key.IsData():
+	case o.Global() && cache != nil && cache.Key != nil && cache.Key.IsData():
 		s.note(&Evidence{
 			Fact:    "the command makes this call once, so it always misses",
 			Remedy:  "empty the cache in the loop",
