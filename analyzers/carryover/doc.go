@@ -23,12 +23,17 @@
 // The check reports
 //
 //   - a finite reader, file or request body that is never rewound or refilled;
-//   - a queue, channel, iterator or map that runs dry while the result goes unchecked;
-//   - a slice that is sorted or rewritten in place, so later passes do less;
+//   - a queue or a closed channel that runs dry while the result goes unchecked;
+//   - an inner loop that spends its input in the first iteration, such as
+//     "for it.Next()" on an iterator made before the benchmark's loop;
+//   - a slice that is sorted in place, by the standard library or by hand;
 //   - an output buffer that is never reset;
-//   - a list, tree or number that each iteration leaves larger, so that the
-//     cost of the next grows in step.
+//   - a list or a big number that each iteration leaves longer, and then goes through.
 //
-// Input that the operation leaves as it is, such as a slice that was sorted
-// beforehand, is no fault. Nor is a cache that fills: see warmonly.
+// It passes over input that is in order to begin with, input that b.N sizes, and
+// a benchmark whose name says that this is meant, such as BenchmarkSortPresorted.
+// A cache that fills is no carry-over: see warmonly.
+//
+// Reading the source finds only these certain forms. "perfvet audit" runs the
+// benchmark, and finds any other way in which later iterations do less or more.
 package carryover

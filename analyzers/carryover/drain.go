@@ -3,6 +3,7 @@ package carryover
 import (
 	"go/ast"
 	"go/constant"
+	"go/token"
 	"go/types"
 	"slices"
 	"strings"
@@ -11,258 +12,217 @@ import (
 
 	"github.com/perfvet/perfvet/internal/fault"
 	"github.com/perfvet/perfvet/internal/lint/check"
+	"github.com/perfvet/perfvet/internal/lint/effect"
 	"github.com/perfvet/perfvet/internal/lint/model"
-	"github.com/perfvet/perfvet/internal/lint/rehearse"
-	"github.com/perfvet/perfvet/internal/lint/source"
 )
 
-// finite holds the readers that end.
-var finite = []string{"bytes.Buffer", "bytes.Reader", "strings.Reader"}
-
-// spent holds the words by which a name says that there is to be nothing left.
-var spent = []string{"empty", "eof", "drained", "exhausted", "miss", "missing", "absent", "dup", "duplicate", "existing", "full", "again", "twice", "closed"}
-
-// drained matches a read from a finite reader that the loop never rewinds.
+// drained matches a read from a finite reader that the loop never rewinds:
+//
+//	r := strings.NewReader(text)
+//	for b.Loop() { Parse(r) }
 func drained(p *check.Pass, u use) *check.Fault {
-	if !reads(p, u.Call, u.index) || fault.Says(u.loop.Benchmark.Name, spent...) {
+	if !reads(p, u.Call, u.index) {
 		return nil
 	}
-	// A checked read of a little at a time would have failed if the input ran out.
-	if u.isReceiver(p) && p.Tested(u.Call) {
+	chain := sourceOf(p, u)
+	harmless := func(c *model.Call, i int) bool { return reads(p, c, i) }
+	switch {
+	case len(chain) == 0 || restored(p, u.Loop, harmless, chain...):
 		return nil
-	}
-	chain := sourceOf(p, u.operand, u.Frame)
-	if chain == nil || !hasContents(p, u.loop.Benchmark, chain[len(chain)-1], u.loop) {
-		return nil
-	}
-	harmless := func(c *model.Call, i int) bool { return reads(p, c, i) || isOneOf(c, "Len", "Err", "Text", "Bytes") }
-	if restored(p, u.loop, holders(p, u.loop, chain...), harmless) || fedElsewhere(p, u.loop) {
-		return nil
+	case fedElsewhere(p, u.Loop):
+		return check.Excusef("%s is never rewound, but b.N may size it or a goroutine feed it", u.name())
+	case u.isReceiver() && p.Tested(u.Call):
+		return check.Excusef("%s is never rewound, but the benchmark would fail if it ran out", u.name())
 	}
 	last := chain[len(chain)-1]
 	return check.Faultf(u.Expr, "%s reads %s, which is never rewound, so once that is drained the iterations time an empty input; reset it or make a new one in the loop", p.Callee(u.Call), u.name()).
-		Because(last.Pos(), "%s is made once, outside the loop", last.Name())
+		Because(last.Pos(), "%s is made once, outside the loop", last.Name()).
+		Unless(p.Callee(u.Call), fault.Settled)
 }
 
-func isOneOf(c *model.Call, names ...string) bool {
-	return c.Callee != nil && slices.Contains(names, c.Callee.Name())
-}
-
-// reads reports whether c consumes its operand i, should that be a reader.
+// reads reports whether c consumes its operand i, should that be or hold a reader.
 func reads(p *check.Pass, c *model.Call, i int) bool {
-	if c.Callee == nil {
-		return false
+	callee, t := p.Effect(c), p.InputType(c, i)
+	if effect.Is[*types.Interface](t) && effect.HasMethod(t, "Read", "ReadByte", "ReadRune") && !effect.HasMethod(t, "Seek", "ReadAt", "Write") {
+		// It cannot rewind such a reader, but may only keep it for its result to read.
+		return callee.Anywhere(effect.Drains) != nil || resultRead(p, c)
 	}
-	name := c.Callee.Name()
-	if p.IsReceiver(c, i) {
-		return strings.HasPrefix(name, "Read") && name != "ReadAt" && name != "ReadFrom" || isOneOf(c, "Decode", "Scan", "WriteTo", "Token", "Next")
+	if effect.TypeName(t) == "net/http.Request" && effect.TypeName(p.InputType(c, i-1)) == "net/http.ResponseWriter" {
+		return callee.Find(i, effect.Rewinds) == nil // a handler reads the body
 	}
-	// A constructor may only keep the reader, and nothing reads it unless the result is used.
-	if fault.Says(name, "new", "reset", "set", "init", "with") && !resultCalled(p, c) {
-		return false
-	}
-	t := p.InputType(c, i)
-	if t == nil {
-		return false
-	}
-	if types.IsInterface(t) {
-		return check.HasMethod(t, "Read", "ReadByte", "ReadRune") && !check.HasMethod(t, "Seek", "ReadAt", "Write")
-	}
-	if source.TypeName(t) == "net/http.Request" {
-		return source.TypeName(p.InputType(c, i-1)) == "net/http.ResponseWriter" // a handler
-	}
-	return slices.Contains([]string{"bufio.Reader", "bufio.Scanner", "encoding/json.Decoder"}, source.TypeName(t))
+	return callee.Always(i, effect.Drains) != nil && callee.Anywhere(effect.Rewinds) == nil && callee.Find(i, effect.Outputs) == nil
 }
 
-func resultCalled(p *check.Pass, c *model.Call) bool {
+// resultRead reports whether the loop hands c's result to a call that reads.
+func resultRead(p *check.Pass, c *model.Call) bool {
 	results := p.Results(c)
-	return slices.ContainsFunc(c.Loop.Calls, func(other *model.Call) bool {
-		return check.IsWork(other) && slices.ContainsFunc(p.Operands(other), func(e ast.Expr) bool {
-			return e == c.Expr || slices.Contains(results, p.Root(e))
-		})
+	isResult := func(e ast.Expr) bool { return e == c.Expr || slices.Contains(results, p.Root(e)) }
+	return slices.ContainsFunc(c.Loop.Calls, func(user *model.Call) bool {
+		return slices.ContainsFunc(user.Operands, isResult) && p.Effect(user).Anywhere(effect.Drains) != nil
 	})
 }
 
-// sourceOf follows a reader through the wrappers that it was made with. It
-// returns the variables on the way if they end in a finite reader, or else nil.
-func sourceOf(p *check.Pass, e ast.Expr, f *model.Frame) []*types.Var {
+// sourceOf follows u's operand through the wrappers that it was made with. It
+// returns the variables on the way if they end in a reader that is finite and not empty.
+func sourceOf(p *check.Pass, u use) (chain []*types.Var) {
 	const maxWrappers = 8
-	var chain []*types.Var
+	isFinite := func(e ast.Expr) bool {
+		return slices.Contains([]string{"bytes.Buffer", "bytes.Reader", "strings.Reader"}, effect.TypeName(p.TypesInfo.TypeOf(e)))
+	}
+	e, f := u.operand(), u.Frame
 	for range maxWrappers {
-		if v := p.Object(e, f); v != nil {
+		v := p.Object(e, f)
+		if v != nil {
 			chain = append(chain, v)
 		}
-		isFinite := func(e ast.Expr) bool { return slices.Contains(finite, source.TypeName(p.TypesInfo.TypeOf(e))) }
-		if def, _ := p.Resolve(e, f); startsEmpty(p, def) {
-			return nil
-		}
-		if isFinite(e) || opensFile(p, e, f) || p.Ranged(p.Root(e)) != nil && slices.ContainsFunc(p.Rows(e, f), isFinite) {
+		if slices.ContainsFunc(p.Rows(e, f), isFinite) {
 			return chain
 		}
-		def, frame := p.Definition(e, f)
-		if def != ast.Unparen(e) {
-			e, f = def, frame
-			continue
+		if address, ok := e.(*ast.UnaryExpr); ok && model.Literal(e) == nil {
+			e = address.X
 		}
-		call, ok := def.(*ast.CallExpr)
-		if !ok || !isConstructor(typeutil.StaticCallee(p.TypesInfo, call)) {
-			return nil
+		e, f = p.Value(e, f)
+		call, _ := e.(*ast.CallExpr)
+		switch {
+		case isFinite(e) && call != nil && p.Builtin(call) == "" && len(call.Args) > 0:
+			if c := p.Constant(call.Args[0], f); p.TypesInfo.Types[call.Args[0]].IsNil() || c != nil && c.ExactString() == `""` {
+				return nil
+			}
+			return chain
+		case isFinite(e) && givenTo(p, u.Loop, v, func(*model.Call, int) bool { return true }), opensFile(p, call, f):
+			return chain
 		}
-		i := slices.IndexFunc(call.Args, func(arg ast.Expr) bool { return check.HasMethod(p.TypesInfo.TypeOf(arg), "Read") })
-		if i < 0 {
-			return nil
+		if e = wrapped(p, u, e); e == nil {
+			break
 		}
-		e = call.Args[i]
 	}
 	return nil
 }
 
-// startsEmpty matches a reader made from nil or "".
-func startsEmpty(p *check.Pass, e ast.Expr) bool {
-	call, ok := e.(*ast.CallExpr)
-	if !ok || len(call.Args) != 1 {
-		return false
+// wrapped returns the reader that e, a literal or a call, keeps to read later, or nil.
+func wrapped(p *check.Pass, u use, e ast.Expr) ast.Expr {
+	if own := effect.Method(p.TypesInfo.TypeOf(e), "Read"); own != nil && p.EffectOf(own).Anywhere(effect.Rewinds) != nil {
+		return nil // it may go round and round
 	}
-	arg := p.TypesInfo.Types[call.Args[0]]
-	return arg.IsNil() || arg.Value != nil && arg.Value.ExactString() == `""`
-}
-
-// opensFile reports whether e opens a file that is not a device.
-func opensFile(p *check.Pass, e ast.Expr, f *model.Frame) bool {
+	drains := p.Effect(u.Call).Always(u.index, effect.Drains)
+	for field, value := range p.Fields(e) {
+		if drains != nil && field.Name() == drains.Field {
+			return value
+		}
+	}
 	call, ok := e.(*ast.CallExpr)
 	if !ok {
+		return nil
+	}
+	fn := typeutil.StaticCallee(p.TypesInfo, call)
+	i := slices.IndexFunc(call.Args, func(arg ast.Expr) bool { return effect.HasMethod(p.TypesInfo.TypeOf(arg), "Read") })
+	if fn == nil || i < 0 || fn.Signature().Recv() != nil || p.EffectOf(fn).Find(i, effect.Drains, effect.Rewinds) != nil {
+		return nil
+	}
+	return call.Args[i]
+}
+
+// opensFile reports whether call opens a file that is not a device.
+func opensFile(p *check.Pass, call *ast.CallExpr, f *model.Frame) bool {
+	if call == nil {
 		return false
 	}
 	if fn := typeutil.StaticCallee(p.TypesInfo, call); fn == nil || fn.FullName() != "os.Open" {
 		return false
 	}
-	name, _ := p.Resolve(call.Args[0], f)
-	c := p.TypesInfo.Types[name].Value
-	return c == nil || !strings.HasPrefix(constant.StringVal(c), "/dev/")
-}
-
-// isConstructor reports whether fn returns a reader that ends when its argument does.
-func isConstructor(fn *types.Func) bool {
-	return fn != nil && slices.Contains([]string{"NewReader", "NewReaderSize", "NewScanner", "NewDecoder", "NewParser", "NewLexer", "NewTokenizer", "NopCloser", "NewRequest", "NewRequestWithContext"}, fn.Name())
-}
-
-// hasContents reports whether the reader v may start with something in it.
-func hasContents(p *check.Pass, b *model.Benchmark, v *types.Var, l *model.Loop) bool {
-	if p.Ranged(v) != nil || source.TypeName(v.Type()) == "os.File" {
-		return true
-	}
-	if def, _, ok := p.Step(v, l.Frame); ok {
-		if call, ok := def.(*ast.CallExpr); ok && len(call.Args) > 0 && !p.TypesInfo.Types[call.Args[0]].IsType() {
-			return true
-		}
-	}
-	for ; b != nil; b = b.Parent {
-		for _, c := range b.Calls {
-			if c.Loop != l && slices.ContainsFunc(p.Operands(c), func(e ast.Expr) bool { return p.Object(e, c.Frame) == v }) {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// fedElsewhere reports whether the input may last: it is sized by b.N, or another goroutine runs.
-func fedElsewhere(p *check.Pass, l *model.Loop) bool {
-	for n := range check.Whole(l.Benchmark) {
-		if _, concurrent := n.(*ast.GoStmt); concurrent || p.IsN(n) && n.Pos() < l.Stmt.Pos() {
-			return true
-		}
-	}
-	return false
+	name := p.Constant(call.Args[0], f)
+	return name == nil || !strings.HasPrefix(constant.StringVal(name), "/dev/")
 }
 
 // closed matches a channel that the setup fills and closes.
 func closed(p *check.Pass, u use) *check.Fault {
-	if _, ok := u.object.Type().Underlying().(*types.Chan); !ok || fault.Says(u.loop.Benchmark.Name, spent...) {
+	if !effect.Is[*types.Chan](u.object.Type()) {
 		return nil
 	}
-	var filled bool
-	var closing ast.Node
-	for n, f := range check.Whole(u.loop.Benchmark) {
-		if check.Within(n.Pos(), u.loop.Stmt) || f == u.loop.Frame && n.Pos() > u.loop.Stmt.Pos() {
-			continue
-		}
-		switch n := n.(type) {
-		case *ast.SendStmt:
-			filled = filled || p.Object(n.Chan, f) == u.object
-		case *ast.ExprStmt:
-			if call, ok := n.X.(*ast.CallExpr); ok && typeutil.Callee(p.TypesInfo, call) == types.Universe.Lookup("close") && p.Object(call.Args[0], f) == u.object &&
-				slices.Contains(u.loop.Frame.Body.List, ast.Stmt(n)) {
-				closing = n
-			}
-		}
+	filled := false
+	for send, s := range model.Find[*ast.SendStmt](setup(u.Loop)) {
+		filled = filled || p.Object(send.Chan, s.Frame) == u.object
 	}
-	if !filled || closing == nil || !u.alone(p) || fedElsewhere(p, u.loop) {
-		return nil
-	}
-	return check.Faultf(u.Expr, "%s receives from %s, which is filled once and closed, so once that is drained the iterations time an empty input; make and fill a new one in the loop", p.Callee(u.Call), u.name()).
-		Because(closing.Pos(), "it is closed here")
-}
-
-// usedUp matches a call that, in rehearsal, works at first and then never again.
-func usedUp(p *check.Pass, u use) *check.Fault {
-	if !check.Refers(p.TypesInfo.TypeOf(u.operand)) && !u.isReceiver(p) || p.Tested(u.Call) {
-		return nil
-	}
-	for _, s := range u.series() {
-		if !s.UsedUp() || fault.Says(s.Benchmark, spent...) {
-			continue
+	for call, s := range model.Find[*ast.CallExpr](setup(u.Loop)) {
+		if filled && p.Builtin(call) == "close" && p.Object(call.Args[0], s.Frame) == u.object && !s.Deferred && u.alone(p) && !fedElsewhere(p, u.Loop) {
+			return check.Faultf(u.Expr, "%s receives from %s, which is filled once and closed, so once that is drained the iterations time an empty input; make and fill a new one in the loop", p.Callee(u.Call), u.name()).
+				Because(call.Pos(), "it is closed here").
+				Unless(p.Callee(u.Call), fault.Settled)
 		}
-		last := s.Last[len(s.Last)-1]
-		f := check.Faultf(u.Expr, "%s uses up %s, so later iterations time a call that %s; restore it in each iteration, and check the result", p.Callee(u.Call), u.name(), outcome(last))
-		if last.Miss != nil {
-			return f.Because(last.Miss.Lookup, "the key is no longer here")
-		}
-		return f.Because(last.Exit, "later calls return here")
 	}
 	return nil
 }
 
-// emptied matches a call that, in rehearsal, does its work once and leaves next
-// to none for the second. A cache does that too, but it gives the same answer
-// again, and gets larger rather than smaller.
+// emptied matches a call that takes from a list that the setup filled, and never adds to it:
+//
+//	q := filled(1000)
+//	for b.Loop() { q.Pop() }
 func emptied(p *check.Pass, u use) *check.Fault {
-	const leastSteps, leastRatio = 60, 1.5
-	for _, s := range u.series() {
-		if len(s.First) < 3 || fault.Says(s.Benchmark, spent...) || p.Tested(u.Call) && s.First[1].Fruitless() {
+	callee := p.Effect(u.Call)
+	takes := callee.Always(u.index, effect.Shrinks)
+	if takes == nil || callee.Find(u.index, effect.Appends, effect.Replaces) != nil || !u.alone(p) || fedElsewhere(p, u.Loop) {
+		return nil
+	}
+	if p.Tested(u.Call) {
+		return check.Excusef("%s is never refilled, but the benchmark would fail if it ran out", u.name())
+	}
+	return check.Faultf(u.Expr, "%s uses up %s, which does not grow with b.N, so later iterations time a call that has nothing to do; refill it, and check the result", p.Callee(u.Call), u.name()).
+		Because(u.object.Pos(), "%s is made once, outside the loop", u.object.Name()).
+		See(takes.At, "it gets shorter here").
+		Unless(p.Callee(u.Call), fault.Settled)
+}
+
+// exhausted matches an inner loop that runs until its input is spent, and that
+// the next iteration finds spent:
+//
+//	for b.Loop() {
+//		for len(rest) > 0 { word, rest = NextWord(rest) }    or    for it.Next() { ... }
+//	}
+func exhausted(p *check.Pass, l *model.Loop) *check.Fault {
+	for inner, s := range model.Find[*ast.ForStmt](l.Steps) {
+		if inner.Cond == nil || inner.Init != nil || s.Loop != l || !s.Timed || check.Leaves(s.Cursor) || fedElsewhere(p, l) {
 			continue
 		}
-		first, next := s.First[0], s.First[1]
-		if first.ChangeTo(u.index) != rehearse.Rewritten || next.Change() != rehearse.Unchanged || !next.Follows(first) || !s.First[2].Follows(next) {
+		inside := func(step *model.Step) bool {
+			for step != nil && step != s {
+				step = step.Repeat
+			}
+			return step == s
+		}
+		v := cursor(p, l, inner.Cond, s.Frame)
+		if v == nil || l.Declares(v) {
 			continue
 		}
-		// A slice that is rewritten in place is settled's business.
-		growth := first.Growth(u.index)
-		_, isList := p.TypesInfo.TypeOf(u.operand).Underlying().(*types.Slice)
-		if !isList && (growth < 0 || growth == 0 && next.Differs(first)) && float64(first.Steps) >= max(leastSteps, leastRatio*float64(next.Steps)) {
-			return check.Faultf(u.Expr, "%s uses up %s, so later iterations time a call that has nothing to do; restore it in each iteration", p.Callee(u.Call), u.name()).
-				Because(u.object.Pos(), "%s is made once, outside the loop", u.object.Name())
+		outside := *l
+		outside.Steps = slices.DeleteFunc(slices.Clone(l.Steps), inside)
+		outside.Calls = slices.DeleteFunc(slices.Clone(l.Calls), func(c *model.Call) bool { return inside(c.Step) })
+		if restored(p, &outside, func(*model.Call, int) bool { return false }, v) {
+			continue
 		}
+		return check.Faultf(inner, "the first iteration runs this loop until %s is spent, and nothing restores it, so the others skip it; start each iteration from the same input", v.Name()).
+			Because(v.Pos(), "%s is made once, outside the loop", v.Name()).
+			Unless("", fault.Settled)
 	}
 	return nil
 }
 
-// dwindling matches a call that keeps taking from a stock that is too large for
-// a rehearsal to exhaust, but that neither b.N sizes nor anything refills.
-func dwindling(p *check.Pass, u use) *check.Fault {
-	for _, s := range u.series() {
-		if s.Keeps(u.index, -1) && s.First[0].Outcome == rehearse.Succeeded && !fault.Says(s.Benchmark, spent...) &&
-			!p.Tested(u.Call) && u.alone(p) && !fedElsewhere(p, u.loop) {
-			return check.Faultf(u.Expr, "%s uses up %s, which does not grow with b.N, so later iterations time a call that has nothing to do; refill it, and check the result", p.Callee(u.Call), u.name()).
-				Because(u.object.Pos(), "%s is made once, outside the loop", u.object.Name())
+// cursor returns the one variable on which it depends whether cond, once false, stays so. Else it is nil.
+func cursor(p *check.Pass, l *model.Loop, cond ast.Expr, f *model.Frame) *types.Var {
+	// rest in len(rest) > 0, and pos in pos < len(text)
+	if test, ok := cond.(*ast.BinaryExpr); ok && test.Op != token.LAND && test.Op != token.LOR && l.Invariant(test.Y, f) {
+		cond = test.X
+		if p.Builtin(cond) == "len" {
+			cond = cond.(*ast.CallExpr).Args[0]
+		}
+		if id, ok := cond.(*ast.Ident); ok && l.Changes(p.Variable(id)) && p.InTest(p.Variable(id).Pos()) {
+			return p.Variable(id)
+		}
+	}
+	// it in it.Next(), which is how an iterator advances
+	for _, c := range l.Calls {
+		if c.Expr == cond && len(c.Operands) == 1 && c.HasReceiver() && c.IsWork() && slices.Contains([]string{"Next", "Scan"}, c.Callee.Name()) && p.Effect(c).Anywhere(effect.Rewinds) == nil {
+			return lasting(p, l, c.Operands[0], f)
 		}
 	}
 	return nil
-}
-
-func outcome(c *rehearse.Call) string {
-	if c.Outcome == rehearse.Failed {
-		return "fails"
-	}
-	return "has nothing to do"
 }

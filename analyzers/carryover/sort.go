@@ -1,84 +1,70 @@
 package carryover
 
 import (
-	"go/types"
+	"go/ast"
+	"go/constant"
+	"go/token"
 	"slices"
 
 	"github.com/perfvet/perfvet/internal/fault"
 	"github.com/perfvet/perfvet/internal/lint/check"
 	"github.com/perfvet/perfvet/internal/lint/effect"
 	"github.com/perfvet/perfvet/internal/lint/model"
-	"github.com/perfvet/perfvet/internal/lint/rehearse"
 )
-
-// ordered holds the words by which a name says that the input is to be in order.
-var ordered = []string{"sorted", "presorted", "ordered", "already", "ascending", "best case", "equal", "same"}
-
-const copyIt = "copy it from an untouched original in each iteration"
 
 // sorted matches a sort of a slice that nothing shuffles again.
 func sorted(p *check.Pass, u use) *check.Fault {
-	pos, ok := effect.Sorts(p.Source, u.Callee, u.index)
-	if !ok || fault.Says(u.loop.Benchmark.Name, ordered...) || fault.Says(u.name(), ordered...) {
+	sorts := p.Effect(u.Call).Always(u.index, effect.Sorts)
+	if sorts == nil || restored(p, u.Loop, func(c *model.Call, _ int) bool { return c == u.Call }, u.object, p.Object(u.operand(), u.Frame)) {
 		return nil
 	}
-	harmless := func(c *model.Call, _ int) bool {
-		return c == u.Call || c.Callee != nil && fault.Says(c.Callee.Name(), "is sorted", "are sorted")
+	presorts := func(c *model.Call, i int) bool { return p.Effect(c).Always(i, effect.Sorts) != nil }
+	if givenTo(p, u.Loop, u.object, presorts) || inOrder(p, u) {
+		return check.Excusef("%s is sorted in place, but is in order to begin with", u.name())
 	}
-	if restored(p, u.loop, holders(p, u.loop, u.object, p.Object(u.operand, u.Frame)), harmless) || presorted(p, u) {
-		return nil
-	}
-	series := u.series()
-	inOrder := func(s *rehearse.Series) bool {
-		return s.First[0].ChangeTo(u.index) == rehearse.Unchanged || fault.Says(s.Benchmark, ordered...)
-	}
-	if len(series) > 0 && !slices.ContainsFunc(series, func(s *rehearse.Series) bool { return !inOrder(s) }) {
-		return nil
-	}
-	return check.Faultf(u.Expr, "%s sorts %s in place, so every iteration but the first times sorted input; %s", p.Callee(u.Call), u.name(), copyIt).
-		Because(pos, "it is sorted here")
+	return check.Faultf(u.Expr, "%s sorts %s in place, so every iteration but the first times sorted input; copy it from an untouched original in each iteration", p.Callee(u.Call), u.name()).
+		See(sorts.At, "it is sorted here").
+		Unless(p.Callee(u.Call), fault.Settled)
 }
 
-// presorted reports whether the setup sorts the object, which shows that sorted input is meant.
-func presorted(p *check.Pass, u use) bool {
-	for b := u.loop.Benchmark; b != nil; b = b.Parent {
-		for _, c := range b.Calls {
-			for i, operand := range p.Operands(c) {
-				if c.Loop == nil && p.Object(operand, c.Frame) == u.object {
-					if _, ok := effect.Sorts(p.Source, c.Callee, i); ok {
-						return true
-					}
-				}
+// inOrder reports whether u's operand is a literal in rising order, or is made
+// and given no elements but those of xs[i] = i.
+func inOrder(p *check.Pass, u use) bool {
+	def, f := p.Value(u.operand(), u.Frame)
+	if lit, ok := def.(*ast.CompositeLit); ok {
+		for i := 1; i < len(lit.Elts); i++ {
+			x, y := p.Constant(lit.Elts[i-1], f), p.Constant(lit.Elts[i], f)
+			if x == nil || y == nil || constant.Compare(x, token.GTR, y) {
+				return false
+			}
+		}
+		return true
+	}
+	if p.Builtin(def) != "make" {
+		return false
+	}
+	isList := func(e ast.Expr, f *model.Frame) bool {
+		if element, ok := e.(*ast.IndexExpr); ok {
+			e = element.X
+		}
+		made, _ := p.Value(e, f)
+		return made == def
+	}
+	for _, s := range setup(u.Loop) {
+		call, _ := s.Node().(*ast.CallExpr)
+		if call != nil && p.Builtin(call) != "len" && slices.ContainsFunc(call.Args, func(e ast.Expr) bool { return isList(e, s.Frame) }) {
+			return false // the call may fill it
+		}
+		for i, place := range p.Places(s.Node()) {
+			element, _ := place.(*ast.IndexExpr)
+			assign, _ := s.Node().(*ast.AssignStmt)
+			if p.Root(place) == u.object && element == nil {
+				return false
+			}
+			if element != nil && isList(element, s.Frame) && (assign == nil || len(assign.Rhs) <= i || !p.Size(assign.Rhs[i], s.Frame, p.Variable(element.Index)).Scales) {
+				return false
 			}
 		}
 	}
-	return false
-}
-
-// settled matches a call that, in rehearsal, rewrites its input once and has far
-// less to do from then on. A cache does that too, but it is not a list that the
-// benchmark passes in, and filling it is no reordering.
-func settled(p *check.Pass, u use) *check.Fault {
-	const (
-		leastSteps = 200 // of the first call
-		leastRatio = 1.5 // of the first call to the next
-	)
-	_, isList := p.TypesInfo.TypeOf(u.operand).Underlying().(*types.Slice)
-	if !isList && !u.isReceiver(p) {
-		return nil
-	}
-	for _, s := range u.series() {
-		if len(s.First) < 2 || fault.Says(s.Benchmark, ordered...) || fault.Says(s.Benchmark, "warm", "cached", "hit", "reuse") {
-			continue
-		}
-		first, next := s.First[0], s.First[1]
-		change := first.ChangeTo(u.index)
-		rewrote := change == rehearse.Reordered || change == rehearse.Rewritten && isList
-		if rewrote && next.Change() == rehearse.Unchanged && next.Follows(first) && first.Steps >= leastSteps && float64(first.Steps) >= leastRatio*float64(next.Steps) {
-			return check.Faultf(u.Expr, "%s rewrites %s in place, and the first iteration does about %.1f times the work of the rest; %s",
-				p.Callee(u.Call), u.name(), float64(first.Steps)/float64(next.Steps), copyIt).
-				Because(u.object.Pos(), "%s is made once, outside the loop", u.object.Name())
-		}
-	}
-	return nil
+	return true
 }

@@ -26,6 +26,7 @@
 //	}
 //
 // The check predicts inlining from the source, and says nothing if any of the
-// callee's work may remain. It reads only the package under test, and knows the
-// small functions of math and math/bits.
+// callee's work may remain, as that of a loop does. It reads the functions of your
+// module, and knows the small ones of math, math/bits and encoding/binary. A name
+// such as BenchmarkLoopOverhead says that an empty loop is meant.
 package deadresult

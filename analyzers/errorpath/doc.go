@@ -5,31 +5,34 @@
 //
 // errorpath: report benchmarks that time a failure or a miss without meaning to
 //
-// A call that fails usually fails early, and is fast. If the benchmark drops the
-// error, nobody notices that the fixture is broken:
+// A call that fails, misses or has nothing to do usually ends early, and is fast.
+// If the benchmark does not look at the result, nobody notices that its fixture
+// is broken. Here Tally returns at once, because it tests Size first:
 //
+//	page := Page{Text: text}
 //	for b.Loop() {
-//		_, _ = Parse(`{"id": 1`)
+//		Tally(&page)
 //	}
 //
-// Check the result, so that the benchmark fails instead:
+// Make the fixture as production does, and check the result:
 //
+//	page := NewPage(text)
 //	for b.Loop() {
-//		if _, err := Parse(`{"id": 1}`); err != nil {
-//			b.Fatal(err)
+//		if Tally(page) == 0 {
+//			b.Fatal("no lines")
 //		}
 //	}
 //
-// The same goes for lookups of keys that the setup never stored, or that a
-// bounded store has dropped; for an input slice that has a capacity but no
-// length; and for a call that a threshold turns away at the door, such as a
-// message below a logger's level.
+// The check reports
 //
-// A dropped error alone is no fault. The check plays the benchmark through on
-// its own fixture, by interpreting the source, and reports only a call that came
-// to nothing at least three times in four. It says nothing about code that it
-// cannot follow, such as goroutines, files, most other packages and a setup of
-// more than a few thousand entries. It also passes over a benchmark that tests
-// the result or handles the miss, a table that expects errors or has hits too,
-// and a name or input that says Invalid, Miss, Disabled or the like.
+//   - a struct literal with data that is never read, because another of its
+//     fields sends the call back at a guard;
+//   - an input slice that has a capacity but no length;
+//   - lookups of b.N keys in a store that has a limit, and has dropped most of them.
+//
+// It passes over a benchmark whose name says that this is meant, such as
+// BenchmarkGetMiss or BenchmarkLogDisabled.
+//
+// A dropped error alone is no fault, and the source seldom shows whether a call
+// fails. "perfvet audit" runs the benchmark, and reports the calls that do.
 package errorpath

@@ -2,225 +2,196 @@ package errorpath
 
 import (
 	_ "embed"
-	"fmt"
 	"go/ast"
 	"go/types"
 	"slices"
 
-	"golang.org/x/tools/go/analysis"
-
 	"github.com/perfvet/perfvet/internal/fault"
 	"github.com/perfvet/perfvet/internal/lint/check"
+	"github.com/perfvet/perfvet/internal/lint/effect"
 	"github.com/perfvet/perfvet/internal/lint/model"
-	"github.com/perfvet/perfvet/internal/lint/rehearse"
 )
 
 //go:embed doc.go
 var doc string
 
 // Analyzer reports benchmarks that time a failure or a miss by accident.
-var Analyzer = &analysis.Analyzer{
-	Name:     "errorpath",
-	Doc:      check.Doc(doc, "errorpath"),
-	Requires: check.Requires(rehearse.Analyzer),
-	Run:      run,
+var Analyzer = check.Analyzer("errorpath", doc, judge)
+
+func judge(p *check.Pass, b *model.Benchmark) {
+	for _, l := range b.Loops {
+		for _, c := range check.Always(l) {
+			check.Flag(p, b, c, hollow, turnedAway, evicted)
+		}
+	}
 }
 
-// meant holds the words by which a name says that the call is to come to nothing.
-var meant = []string{
-	"bad", "broken", "corrupt", "corrupted", "err", "error", "errors", "fail", "failed", "failing", "fails", "failure",
-	"garbage", "illegal", "invalid", "malformed", "overflow", "reject", "rejected", "rejection", "rejects", "truncated", "wrong",
-	"absent", "empty", "false", "miss", "misses", "missing", "mismatch", "negative", "nil", "no", "non", "none", "nonexistent",
-	"not", "notfound", "nomatch", "unknown", "unmatched", "worst", "404",
-	"below", "closed", "denied", "disabled", "dropped", "fast path", "filtered", "full", "ignored", "inactive", "muted",
-	"noop", "nop", "off", "silent", "skip", "skipped", "suppressed",
-}
-
-// enough is how many iterations it takes to judge calls whose arguments vary.
-const enough = 256
-
-// A suspect is a timed call, with what it did in rehearsal.
-type suspect struct {
-	*rehearse.Series
-	call  *model.Call
-	cases []*rehearse.Series // of every sub-benchmark that makes the call
-}
-
-func run(pass *analysis.Pass) (any, error) {
-	p := check.New(pass)
-	stage := pass.ResultOf[rehearse.Analyzer].(*rehearse.Stage)
-	for l := range p.TimedLoops() {
-		// A benchmark with metrics of its own may be counting the misses.
-		if fault.Says(l.Benchmark.Name, meant...) || check.Calls(l.Benchmark, "ReportMetric") {
+// hollow matches an input that has a capacity where a length was meant:
+//
+//	prices := make([]int, 0, 1000)
+//	for b.Loop() { Total(prices) }
+func hollow(p *check.Pass, c *model.Call) *check.Fault {
+	for i, operand := range c.Operands {
+		def, f := p.Value(operand, c.Frame)
+		if p.Builtin(def) != "make" || p.Variable(operand) == nil || len(p.Writes(p.Object(operand, c.Frame))) > 0 {
 			continue
 		}
-		calls := slices.DeleteFunc(slices.Clone(l.Calls), func(c *model.Call) bool {
-			return !c.Timed || !check.IsWork(c) || c.Conditional || c.Callee == nil || namesFailure(c.Expr)
-		})
-		if len(calls) == 0 {
+		made := def.(*ast.CallExpr)
+		if len(made.Args) < 3 || p.Constant(made.Args[1], f) == nil || p.Size(made, f).Fixed != 0 {
 			continue
 		}
-		series := stage.Series(l)
-		for _, c := range calls {
-			checked := p.Tested(c) || triedFirst(p, c)
-			cases := slices.DeleteFunc(slices.Clone(series), func(s *rehearse.Series) bool {
-				return s.First[0].Expr != c.Expr || fault.Says(s.Benchmark, meant...)
-			})
-			for _, s := range cases {
-				switch {
-				case s.UsedUp() || s.Iterations < enough && !s.Repeats():
-				case checked:
-					check.Flag(p, l.Benchmark, suspect{s, c, cases}, turnedAway)
-				default:
-					check.Flag(p, l.Benchmark, suspect{s, c, cases}, fails, misses, turnedAway)
-				}
+		// A function that returns such a slice may have been given room for its output.
+		isOutput := func(r *types.Var) bool { return types.Identical(r.Type(), p.TypesInfo.TypeOf(made)) }
+		degree, at := p.Effect(c).Growth(effect.Place{Input: i})
+		if degree == effect.Constant || slices.ContainsFunc(slices.Collect(c.Callee.Signature().Results().Variables()), isOutput) {
+			continue
+		}
+		return check.Faultf(c.Expr, "%s is given %s, which has room for %s elements but holds none, so it has nothing to do; give it that length, or append to it",
+			p.Callee(c), types.ExprString(operand), types.ExprString(made.Args[2])).
+			Because(made.Pos(), "its length is 0").
+			See(at, "this work depends on the length").
+			Unless(p.Callee(c), fault.Failure)
+	}
+	return nil
+}
+
+// turnedAway matches a fixture with data that is never read, because another of
+// its fields sends the call back at a guard:
+//
+//	page := Page{Text: text} // Size is 0
+//	for b.Loop() { Tally(&page) }
+func turnedAway(p *check.Pass, c *model.Call) *check.Fault {
+	for _, guard := range p.Effect(c).Guards {
+		if guard.Input >= len(c.Operands) {
+			continue
+		}
+		fields, f := untouched(p, c, c.Operands[guard.Input])
+		value, unread := 0.0, ""
+		for field, e := range fields {
+			switch fixed := p.Constant(e, f); {
+			case field.Name() == guard.Field && fixed == nil, field.Embedded() && model.Literal(e) == nil:
+				return nil // what the guard tests is not known
+			case field.Name() == guard.Field:
+				value = check.Number(fixed)
+			case slices.Contains(guard.Unread, field.Name()) && isData(p, e, f):
+				unread = max(unread, field.Name())
 			}
-			if check.Flag(p, l.Benchmark, c, hollow); !checked && !handlesMiss(p, l) {
-				check.Flag(p, l.Benchmark, c, evicted)
+		}
+		if unread != "" && guard.Holds(value) {
+			return check.Faultf(c.Expr, "%s is turned away by its test of %s on every iteration, and never reads the %s that it is given; set %[2]s to pass, or name the benchmark for this case", p.Callee(c), guard.Field, unread).
+				See(guard.At, "this guard stops it").
+				Unless(p.Callee(c), fault.Failure)
+		}
+	}
+	return nil
+}
+
+// untouched returns the fields of the struct literal that an operand of c is, if
+// nothing but c can have changed them.
+func untouched(p *check.Pass, c *model.Call, operand ast.Expr) (map[*types.Var]ast.Expr, *model.Frame) {
+	if address, ok := operand.(*ast.UnaryExpr); ok && model.Literal(operand) == nil {
+		operand = address.X
+	}
+	def, f := p.Value(operand, c.Frame)
+	isIt := func(e ast.Expr, f *model.Frame) bool {
+		v := p.Object(e, f)
+		given, frame := p.Given(v, f)
+		made, _ := p.Value(given, frame)
+		return made == def
+	}
+	if v := p.Object(operand, c.Frame); v != nil && v.Kind() == types.PackageVar {
+		return nil, nil
+	}
+	for b := c.Loop.Benchmark; b != nil; b = b.Parent {
+		for _, s := range b.Steps {
+			if slices.ContainsFunc(p.Places(s.Node()), func(e ast.Expr) bool { return isIt(e, s.Frame) }) {
+				return nil, nil
+			}
+		}
+		for _, other := range b.Calls {
+			takes := slices.ContainsFunc(other.Operands, func(e ast.Expr) bool { return isIt(e, other.Frame) })
+			if takes && other.IsWork() && other.Callee != c.Callee && !p.Effect(other).ReadOnly() {
+				return nil, nil
 			}
 		}
 	}
-	return nil, nil
+	return p.Fields(def), f
 }
 
-// triedFirst reports whether the setup makes the same call and tests its result,
-// so that the author knows what it does.
-func triedFirst(p *check.Pass, c *model.Call) bool {
-	for b := c.Loop.Benchmark; b != nil; b = b.Parent {
-		if slices.ContainsFunc(b.Calls, func(other *model.Call) bool {
-			return other.Loop == nil && other.Callee == c.Callee && types.ExprString(other.Expr) == types.ExprString(c.Expr) && p.Tested(other)
-		}) {
+// isData reports whether e is a list, a string or a stream, and is not plainly empty.
+func isData(p *check.Pass, e ast.Expr, f *model.Frame) bool {
+	t := p.TypesInfo.TypeOf(e)
+	if !effect.Is[*types.Slice](t) && !effect.IsBasic(t, types.IsString) && !effect.HasMethod(t, "Read", "Write") {
+		return false
+	}
+	e, f = p.Resolve(e, f)
+	if conversion, ok := e.(*ast.CallExpr); ok && p.TypesInfo.Types[conversion.Fun].IsType() {
+		e = conversion.Args[0]
+	}
+	known := p.Constant(e, f) != nil || model.Literal(e) != nil || p.TypesInfo.Types[e].IsNil()
+	return !known || p.Size(e, f).Fixed > 0
+}
+
+// evicted matches lookups of b.N keys in a store that an earlier loop was to
+// fill with them, but that has a limit of its own:
+//
+//	for i := range b.N { cache.Put(i, x) }
+//	for i := range b.N { cache.Get(i) }
+func evicted(p *check.Pass, get *model.Call) *check.Fault {
+	if !keyedByCounter(p, get) || !canMiss(get.Callee) {
+		return nil
+	}
+	l, store := get.Loop, p.Object(get.Operands[0], get.Frame)
+	for _, put := range l.Benchmark.Calls {
+		if store == nil || put.Order > l.Order || put.Conditional || !keyedByCounter(p, put) || p.Object(put.Operands[0], put.Frame) != store {
+			continue
+		}
+		evicts := p.Effect(put).Anywhere(effect.Evicts)
+		handlesMiss := slices.ContainsFunc(l.Calls, func(c *model.Call) bool { return c.Conditional && p.Production(c.Callee) })
+		switch {
+		case evicts == nil || put.Callee == get.Callee || sizedByN(p, l.Benchmark, put.Loop):
+			continue
+		case p.Tested(get) || handlesMiss || len(l.Benchmark.Testing("ReportMetric")) > 0:
+			return check.Excusef("%s may drop what %s asks for, but the benchmark checks, handles or counts a miss", store.Name(), p.Callee(get))
+		}
+		return check.Faultf(get.Expr, "%s finds nothing on most iterations once b.N is more than %s holds, and the result is not checked, so the miss is what is timed; store a fixed number of keys, and call b.Fatal on a miss", p.Callee(get), store.Name()).
+			Because(put.Expr.Pos(), "b.N entries are stored here").
+			See(evicts.At, "older ones are dropped here").
+			Unless(p.Callee(get), fault.Failure)
+	}
+	return nil
+}
+
+// canMiss reports whether fn's last result can say that it found nothing.
+func canMiss(fn *types.Func) bool {
+	results := fn.Signature().Results()
+	if results.Len() == 0 {
+		return false
+	}
+	last := results.At(results.Len() - 1).Type()
+	return check.Refers(last) || effect.IsBasic(last, types.IsBoolean)
+}
+
+// keyedByCounter reports whether c is a method whose first argument is made from
+// the counter of a b.N loop, without wrapping round.
+func keyedByCounter(p *check.Pass, c *model.Call) bool {
+	if !c.HasReceiver() || len(c.Expr.Args) == 0 || c.Loop == nil || c.Loop.Index == nil || c.Loop.Kind != model.BN {
+		return false
+	}
+	key, f := p.Resolve(c.Expr.Args[0], c.Frame)
+	for n := range ast.Preorder(key) {
+		e, ok := n.(ast.Expr)
+		if ok && p.Size(e, f, c.Loop.Index).Scales {
 			return true
+		}
+		if op, ok := n.(*ast.BinaryExpr); ok && effect.IsBasic(p.TypesInfo.TypeOf(op), types.IsInteger) {
+			break // arithmetic that does not scale, as i % n
 		}
 	}
 	return false
 }
 
-// handlesMiss reports whether l may do something about a miss, as a read-through cache does.
-func handlesMiss(p *check.Pass, l *model.Loop) bool {
-	return slices.ContainsFunc(l.Calls, func(c *model.Call) bool { return c.Conditional && p.Production(c.Callee) })
-}
-
-// namesFailure reports whether an argument's name or text says that it is meant to fail.
-func namesFailure(call *ast.CallExpr) bool {
-	return slices.ContainsFunc(call.Args, func(arg ast.Expr) bool {
-		return fault.Says(types.ExprString(arg), "absent", "bad", "corrupt", "garbage", "invalid", "malformed", "miss", "misses", "missing", "nonexistent", "not found", "unknown")
-	})
-}
-
-func (s suspect) where() string {
-	if s.Benchmark == s.call.Loop.Benchmark.Name {
-		return ""
-	}
-	return " of " + s.Benchmark
-}
-
-func (s suspect) share(holds func(*rehearse.Call) bool) string {
-	if slices.ContainsFunc(s.Last, func(c *rehearse.Call) bool { return !holds(c) }) {
-		return "most iterations" + s.where()
-	}
-	return "every iteration" + s.where()
-}
-
-func fails(p *check.Pass, s suspect) *check.Fault {
-	failed := func(c *rehearse.Call) bool { return c.Outcome == rehearse.Failed }
-	c := s.Mostly(failed)
-	// A function that returns nothing but an error may be there to make one.
-	if c == nil || c.Callee.Signature().Results().Len() == 1 && !canSucceed(p, c.Callee) || expectsErrors(p, s.call) {
-		return nil
-	}
-	cause := ""
-	if c.Error != "" {
-		cause = fmt.Sprintf(" (%.80q)", c.Error)
-	}
-	return check.Faultf(c.Expr, "%s fails on %s%s and the error is dropped, so only the failure is timed; mend the input, and call b.Fatal on an error", p.Name(c.Callee), s.share(failed), cause).
-		Because(c.Exit, "it returns here")
-}
-
-// expectsErrors reports whether c takes its input from a table whose rows say if they fail.
-func expectsErrors(p *check.Pass, c *model.Call) bool {
-	return slices.ContainsFunc(p.Operands(c), func(e ast.Expr) bool {
-		row := p.Root(e)
-		if p.Ranged(row) == nil {
-			return false
-		}
-		fields, ok := row.Type().Underlying().(*types.Struct)
-		return ok && slices.ContainsFunc(slices.Collect(fields.Fields()), func(field *types.Var) bool {
-			return fault.Says(field.Name(), "err", "error", "fail", "fails", "ok", "valid", "invalid")
-		})
-	})
-}
-
-// canSucceed reports whether fn, whose only result is an error, checks or does
-// something, rather than build or pass on an error.
-func canSucceed(p *check.Pass, fn *types.Func) bool {
-	src := p.Source.Func(fn)
-	if src == nil {
-		return fn.Pkg() != nil && fn.Pkg().Path() != "errors" && fn.Pkg().Path() != "fmt"
-	}
-	if slices.ContainsFunc(src.Inputs(), func(v *types.Var) bool { return check.HasMethod(v.Type(), "Error") }) {
-		return false
-	}
-	returns := 0
-	for n := range ast.Preorder(src.Decl.Body) {
-		if _, ok := n.(*ast.ReturnStmt); ok {
-			returns++
-		}
-	}
-	return returns > 1 || !fault.Says(fn.Name(), "new", "err", "error", "errorf")
-}
-
-func misses(p *check.Pass, s suspect) *check.Fault {
-	missed := func(c *rehearse.Call) bool {
-		// A lone false is an answer as good as true, unless the setup filled the map for it.
-		looksUp := c.Outcome == rehearse.Refused || fault.Says(c.Callee.Name(), "find", "get", "lookup", "match", "search")
-		return c.Empty && looksUp && p.Production(c.Callee) || c.Outcome != rehearse.Succeeded && c.Miss != nil && c.Miss.Filled.IsValid()
-	}
-	// A table with a hit among its cases means its misses too.
-	hits := func(other *rehearse.Series) bool { return other.Mostly(missed) == nil }
-	c := s.Mostly(missed)
-	if c == nil || handlesMiss(p, s.call.Loop) || slices.ContainsFunc(s.cases, hits) {
-		return nil
-	}
-	f := check.Faultf(c.Expr, "%s finds nothing on %s and the result is not checked, so the miss is what is timed; ask for what the setup stored, and call b.Fatal on a miss", p.Name(c.Callee), s.share(missed))
-	if c.Miss == nil {
-		return f.Because(c.Exit, "it returns here")
-	}
-	return f.Because(c.Miss.Lookup, "the key is not in this map, which has %d", c.Miss.Keys).Because(c.Miss.Filled, "the setup stores its keys here")
-}
-
-// turnedAway matches a call that has no result but an error, and always leaves by a guard:
-//
-//	func (l *Logger) Debug(msg string) {
-//		if l.level > Debug {
-//			return
-//		}
-//		l.write(msg)
-//	}
-func turnedAway(p *check.Pass, s suspect) *check.Fault {
-	first := s.First[0]
-	if !p.Production(first.Callee) || !rehearse.Procedure(first.Callee.Signature()) || first.Change() == rehearse.Rewritten {
-		return nil
-	}
-	if !first.Guard.IsValid() || slices.ContainsFunc(s.Last, func(c *rehearse.Call) bool { return c.Guard != first.Guard }) {
-		return nil
-	}
-	// A function that returns only an error may be a test with a fast way to pass.
-	if sig := first.Callee.Signature(); sig.Results().Len() > 0 && (sig.Recv() == nil || fault.Says(first.Callee.Name(), "check", "validate", "verify", "err")) {
-		return nil
-	}
-	// One step of several may well have nothing to do.
-	if !check.NamedFor(s.call.Loop.Benchmark, first.Callee) && slices.ContainsFunc(s.call.Loop.Calls, func(c *model.Call) bool {
-		return c.Timed && p.Production(c.Callee) && c.Callee != first.Callee && !check.Within(c.Expr.Pos(), first.Expr)
-	}) {
-		return nil
-	}
-	// The setup's own call may be what has made later ones needless.
-	for _, c := range s.call.Loop.Benchmark.Calls {
-		if c.Callee == s.call.Callee && c.Loop == nil {
-			return nil
-		}
-	}
-	return check.Faultf(first.Expr, "%s is turned away by a guard on every iteration%s, so none of its work is timed; set it up to pass, or name the benchmark for the disabled case", p.Name(first.Callee), s.where()).
-		Because(first.Guard, "this guard stops it")
+// sizedByN reports whether b.N is used before the loop fill, and so may size the store.
+func sizedByN(p *check.Pass, b *model.Benchmark, fill *model.Loop) bool {
+	return slices.ContainsFunc(b.Steps[:fill.Order], func(s *model.Step) bool { return p.IsN(s.Node()) })
 }

@@ -4,12 +4,10 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
-	"slices"
-
-	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/perfvet/perfvet/internal/lint/check"
 	"github.com/perfvet/perfvet/internal/lint/model"
+	"golang.org/x/tools/go/ast/edge"
 )
 
 // neverEntered matches for i := 0; i > b.N; i++.
@@ -19,105 +17,109 @@ func neverEntered(p *check.Pass, l *model.Loop) *check.Fault {
 		return nil
 	}
 	init, _ := loop.Init.(*ast.AssignStmt)
-	cond, _ := loop.Cond.(*ast.BinaryExpr)
-	if init == nil || cond == nil || types.ExprString(init.Rhs[0]) != "0" || p.Variable(cond.X) != p.Variable(init.Lhs[0]) || !p.IsN(cond.Y) {
+	limit := exceeds(p, loop.Cond, l.Index)
+	if init == nil || p.Variable(init.Lhs[0]) != l.Index || types.ExprString(init.Rhs[0]) != "0" || !p.Size(limit, l.Frame).Scales {
 		return nil
 	}
-	if cond.Op == token.GTR || cond.Op == token.GEQ || cond.Op == token.EQL {
-		return check.Faultf(loop, "the loop's condition is false from the start, so nothing is timed; compare with <")
+	return check.Faultf(loop, "the loop's condition is false from the start, so nothing is timed; compare with <")
+}
+
+// exceeds returns the limit in v > limit, and in the same with >= or ==. Else it is nil.
+func exceeds(p *check.Pass, cond ast.Expr, v *types.Var) ast.Expr {
+	test, ok := cond.(*ast.BinaryExpr)
+	if !ok || v == nil || p.Variable(test.X) != v || test.Op != token.GTR && test.Op != token.GEQ && test.Op != token.EQL {
+		return nil
 	}
-	return nil
+	return test.Y
+}
+
+// exits returns the statements of l's own body that leave it.
+func exits(l *model.Loop) (all []*model.Step) {
+	for _, s := range l.Steps {
+		leaves := false
+		switch n := s.Node().(type) {
+		case *ast.ReturnStmt:
+			leaves = true
+		case *ast.BranchStmt:
+			// A break in a switch or select leaves only that.
+			for target := range s.Cursor.Enclosing((*ast.SwitchStmt)(nil), (*ast.TypeSwitchStmt)(nil), (*ast.SelectStmt)(nil), l.Stmt) {
+				leaves = n.Tok == token.BREAK && n.Label == nil && target == l.Cursor
+				break
+			}
+		}
+		if leaves && s.Frame == l.Frame && s.Repeat == l.Step {
+			all = append(all, s)
+		}
+	}
+	return all
 }
 
 func leftEarly(_ *check.Pass, l *model.Loop) *check.Fault {
-	for n := range ast.Preorder(l.Body) {
-		if branch, ok := n.(*ast.BranchStmt); ok && branch.Tok != token.BREAK {
-			return nil
+	for branch := range model.Find[*ast.BranchStmt](l.Steps) {
+		if branch.Tok != token.BREAK {
+			return nil // it may go round before it gets to the exit
 		}
 	}
-	for _, stmt := range l.Body.List {
-		branch, _ := stmt.(*ast.BranchStmt)
-		if _, returns := stmt.(*ast.ReturnStmt); returns || branch != nil {
-			return check.Faultf(stmt, "the loop ends on its first pass, yet the time is divided by b.N")
+	for _, exit := range exits(l) {
+		if len(exit.Tests) == 0 {
+			return check.Faultf(exit.Node(), "the loop ends on its first pass, yet the time is divided by b.N")
 		}
 	}
 	return nil
 }
 
-// capped matches i < min(b.N, 1000) and i < b.N && i < 1000, and an if statement
-// to the same effect.
+// capped matches a loop that stops at a limit of its own.
 func capped(p *check.Pass, l *model.Loop) *check.Fault {
 	b := l.Benchmark
-	if l.Kind != model.BN || len(b.Loops) > 1 || check.Calls(b, "ReportMetric") || !slices.Contains(l.Frame.Body.List, l.Stmt) {
+	// With an outer loop, or another use of b.N, the rest may be made up elsewhere.
+	if l.Kind != model.BN || len(b.Loops) > 1 || l.Repeat != nil || len(usesOfN(p, b)) != 1 {
 		return nil
 	}
-	var limits []ast.Expr
-	if count := bound(p, l.Stmt); count != nil {
-		limits = slices.Concat(lowered(p, l, p.Variable(count)), breaksAt(p, l))
-		count, _ = p.Resolve(count, l.Frame)
-		if call, ok := count.(*ast.CallExpr); ok && typeutil.Callee(p.TypesInfo, call) == types.Universe.Lookup("min") {
-			limits = call.Args
+	for _, limit := range limits(p, l) {
+		if _, derived := p.Count(limit, l.Frame); limit == nil || derived || !l.Invariant(limit, l.Frame) {
+			continue
 		}
-	} else if loop, ok := l.Stmt.(*ast.ForStmt); ok {
+		if len(b.Testing("ReportMetric")) > 0 {
+			return check.Excusef("its loop is capped, but it reports figures of its own")
+		}
+		return check.Faultf(l.Stmt, "the loop stops at %s iterations, yet the time is divided by b.N; run all b.N, and reuse the inputs", types.ExprString(limit))
+	}
+	return nil
+}
+
+// limits returns what may bound the count of l, in any of these ways. Some are nil.
+//
+//	if n > limit { n = limit }
+//	for i := range min(b.N, limit)
+//	for i := 0; i < b.N && i < limit; i++
+//	if i >= limit { break }
+func limits(p *check.Pass, l *model.Loop) (all []ast.Expr) {
+	under := func(s *model.Step, v *types.Var) ast.Expr {
+		if len(s.Tests) != 1 || len(s.Tests[0].On) != 1 || s.Cursor.Parent().ParentEdgeKind() == edge.IfStmt_Else {
+			return nil
+		}
+		return exceeds(p, s.Tests[0].On[0], v)
+	}
+	count := p.Bound(l.Stmt)
+	for assign, s := range model.Find[*ast.AssignStmt](l.Benchmark.Steps[:l.Order]) {
+		if limit := under(s, p.Variable(count)); limit != nil && types.ExprString(assign.Rhs[0]) == types.ExprString(limit) {
+			all = append(all, limit)
+		}
+	}
+	if least, _ := p.Resolve(count, l.Frame); p.Builtin(least) == "min" {
+		all = append(all, least.(*ast.CallExpr).Args...)
+	}
+	if loop, ok := l.Stmt.(*ast.ForStmt); ok {
 		if and, ok := loop.Cond.(*ast.BinaryExpr); ok && and.Op == token.LAND {
 			for _, side := range []ast.Expr{and.X, and.Y} {
-				if less, ok := side.(*ast.BinaryExpr); ok && less.Op == token.LSS && p.Root(less.X) == l.Index {
-					limits = append(limits, less.Y)
+				if less, ok := side.(*ast.BinaryExpr); ok && less.Op == token.LSS && p.Variable(less.X) == l.Index {
+					all = append(all, less.Y)
 				}
 			}
 		}
 	}
-	for _, limit := range limits {
-		if _, derived := p.Count(limit, l.Frame); !derived && timesN(p, b) == 1 && l.Invariant(limit, l.Frame) {
-			return check.Faultf(l.Stmt, "the loop stops at %s iterations, yet the time is divided by b.N; run all b.N, and reuse the inputs", types.ExprString(limit))
-		}
+	for _, exit := range exits(l) {
+		all = append(all, under(exit, l.Index))
 	}
-	return nil
-}
-
-// lowered returns the limit in a statement before l of the form if n > limit { n = limit }.
-func lowered(p *check.Pass, l *model.Loop, n *types.Var) []ast.Expr {
-	for _, stmt := range l.Frame.Body.List {
-		if limit, then := exceeds(p, stmt, n); limit != nil && stmt.End() < l.Stmt.Pos() {
-			if assign, ok := then.(*ast.AssignStmt); ok && p.Variable(assign.Lhs[0]) == n && types.ExprString(assign.Rhs[0]) == types.ExprString(limit) {
-				return []ast.Expr{limit}
-			}
-		}
-	}
-	return nil
-}
-
-// breaksAt returns the limit in a statement of l of the form if i >= limit { break }.
-func breaksAt(p *check.Pass, l *model.Loop) []ast.Expr {
-	for _, stmt := range l.Body.List {
-		limit, then := exceeds(p, stmt, l.Index)
-		branch, _ := then.(*ast.BranchStmt)
-		if _, returns := then.(*ast.ReturnStmt); returns || branch != nil && branch.Tok == token.BREAK {
-			return []ast.Expr{limit}
-		}
-	}
-	return nil
-}
-
-// exceeds matches if v >= limit { then }, and the same with > or ==.
-func exceeds(p *check.Pass, stmt ast.Stmt, v *types.Var) (limit ast.Expr, then ast.Stmt) {
-	branch, ok := stmt.(*ast.IfStmt)
-	if !ok || v == nil || len(branch.Body.List) != 1 {
-		return nil, nil
-	}
-	cond, ok := branch.Cond.(*ast.BinaryExpr)
-	if !ok || p.Variable(cond.X) != v || cond.Op != token.GTR && cond.Op != token.GEQ && cond.Op != token.EQL {
-		return nil, nil
-	}
-	return cond.Y, branch.Body.List[0]
-}
-
-func timesN(p *check.Pass, b *model.Benchmark) int {
-	seen := map[ast.Node]bool{}
-	for n := range check.Whole(b) {
-		if p.IsN(n) {
-			seen[n] = true
-		}
-	}
-	return len(seen)
+	return all
 }

@@ -36,6 +36,11 @@
 //   - chains stages by hand that production has replaced with one function; or
 //   - times a copy, in a test file, of a production function.
 //
+// It also reports two calls in which the standard library finds an optional method
+// on an argument, and leaves the path that was meant: io.CopyBuffer where one end
+// ignores the buffer, as io.Discard does, and a baseline of encoding/json or
+// encoding/xml on a type that has generated methods for them.
+//
 // It stays quiet about a reference twin: code whose live counterpart another
 // benchmark times, or that a test compares with it, or that is named as a
 // reference or baseline. It also spares code that a file of another build or of a

@@ -10,6 +10,7 @@ import (
 	"github.com/perfvet/perfvet/internal/fault"
 	"github.com/perfvet/perfvet/internal/lint/check"
 	"github.com/perfvet/perfvet/internal/lint/facts"
+	"github.com/perfvet/perfvet/internal/lint/model"
 	"github.com/perfvet/perfvet/internal/lint/suite"
 	"github.com/perfvet/perfvet/internal/lint/trace"
 )
@@ -21,9 +22,10 @@ var doc string
 var Analyzer = &analysis.Analyzer{
 	Name:     "stalepath",
 	Doc:      check.Doc(doc, "stalepath"),
-	Requires: trace.Requires(),
+	Requires: append(trace.Requires(), model.Analyzer),
 	Run: func(pass *analysis.Pass) (any, error) {
 		trace.Judge(pass, catalogue{}.firstFault)
+		judgeBypasses(check.New(pass))
 		return nil, nil
 	},
 }

@@ -37,4 +37,5 @@
 //
 // Light setup before the loop is no fault, since the iterations outweigh it.
 // Setup counts as heavy only if its constant sizes show that it takes milliseconds.
+// The check passes over a benchmark that reports its own metrics.
 package timer

@@ -2,14 +2,13 @@ package timer
 
 import (
 	"go/ast"
-	"go/constant"
-	"go/token"
-	"go/types"
 	"slices"
 	"strings"
 
+	"golang.org/x/tools/go/ast/inspector"
+
+	"github.com/perfvet/perfvet/internal/fault"
 	"github.com/perfvet/perfvet/internal/lint/check"
-	"github.com/perfvet/perfvet/internal/lint/effect"
 	"github.com/perfvet/perfvet/internal/lint/model"
 )
 
@@ -17,86 +16,56 @@ import (
 // which setup shows in the results of a one-second run.
 const heavy = 4e6
 
-// A layout is the function that holds a benchmark's one b.N loop, or its
-// RunParallel, with the timed statements on either side.
-type layout struct {
-	frame         *model.Frame
-	before, after []ast.Stmt
-	entry         ast.Stmt
-}
-
-func layoutOf(b *model.Benchmark) (lay layout, ok bool) {
+// firstHeavy returns the statement by which the timed work before b's one b.N
+// loop, or else after it, becomes heavy. It returns nil if it never does.
+func firstHeavy(p *check.Pass, b *model.Benchmark, before bool) ast.Node {
+	// b.Loop leaves out both by itself.
 	if len(b.Loops) != 1 || b.Loops[0].Kind == model.BLoop || !b.Loops[0].Running || !b.Loops[0].Timed {
-		return lay, false
+		return nil
 	}
-	l := b.Loops[0]
-	frame, entry := l.Frame, ast.Node(l.Stmt)
-	if l.Worker != nil {
-		frame, entry = l.Worker.Caller, l.Worker.Call
-	}
-	body := frame.Body.List
-	holding := func(n ast.Node) int {
-		return slices.IndexFunc(body, func(s ast.Stmt) bool { return check.Within(n.Pos(), s) })
-	}
-	i, from, to := holding(entry), 0, len(body)
-	for _, c := range b.Calls {
-		switch j := holding(check.Origin(c, frame)); {
-		case !isTimer(c) || c.Deferred:
-		case j == i || j < 0:
-			return lay, false
-		case j < i:
-			from = max(from, j+1)
-		default:
-			to = min(to, j)
+	l, effort := b.Loops[0], 0.0
+	for _, s := range b.Steps {
+		if !s.Timed || s.Loop != nil || s.Order < l.Order != before || model.Within(l.Stmt.Pos(), s.Node()) {
+			continue
 		}
-	}
-	return layout{frame, body[from:i], body[i+1 : to], body[i]}, true
-}
-
-// firstHeavy returns the statement by which the effort of list becomes heavy, or nil.
-func firstHeavy(p *check.Pass, list []ast.Stmt, frame *model.Frame) ast.Stmt {
-	for i, stmt := range list {
-		if effect.Effort(p.Source, p.TypesInfo, &ast.BlockStmt{List: list[:i+1]}, largest(p, frame)) >= heavy {
-			return stmt
+		if effort += p.Effort(b, s); effort >= heavy {
+			return statement(s, l.Step).Node()
 		}
 	}
 	return nil
 }
 
-// largest returns a function that gives the largest integer constant that an
-// expression of frame stands for, or nil.
-func largest(p *check.Pass, frame *model.Frame) func(ast.Expr) constant.Value {
-	return func(e ast.Expr) (most constant.Value) {
-		for _, row := range p.Rows(e, frame) {
-			if c := p.TypesInfo.Types[row].Value; c != nil && c.Kind() == constant.Int && (most == nil || constant.Compare(c, token.GTR, most)) {
-				most = c
-			}
-		}
-		return most
+// statement returns the statement that leads to s, at the top of the innermost
+// function that leads to other too.
+func statement(s, other *model.Step) inspector.Cursor {
+	pos, f := s.Node().Pos(), s.Frame
+	for !leadsTo(f, other.Frame) {
+		pos, f = f.Call.Pos(), f.Caller
 	}
+	for stmt := range f.Cursor.Children() {
+		if model.Within(pos, stmt.Node()) {
+			return stmt
+		}
+	}
+	return s.Cursor
 }
 
-// heavySetup matches costly setup between the last call of the timer and a b.N loop.
+func leadsTo(f, other *model.Frame) bool {
+	return other != nil && (other == f || leadsTo(f, other.Caller))
+}
+
 func heavySetup(p *check.Pass, b *model.Benchmark) *check.Fault {
-	lay, ok := layoutOf(b)
-	if !ok {
-		return nil
-	}
-	stmt := firstHeavy(p, lay.before, lay.frame)
+	stmt := firstHeavy(p, b, true)
 	if stmt == nil {
 		return nil
 	}
 	f := check.Faultf(stmt, "this setup is heavy and runs with the timer on, so a share of it is added to each operation; call ResetTimer after it, or use b.Loop").
 		Because(b.Loops[0].Stmt.Pos(), "the loop that is meant to be timed")
-	return offerReset(p, b, lay.entry, lay.frame, f)
+	return offerReset(p, b.Loops[0], stmt, f)
 }
 
 func heavyTeardown(p *check.Pass, b *model.Benchmark) *check.Fault {
-	lay, ok := layoutOf(b)
-	if !ok {
-		return nil
-	}
-	stmt := firstHeavy(p, lay.after, lay.frame)
+	stmt := firstHeavy(p, b, false)
 	if stmt == nil {
 		return nil
 	}
@@ -104,14 +73,14 @@ func heavyTeardown(p *check.Pass, b *model.Benchmark) *check.Fault {
 		Because(b.Loops[0].Stmt.Pos(), "the loop that is meant to be timed")
 }
 
-// offerReset offers to reset the timer before stmt, a statement of frame.
-func offerReset(p *check.Pass, b *model.Benchmark, stmt ast.Stmt, frame *model.Frame, f *check.Fault) *check.Fault {
-	if frame != b.Frame || !slices.Contains(frame.Body.List, stmt) {
-		return f
-	}
-	if own := p.Param(b, stmt.Pos()); own != "" {
-		indent := strings.Repeat("\t", p.Fset.Position(stmt.Pos()).Column-1)
-		f.Fix("Call "+own+".ResetTimer before the loop", stmt.Pos(), stmt.Pos(), own+".ResetTimer()\n"+indent)
+// offerReset offers to reset the timer between setup and the statement that
+// leads to l, if both are in the benchmark's own function.
+func offerReset(p *check.Pass, l *model.Loop, setup ast.Node, f *check.Fault) *check.Fault {
+	b := l.Benchmark
+	pos := statement(l.Step, b.Steps[0]).Node().Pos()
+	if own := p.Own(b, pos); own != "" && model.Within(setup.Pos(), b.Frame.Body) && setup.End() <= pos {
+		indent := strings.Repeat("\t", p.Fset.Position(pos).Column-1)
+		f.Fix("Call "+own+".ResetTimer before the loop", pos, pos, own+".ResetTimer()\n"+indent)
 	}
 	return f
 }
@@ -123,12 +92,14 @@ func timedInputs(p *check.Pass, b *model.Benchmark) *check.Fault {
 		return nil
 	}
 	fill, l := b.Loops[0], b.Loops[1]
-	if !fill.Timed || !l.Timed || l.Outer != nil || fill.Worker != nil || !slices.Contains(fill.Frame.Body.List, fill.Stmt) {
+	// Loops in branches may be alternatives, and one in a goroutine runs beside the other.
+	if !fill.Timed || !l.Timed || l.Outer != nil || fill.Worker != nil || fill.Conditional || fill.Repeat != nil || fill.Deferred {
 		return nil
 	}
-	isProduction := func(c *model.Call) bool { return p.Production(c.Callee) }
-	isSubject := func(c *model.Call) bool { return isProduction(c) && check.NamedFor(b, c.Callee) }
-	makesInputs := slices.ContainsFunc(fill.Calls, check.IsWork) && !slices.ContainsFunc(fill.Calls, isProduction) &&
+	isWork := func(c *model.Call) bool { return c.IsWork() && c.Timed }
+	isProduction := func(c *model.Call) bool { return c.Timed && p.Production(c.Callee) }
+	isSubject := func(c *model.Call) bool { return isProduction(c) && check.NamedFor(b, c) }
+	makesInputs := slices.ContainsFunc(fill.Calls, isWork) && !slices.ContainsFunc(fill.Calls, isProduction) &&
 		slices.ContainsFunc(l.Calls, isProduction) && feeds(p, fill, l)
 	fillsFixture := slices.ContainsFunc(fill.Calls, isProduction) && !slices.ContainsFunc(fill.Calls, isSubject) &&
 		slices.ContainsFunc(l.Calls, func(c *model.Call) bool { return isSubject(c) && strings.HasSuffix(b.Name, c.Callee.Name()) })
@@ -140,17 +111,49 @@ func timedInputs(p *check.Pass, b *model.Benchmark) *check.Fault {
 	if !makesInputs {
 		return f // the pair may be meant, under a poor name
 	}
-	return offerReset(p, b, l.Stmt, l.Frame, f)
+	return offerReset(p, l, fill.Stmt, f)
 }
 
 // feeds reports whether the loop from assigns to a list that the loop to mentions.
 func feeds(p *check.Pass, from, to *model.Loop) bool {
-	for n := range ast.Preorder(to.Stmt) {
-		if id, ok := n.(*ast.Ident); ok {
-			if v, ok := p.TypesInfo.Uses[id].(*types.Var); ok && check.Refers(v.Type()) && from.Changes(v) {
-				return true
-			}
+	for c := range to.Cursor.Preorder((*ast.Ident)(nil)) {
+		id := c.Node().(*ast.Ident)
+		made, _ := p.Value(id, to.Frame)
+		changes := func(s *model.Step) bool {
+			return slices.ContainsFunc(p.Places(s.Node()), func(e ast.Expr) bool {
+				given, _ := p.Given(p.Root(e), s.Frame)
+				return p.Root(e) == p.Variable(id) || given == made
+			})
+		}
+		if v := p.Variable(id); v != nil && check.Refers(v.Type()) && slices.ContainsFunc(from.Steps, changes) {
+			return true
 		}
 	}
 	return false
+}
+
+// rebuilt matches a loop that spends its time making the same fixture, for a
+// tiny operation that leaves it as it was:
+//
+//	for b.Loop() { First(evens(1000)) }
+func rebuilt(p *check.Pass, l *model.Loop) *check.Fault {
+	const leastEffort = 1000
+	for _, build := range l.Calls {
+		varies := func(e ast.Expr) bool { return !l.Invariant(e, build.Frame) }
+		// Whether production's own constructor belongs in the loop is for production to say.
+		if build.Into == nil || !build.Timed || build.Conditional || check.NamedFor(l.Benchmark, build) || slices.ContainsFunc(build.Operands, varies) {
+			continue
+		}
+		results := p.Results(build)
+		takes := func(e ast.Expr) bool { return e == build.Expr || slices.Contains(results, p.Root(e)) }
+		users := slices.DeleteFunc(slices.Clone(l.Calls), func(c *model.Call) bool { return !slices.ContainsFunc(c.Operands, takes) })
+		if len(users) != 1 || !p.Production(users[0].Callee) || !p.Effect(users[0]).ReadOnly() || p.Effect(users[0]).Steps == 0 {
+			continue
+		}
+		if p.CallEffort(build) >= leastEffort {
+			return check.Faultf(build.Expr, "%s builds the same thing on each iteration and costs far more than %s, which leaves it unchanged; move it out of the loop", p.Callee(build), p.Callee(users[0])).
+				Unless(p.Callee(users[0]), fault.Cold)
+		}
+	}
+	return nil
 }

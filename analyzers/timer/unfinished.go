@@ -2,72 +2,57 @@ package timer
 
 import (
 	"go/ast"
-	"go/token"
 	"go/types"
 	"slices"
 	"strings"
-
-	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/perfvet/perfvet/internal/fault"
 	"github.com/perfvet/perfvet/internal/lint/check"
 	"github.com/perfvet/perfvet/internal/lint/effect"
 	"github.com/perfvet/perfvet/internal/lint/model"
-	"github.com/perfvet/perfvet/internal/lint/source"
 )
 
 // unawaited matches a loop that starts goroutines in a benchmark that waits for
 // nothing, or not until the timer has stopped.
 func unawaited(p *check.Pass, b *model.Benchmark) *check.Fault {
-	var started ast.Stmt
-	for _, l := range b.Loops {
-		for _, stmt := range l.Body.List {
-			_, starts := stmt.(*ast.GoStmt)
-			if l.Timed && (starts || slices.ContainsFunc(l.Calls, func(c *model.Call) bool { return isCall(stmt, c) && waitGroup(c) == "Go" })) {
-				started = stmt
-			}
-		}
-	}
-	if started == nil || fault.Says(b.Name, "go", "goroutine", "goroutines", "spawn") {
+	i := slices.IndexFunc(b.Steps, func(s *model.Step) bool {
+		_, starts := s.Node().(*ast.GoStmt)
+		return (starts || waitGroup(b.CallAt(s)) == "Go") && s.Timed && s.Loop != nil && !s.Conditional
+	})
+	if i < 0 || slices.ContainsFunc(b.Steps, p.Waits) {
 		return nil
 	}
+	start, works := b.Steps[i], false
 	var late *model.Call
-	counting := map[ast.Node]bool{}
 	for _, c := range b.Calls {
+		started := model.Within(c.Expr.Pos(), start.Node()) || model.Within(statement(c.Step, start).Node().Pos(), start.Loop.Stmt) && c.Deferred
 		switch method := waitGroup(c); {
 		case method == "Wait" && !c.Timed && !c.Deferred:
-			late, counting[c.Expr] = c, true
-		case method != "" && method != "Wait":
-			counting[c.Expr] = true
-		case check.IsWork(c) && !check.Within(c.Expr.Pos(), started) && (c.Loop != nil || c.Expr.Pos() > started.Pos() || c.Deferred):
+			late = c
+		case method != "" && method != "Wait", !c.IsWork():
+		case started:
+			works = true
+		case (c.Order > start.Loop.Order || c.Deferred) && !p.Effect(c).ReadOnly():
 			return nil // it may be what waits
 		}
 	}
-	for n := range check.Whole(b) {
-		if effect.Synchronises(p.TypesInfo, n) && !counting[n] {
-			return nil
-		}
-	}
+	f := check.Faultf(start.Node(), "nothing waits for these goroutines, so only starting them is timed; wait for them, or use RunParallel")
 	if late != nil {
-		return check.Faultf(started, "the benchmark waits for these goroutines only once the timer has stopped, so only starting them is sure to be timed; wait with the timer on, or use RunParallel").
+		f = check.Faultf(start.Node(), "the benchmark waits for these goroutines only once the timer has stopped, so only starting them is sure to be timed; wait with the timer on, or use RunParallel").
 			Because(late.Expr.Pos(), "it waits here")
 	}
-	return check.Faultf(started, "nothing waits for these goroutines, so only starting them is timed; wait for them, or use RunParallel")
+	if !works {
+		return check.Excusef("nothing waits for its goroutines, but they do nothing, so starting them is the subject")
+	}
+	return f.Unless("", fault.Launch)
 }
 
 // waitGroup returns the name of the method of sync.WaitGroup that c calls, or "".
 func waitGroup(c *model.Call) string {
-	if c.Callee == nil || !strings.HasPrefix(c.Callee.FullName(), "(*sync.WaitGroup).") {
+	if c == nil || c.Callee == nil || !strings.HasPrefix(c.Callee.FullName(), "(*sync.WaitGroup).") {
 		return ""
 	}
 	return c.Callee.Name()
-}
-
-// buffering holds the standard writers that keep their last work for Close or Flush.
-var buffering = []string{
-	"archive/zip.NewWriter", "bufio.NewWriter", "bufio.NewWriterSize", "compress/flate.NewWriter", "compress/gzip.NewWriter",
-	"compress/gzip.NewWriterLevel", "compress/lzw.NewWriter", "compress/zlib.NewWriter", "compress/zlib.NewWriterLevel",
-	"encoding/csv.NewWriter", "text/tabwriter.NewWriter",
 }
 
 // unflushed matches a writer that each iteration makes, writes to and drops,
@@ -75,12 +60,12 @@ var buffering = []string{
 func unflushed(p *check.Pass, l *model.Loop) *check.Fault {
 	for _, create := range l.Calls {
 		results := p.Results(create)
-		if !create.Timed || create.Callee == nil || len(results) == 0 || !check.Fresh(l, results[0]) || !onlyWritten(p, l, results[0], nil) {
+		if !create.Timed || len(results) == 0 || !l.Declares(results[0]) {
 			continue
 		}
-		if pos, ok := finishes(p, create.Callee); ok {
+		if rest := p.Effect(create).Anywhere(effect.Buffers); rest != nil && onlyWritten(p, create, results[0]) {
 			return check.Faultf(create.Expr, "%s is never closed or flushed, so the work that it puts off until then is not timed; finish it in each iteration", results[0].Name()).
-				Because(pos, "the rest of the work is done here")
+				See(rest.At, "the rest of the work is done here")
 		}
 	}
 	return nil
@@ -88,85 +73,50 @@ func unflushed(p *check.Pass, l *model.Loop) *check.Fault {
 
 // abandoned matches a compressor that each iteration resets and writes to, but never finishes.
 func abandoned(p *check.Pass, l *model.Loop) *check.Fault {
-	for _, reset := range l.Calls {
-		if !reset.Timed || reset.Conditional || reset.Callee == nil || reset.Callee.Name() != "Reset" || !p.IsReceiver(reset, 0) {
+	resets := []string{"(*compress/flate.Writer).Reset", "(*compress/gzip.Writer).Reset", "(*compress/zlib.Writer).Reset"}
+	for _, reset := range check.Always(l) {
+		if !slices.Contains(resets, reset.Callee.FullName()) || check.NamedFor(l.Benchmark, reset) {
 			continue
 		}
-		w := p.Variable(p.Operands(reset)[0])
-		if w == nil || !slices.Contains([]string{"compress/flate.Writer", "compress/gzip.Writer", "compress/zlib.Writer"}, source.TypeName(w.Type())) {
-			continue
-		}
-		if !check.NamedFor(l.Benchmark, reset.Callee) && onlyWritten(p, l, w, p.Operands(reset)[0]) {
+		if w := p.Variable(reset.Operands[0]); w != nil && onlyWritten(p, reset, w) {
 			return check.Faultf(reset.Expr, "%s is reset without being closed or flushed, so the work that it puts off until then is not timed; finish it in each iteration", w.Name())
 		}
 	}
 	return nil
 }
 
-// onlyWritten reports whether the loop writes to w, and does nothing else
-// with it but for the mention except.
-func onlyWritten(p *check.Pass, l *model.Loop, w *types.Var, except ast.Expr) bool {
-	writes := map[ast.Node]bool{}
+// onlyWritten reports whether the iteration, apart from its call start, writes
+// to w and does nothing else with it.
+func onlyWritten(p *check.Pass, start *model.Call, w *types.Var) (written bool) {
+	l, writes := start.Loop, map[ast.Node]bool{}
 	for _, c := range l.Calls {
-		for i, operand := range p.Operands(c) {
-			t := p.InputType(c, i)
+		for i, operand := range c.Operands {
 			// What the loop's function defers runs after b.Loop has stopped the timer.
-			writes[operand] = c.Deferred && c.Frame == l.Frame && l.Kind == model.BLoop ||
-				t == nil && c.Callee != nil && feedsWriter(l, c.Callee) ||
-				t != nil && types.IsInterface(t) && check.HasMethod(t, "Write") && !check.HasMethod(t, "Close", "Flush")
+			tooLate := c.Deferred && c.Frame == l.Frame && l.Kind == model.BLoop
+			writes[operand] = tooLate || p.Variable(operand) == w && feedsWriter(p, c, i)
 		}
 	}
-	written := false
-	for n := range check.Iteration(l) {
-		if id, ok := n.(*ast.Ident); ok && id != except && p.TypesInfo.Uses[id] == w {
-			if written = true; !writes[id] {
+	code := start.Frame.Cursor
+	if start.Frame == l.Frame {
+		code = l.Cursor
+	}
+	for c := range code.Preorder((*ast.Ident)(nil)) {
+		if id := c.Node().(*ast.Ident); p.TypesInfo.Uses[id] == w && !model.Within(id.Pos(), start.Expr) {
+			if !writes[id] {
 				return false
 			}
+			written = true
 		}
 	}
 	return written
 }
 
-// feedsWriter reports whether a method hands data to its receiver. Adding to a
-// batch is a subject of its own, if the benchmark is named for it.
-func feedsWriter(l *model.Loop, method *types.Func) bool {
-	return strings.HasPrefix(method.Name(), "Write") ||
-		fault.Says(method.Name(), "add", "append", "encode", "put") && !check.NamedFor(l.Benchmark, method)
-}
-
-// finishes reports whether what constructor returns has a method such as Close that writes.
-func finishes(p *check.Pass, constructor *types.Func) (token.Pos, bool) {
-	src := p.Source.Func(constructor)
-	if src == nil {
-		return token.NoPos, slices.Contains(buffering, constructor.FullName())
+// feedsWriter reports whether c hands data to its operand i, and cannot finish it.
+func feedsWriter(p *check.Pass, c *model.Call, i int) bool {
+	if t := p.InputType(c, i); t != nil || c.Callee == nil {
+		return effect.Is[*types.Interface](t) && effect.HasMethod(t, "Write") && !effect.HasMethod(t, "Close", "Flush")
 	}
-	for n := range ast.Preorder(src.Decl.Body) {
-		ret, ok := n.(*ast.ReturnStmt)
-		if !ok || len(ret.Results) == 0 {
-			continue
-		}
-		for _, name := range []string{"Close", "Flush", "Commit", "Finish"} {
-			obj, _, _ := types.LookupFieldOrMethod(src.Info.TypeOf(ret.Results[0]), true, nil, name)
-			method, _ := obj.(*types.Func)
-			if pos := writeIn(p, method); pos.IsValid() {
-				return pos, true
-			}
-		}
-	}
-	return token.NoPos, false
-}
-
-func writeIn(p *check.Pass, fn *types.Func) token.Pos {
-	src := p.Source.Func(fn)
-	if src == nil {
-		return token.NoPos
-	}
-	for n := range ast.Preorder(src.Decl.Body) {
-		if call, ok := n.(*ast.CallExpr); ok {
-			if callee := typeutil.Callee(src.Info, call); callee != nil && fault.Says(callee.Name(), "write", "flush", "fprintf") {
-				return call.Pos()
-			}
-		}
-	}
-	return token.NoPos
+	// Adding to a batch is a subject of its own, if the benchmark is named for it.
+	adds := p.Effect(c).Find(i, effect.Appends) != nil && p.Effect(c).Anywhere(effect.Outputs) == nil
+	return slices.Contains([]string{"Write", "WriteByte", "WriteRune", "WriteString"}, c.Callee.Name()) || adds && !check.NamedFor(c.Loop.Benchmark, c)
 }

@@ -18,6 +18,7 @@ const (
 	Settled                 // times input that is already sorted, drained or applied
 	Growth                  // lets its state grow from one iteration to the next
 	Overhead                // times an empty loop or the harness
+	Launch                  // times the starting of goroutines, and not their work
 )
 
 // A Benchmark is what its name is judged by.

@@ -30,11 +30,11 @@ var vocabularies = map[Intent]vocabulary{
 		certain: []string{
 			"err", "error", "errors", "fail", "failed", "failing", "fails", "failure", "invalid", "malformed", "corrupt", "corrupted", "illegal",
 			"rejected", "miss", "misses", "missing", "absent", "mismatch", "nonexistent", "notfound", "not found", "nomatch", "no match",
-			"unmatched", "worst case", "404",
+			"unmatched", "worst case", "404", "evicted", "eviction", "evictions", "disabled", "suppressed", "fast path",
 		},
 		everyday: []string{
 			"bad", "broken", "garbage", "overflow", "reject", "rejection", "rejects", "truncated", "wrong", "empty", "false", "negative",
-			"nil", "no", "non", "none", "not", "unknown", "worst",
+			"nil", "no", "non", "none", "not", "unknown", "worst", "off", "skip", "skipped", "closed", "filtered", "ignored",
 		},
 	},
 	Settled: {
@@ -47,6 +47,7 @@ var vocabularies = map[Intent]vocabulary{
 		certain:  []string{"growing", "no reset", "amortized", "amortised"},
 		everyday: []string{"grow", "growth"},
 	},
+	Launch: {certain: []string{"spawn", "goroutine", "goroutines", "fire and forget"}, everyday: []string{"go", "launch", "async"}},
 	Overhead: {
 		certain:  []string{"nop", "noop", "no op", "baseline", "overhead", "optimized away", "optimised away"},
 		everyday: []string{"folded", "eliminated", "empty"},

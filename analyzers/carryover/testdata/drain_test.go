@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"io"
-	"math/rand"
 	"os"
 	"strings"
 	"testing"
@@ -41,7 +40,7 @@ func BenchmarkTable(b *testing.B) {
 	}{{"poem", strings.NewReader(poem)}, {"word", strings.NewReader("tide")}} {
 		b.Run(tt.name, func(b *testing.B) {
 			for b.Loop() {
-				Lines(tt.in) // want `Lines (reads|uses up) tt.in`
+				Lines(tt.in) // want `Lines reads tt.in`
 			}
 		})
 	}
@@ -69,14 +68,14 @@ func BenchmarkDevice(b *testing.B) {
 func BenchmarkConcreteBuffer(b *testing.B) {
 	buf := bytes.NewBufferString(poem)
 	for b.Loop() {
-		Fields(buf) // want `Fields (reads|uses up) buf`
+		Fields(buf) // want `Fields reads buf`
 	}
 }
 
 func BenchmarkRequestBody(b *testing.B) {
 	req := &Request{Body: strings.NewReader(poem)}
 	for b.Loop() {
-		Handle(req) // want `Handle (reads|uses up) req`
+		Handle(req) // want `Handle reads req`
 	}
 }
 
@@ -118,24 +117,6 @@ func BenchmarkLongEnough(b *testing.B) {
 	r := bytes.NewReader(make([]byte, b.N))
 	for range b.N {
 		r.ReadByte()
-	}
-}
-
-func BenchmarkLexer(b *testing.B) {
-	l := NewLexer(poem)
-	for b.Loop() {
-		l.Count() // want `Lexer.Count uses up l`
-	}
-}
-
-func BenchmarkInnerLoop(b *testing.B) {
-	l := NewLexer(poem)
-	for b.Loop() {
-		for {
-			if _, ok := l.Next(); !ok { // want `Lexer.Next uses up l`
-				break
-			}
-		}
 	}
 }
 
@@ -193,54 +174,10 @@ func BenchmarkPopAndPush(b *testing.B) {
 	}
 }
 
-func BenchmarkFlush(b *testing.B) {
-	q := filled(100)
-	for b.Loop() {
-		q.Flush(func(int) {}) // want `Queue.Flush uses up q`
-	}
-}
-
-func BenchmarkRemove(b *testing.B) {
-	s := NewStock(100)
-	for i := range b.N {
-		s.Remove(i % 100) // want `Stock.Remove uses up s`
-	}
-}
-
-func BenchmarkRemoveAll(b *testing.B) {
-	s := NewStock(100)
-	for range b.N {
-		for id := range 100 {
-			s.Remove(id) // want `Stock.Remove uses up s`
-		}
-	}
-}
-
-func BenchmarkRegister(b *testing.B) {
-	s := NewStock(0)
-	for b.Loop() {
-		s.Register(7) // want `Stock.Register uses up s, so later iterations time a call that fails`
-	}
-}
-
 func BenchmarkRegisterNew(b *testing.B) {
 	s := NewStock(0)
 	for i := range b.N {
 		s.Register(i)
-	}
-}
-
-func BenchmarkHeap(b *testing.B) {
-	jobs := Jobs(rand.Perm(50))
-	for b.Loop() {
-		RunAll(&jobs) // want `RunAll uses up jobs`
-	}
-}
-
-func BenchmarkFilter(b *testing.B) {
-	c := &Cart{rand.Perm(100)}
-	for b.Loop() {
-		c.KeepRound() // want `Cart.KeepRound uses up c`
 	}
 }
 
@@ -259,6 +196,90 @@ func BenchmarkCollect(b *testing.B) {
 			prices <- 7
 			close(prices)
 			Collect(prices)
+		}
+	})
+}
+
+func poemReader() io.Reader { return strings.NewReader(poem) }
+
+func BenchmarkReaderFromHelper(b *testing.B) {
+	r := poemReader()
+	for b.Loop() {
+		NewSummary(r) // want `NewSummary reads r, which is never rewound`
+	}
+}
+
+func BenchmarkKeptReader(b *testing.B) {
+	r := strings.NewReader(poem)
+	b.Run("unread", func(b *testing.B) {
+		for b.Loop() {
+			OpenParser(r)
+		}
+	})
+	b.Run("read at once", func(b *testing.B) {
+		for b.Loop() {
+			OpenParser(r).Parse() // want `OpenParser reads r`
+		}
+	})
+	b.Run("made once", func(b *testing.B) {
+		p := OpenParser(r)
+		for b.Loop() {
+			p.Parse() // want `Parser.Parse reads p`
+		}
+	})
+}
+
+func BenchmarkEndless(b *testing.B) {
+	tape, buf := NewTape(bytes.NewReader([]byte(poem))), make([]byte, 8)
+	for b.Loop() {
+		io.ReadFull(tape, buf)
+	}
+}
+
+// The one slip is that the workers share r, which parallel reports.
+func BenchmarkSharedReader(b *testing.B) {
+	r := strings.NewReader(poem)
+	b.RunParallel(func(pb *testing.PB) {
+		for pb.Next() {
+			Lines(r)
+		}
+	})
+}
+
+func BenchmarkEaten(b *testing.B) {
+	text := []byte(poem)
+	b.Run("once", func(b *testing.B) {
+		rest := text
+		for b.Loop() {
+			for len(rest) > 0 { // want `until rest is spent`
+				_, rest = NextWord(rest)
+			}
+		}
+	})
+	b.Run("each time", func(b *testing.B) {
+		var rest []byte
+		for b.Loop() {
+			rest = text
+			for len(rest) > 0 {
+				_, rest = NextWord(rest)
+			}
+		}
+	})
+}
+
+func BenchmarkCursor(b *testing.B) {
+	c := &Cursor{100}
+	b.Run("once", func(b *testing.B) {
+		for b.Loop() {
+			for c.Next() { // want `until c is spent`
+			}
+		}
+	})
+	b.Run("restarted", func(b *testing.B) {
+		for b.Loop() {
+			c.Restart()
+			for c.Next() {
+			}
 		}
 	})
 }

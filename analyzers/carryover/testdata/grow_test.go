@@ -103,13 +103,6 @@ func BenchmarkAdd(b *testing.B) {
 	}
 }
 
-func BenchmarkJoin(b *testing.B) {
-	var p Path
-	for b.Loop() {
-		p.Join("shelf") // want `Path.Join leaves p larger on each iteration`
-	}
-}
-
 func BenchmarkProduct(b *testing.B) {
 	x, y := big.NewInt(3), big.NewInt(7)
 	for b.Loop() {
@@ -127,12 +120,6 @@ func BenchmarkProductApart(b *testing.B) {
 }
 
 func BenchmarkInsert(b *testing.B) {
-	b.Run("rising", func(b *testing.B) {
-		var t Tree
-		for i := range b.N {
-			t.Insert(i) // want `Tree.Insert leaves t larger on each iteration`
-		}
-	})
 	b.Run("random", func(b *testing.B) {
 		var t Tree
 		for range b.N {

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
-	"container/heap"
 	"errors"
 	"fmt"
 	"io"
@@ -81,13 +80,6 @@ func (q *Queue[T]) Pop() (v T, ok bool) {
 	return v, true
 }
 
-func (q *Queue[T]) Flush(to func(T)) {
-	for _, v := range q.items {
-		to(v)
-	}
-	q.items = nil
-}
-
 type Stock struct{ counts map[int]int }
 
 func NewStock(n int) *Stock {
@@ -96,12 +88,6 @@ func NewStock(n int) *Stock {
 		s.counts[i] = i
 	}
 	return s
-}
-
-func (s *Stock) Remove(id int) {
-	if _, ok := s.counts[id]; ok {
-		delete(s.counts, id)
-	}
 }
 
 func (s *Stock) Register(id int) error {
@@ -156,14 +142,6 @@ func Reverse(xs []int) {
 	}
 }
 
-func Redact(text []byte) {
-	for i, c := range text {
-		if '0' <= c && c <= '9' {
-			text[i] = strconv.Quote("#")[1]
-		}
-	}
-}
-
 type ByLen []string
 
 func (s ByLen) Len() int           { return len(s) }
@@ -201,37 +179,6 @@ func (c *Cart) Total() int { return Sum(c.prices) }
 
 func (c *Cart) Clear() { c.prices = c.prices[:0] }
 
-type Path struct{ text string }
-
-func (p *Path) Join(part string) int {
-	p.text += "/" + part
-	return bytes.Count([]byte(p.text), []byte("/"))
-}
-
-type Jobs []int
-
-func (h Jobs) Len() int           { return len(h) }
-func (h Jobs) Less(i, j int) bool { return h[i] < h[j] }
-func (h Jobs) Swap(i, j int)      { h[i], h[j] = h[j], h[i] }
-func (h *Jobs) Push(x any)        { *h = append(*h, x.(int)) }
-
-func (h *Jobs) Pop() any {
-	last := (*h)[len(*h)-1]
-	*h = (*h)[:len(*h)-1]
-	return last
-}
-
-func RunAll(h *Jobs) (sum int) {
-	for heap.Init(h); h.Len() > 0; {
-		sum += heap.Pop(h).(int)
-	}
-	return sum
-}
-
-func (c *Cart) KeepRound() {
-	c.prices = slices.DeleteFunc(c.prices, func(price int) bool { return price%10 != 0 })
-}
-
 type Tree struct {
 	left, right *Tree
 	key         int
@@ -254,4 +201,61 @@ func Collect(prices <-chan int) (sum int) {
 		sum += price
 	}
 	return sum
+}
+
+func NextWord(text []byte) (word, rest []byte) {
+	word, rest, _ = bytes.Cut(text, []byte(" "))
+	return word, rest
+}
+
+type Cursor struct{ left int }
+
+func (c *Cursor) Next() bool { c.left--; return c.left > 0 }
+
+func (c *Cursor) Restart() { c.left = 100 }
+
+// A Parser only keeps its reader until it is asked to parse.
+type Parser struct{ in io.Reader }
+
+func OpenParser(r io.Reader) *Parser { return &Parser{r} }
+
+func (p *Parser) Parse() int { return Lines(p.in) }
+
+// NewSummary reads at once, whatever its name suggests.
+func NewSummary(r io.Reader) int { return Lines(r) }
+
+type Tape struct{ r *bytes.Reader }
+
+func NewTape(r *bytes.Reader) *Tape { return &Tape{r} }
+
+func (t *Tape) Read(p []byte) (int, error) {
+	if t.r.Len() == 0 {
+		t.r.Seek(0, io.SeekStart)
+	}
+	return t.r.Read(p)
+}
+
+func Arrange(xs []int) {
+	if len(xs) == 0 {
+		return
+	}
+	switch {
+	case xs == nil:
+		panic("nil")
+	default:
+		arrange(xs)
+	}
+}
+
+func arrange(xs []int) { sort.Slice(xs, func(i, j int) bool { return xs[i] < xs[j] }) }
+
+func RankIf(xs []int, wanted bool) {
+	if wanted {
+		slices.Sort(xs)
+	}
+}
+
+func RankInto(scratch, xs []int) {
+	copy(scratch, xs)
+	slices.Sort(scratch)
 }

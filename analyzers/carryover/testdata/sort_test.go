@@ -89,7 +89,7 @@ func BenchmarkInsertion(b *testing.B) {
 		b.Run(strconv.Itoa(n), func(b *testing.B) {
 			xs := rand.Perm(n)
 			for b.Loop() {
-				Insertion(xs) // want `Insertion (sorts|rewrites) xs in place`
+				Insertion(xs) // want `Insertion sorts xs in place`
 			}
 		})
 	}
@@ -106,13 +106,6 @@ func BenchmarkQuickSort(b *testing.B) {
 	xs := rand.Perm(200)
 	for b.Loop() {
 		QuickSort(xs) // want `QuickSort sorts xs in place`
-	}
-}
-
-func BenchmarkRedact(b *testing.B) {
-	text := []byte(strings.Repeat("pin 12345678", 20))
-	for b.Loop() {
-		Redact(text) // want `Redact rewrites text in place`
 	}
 }
 
@@ -153,5 +146,53 @@ func BenchmarkInOrderToBeginWith(b *testing.B) {
 	for b.Loop() {
 		Rank(xs)
 		Insertion(xs)
+	}
+}
+
+func BenchmarkBehindGuards(b *testing.B) {
+	inputs := [][]int{rand.Perm(100), rand.Perm(100)}
+	for i := range b.N {
+		k := i % len(inputs)
+		if len(inputs) > 0 {
+			Arrange(inputs[k]) // want `Arrange sorts inputs\[k\] in place`
+		}
+	}
+}
+
+func BenchmarkInstantiated(b *testing.B) {
+	xs := rand.Perm(100)
+	for b.Loop() {
+		Rank[int](xs) // want `Rank sorts xs in place`
+	}
+}
+
+// An everyday word declares nothing.
+func BenchmarkRankFullShelf(b *testing.B) {
+	xs := rand.Perm(100)
+	for b.Loop() {
+		Rank(xs) // want `Rank sorts xs in place`
+	}
+}
+
+func BenchmarkNotItsInput(b *testing.B) {
+	xs, scratch := rand.Perm(100), rand.Perm(100)
+	for b.Loop() {
+		RankInto(scratch, nil)
+		RankIf(xs, false)
+	}
+}
+
+func rising(n int) []int {
+	xs := make([]int, n)
+	for i := range xs {
+		xs[i] = 2 * i
+	}
+	return xs
+}
+
+func BenchmarkRising(b *testing.B) {
+	xs := rising(100)
+	for b.Loop() {
+		Rank(xs)
 	}
 }

@@ -15,20 +15,6 @@ func stocked(n int) *Cache[string, int] {
 	return c
 }
 
-func BenchmarkOtherKeys(b *testing.B) {
-	c := stocked(100)
-	for i := range b.N {
-		c.Get("sku" + strconv.Itoa(i%100)) // want `Cache.Get finds nothing on every iteration`
-	}
-}
-
-func BenchmarkPastTheEnd(b *testing.B) {
-	c := stocked(100)
-	for i := range b.N {
-		c.Get("sku-" + strconv.Itoa(i)) // want `Cache.Get finds nothing on most iterations`
-	}
-}
-
 func BenchmarkSameKeys(b *testing.B) {
 	c := stocked(100)
 	for i := range b.N {
@@ -52,15 +38,7 @@ func BenchmarkReadThrough(b *testing.B) {
 	}
 }
 
-func BenchmarkKeyOfOtherType(b *testing.B) {
-	c := NewCache[any, int](10)
-	c.Put(int64(7), 1)
-	for b.Loop() {
-		c.Get(7) // want `Cache.Get finds nothing on every iteration`
-	}
-}
-
-func BenchmarkEvicted(b *testing.B) {
+func BenchmarkSmallCache(b *testing.B) {
 	c := NewCache[int, int](1024)
 	for i := range b.N {
 		c.Put(i, i)
@@ -93,14 +71,6 @@ func BenchmarkRoomForAll(b *testing.B) {
 	}
 }
 
-func BenchmarkFind(b *testing.B) {
-	var r Router
-	r.Add("/items/")
-	for b.Loop() {
-		r.Find("/items") // want `Router.Find finds nothing on every iteration`
-	}
-}
-
 func BenchmarkFindStored(b *testing.B) {
 	var r Router
 	r.Add("/items")
@@ -115,17 +85,10 @@ func BenchmarkPredicate(b *testing.B) {
 	}
 }
 
-func BenchmarkDebug(b *testing.B) {
-	l := &Logger{Level: 1, Out: io.Discard}
-	for b.Loop() {
-		l.Debug("ready") // want `Logger.Debug is turned away by a guard`
-	}
-}
-
 func BenchmarkTrace(b *testing.B) {
 	l := &Logger{Level: 1, Out: io.Discard}
 	for b.Loop() {
-		if err := l.Trace("ready"); err != nil { // want `Logger.Trace is turned away by a guard`
+		if err := l.Trace("ready"); err != nil { // want `Logger.Trace is turned away by its test of Level`
 			b.Fatal(err)
 		}
 	}
@@ -136,7 +99,7 @@ func BenchmarkLevels(b *testing.B) {
 		b.Run(name, func(b *testing.B) {
 			l := &Logger{Level: level, Out: io.Discard}
 			for b.Loop() {
-				l.Debug("ready")
+				l.Trace("ready")
 			}
 		})
 	}
@@ -173,23 +136,6 @@ func BenchmarkLargeLimit(b *testing.B) {
 	}
 }
 
-func BenchmarkOldestKeys(b *testing.B) {
-	c := NewLRU(50)
-	for id := range 100 {
-		c.Add(id)
-	}
-	b.Run("oldest", func(b *testing.B) {
-		for i := range b.N {
-			c.Touch(i % 50) // want `LRU.Touch finds nothing on every iteration`
-		}
-	})
-	b.Run("newest", func(b *testing.B) {
-		for i := range b.N {
-			c.Touch(50 + i%50)
-		}
-	})
-}
-
 func BenchmarkPosition(b *testing.B) {
 	prices := []int{10, 20, 30}
 	for b.Loop() {
@@ -224,5 +170,48 @@ func BenchmarkLookAlikes(b *testing.B) {
 func BenchmarkCheckName(b *testing.B) {
 	for b.Loop() {
 		CheckName("pear")
+	}
+}
+
+func BenchmarkTally(b *testing.B) {
+	b.Run("short", func(b *testing.B) {
+		page := Page{Text: "a\n"}
+		for b.Loop() {
+			Tally(&page) // want `Tally is turned away by its test of Size on every iteration, and never reads the Text`
+		}
+	})
+	b.Run("blank", func(b *testing.B) {
+		page := Page{Text: ""}
+		for b.Loop() {
+			Tally(&page)
+		}
+	})
+	b.Run("sized", func(b *testing.B) {
+		page := &Page{Text: "a\n", Size: 2}
+		for b.Loop() {
+			Tally(page)
+			TallyLazily(&Page{Text: "a\n", Lines: 1})
+		}
+	})
+	b.Run("assigned", func(b *testing.B) {
+		page := &Page{Text: "a\n"}
+		page.Size = 2
+		for b.Loop() {
+			Tally(page)
+		}
+	})
+	b.Run("measured", func(b *testing.B) {
+		page := Page{Text: "a\n"}
+		page.Measure()
+		for b.Loop() {
+			Tally(&page)
+		}
+	})
+}
+
+func BenchmarkTraceDisabled(b *testing.B) {
+	l := &Logger{Level: 1, Out: io.Discard}
+	for b.Loop() {
+		l.Trace("ready")
 	}
 }

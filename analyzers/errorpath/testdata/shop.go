@@ -2,68 +2,12 @@ package shop
 
 import (
 	"container/list"
-	"context"
-	"encoding/csv"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
-	"net/url"
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 )
-
-func ParsePrice(s string) (int, error) {
-	whole, cents, ok := strings.Cut(s, ".")
-	if !ok {
-		return 0, fmt.Errorf("%q has no point", s)
-	}
-	return strconv.Atoi(whole + cents)
-}
-
-func ParseDay(s string) (time.Time, error) { return time.Parse("2006-01-02", s) }
-
-func Host(s string) (string, error) {
-	u, err := url.Parse(s)
-	if err != nil {
-		return "", err
-	}
-	return u.Host, nil
-}
-
-type Order struct{ Count int }
-
-func (o Order) Validate() error {
-	if o.Count < 1 {
-		return errors.New("no items")
-	}
-	return nil
-}
-
-func NewError(code int) error { return fmt.Errorf("code %d", code) }
-
-func Pack(dst []byte, s string) (int, error) {
-	if len(dst) < len(s) {
-		return 0, io.ErrShortBuffer
-	}
-	return copy(dst, s), nil
-}
-
-type Conn struct{ closed bool }
-
-func (c *Conn) Close() { c.closed = true }
-
-func (c *Conn) Send(ctx context.Context, msg string) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	if c.closed {
-		return io.ErrShortWrite
-	}
-	return nil
-}
 
 type Cache[K comparable, V any] struct {
 	limit int
@@ -120,15 +64,6 @@ type Logger struct {
 	Out   io.Writer
 }
 
-func (l *Logger) Debug(msg string) { l.log(0, msg) }
-
-func (l *Logger) log(level int, msg string) {
-	if level < l.Level {
-		return
-	}
-	fmt.Fprintln(l.Out, msg)
-}
-
 func (l *Logger) Trace(msg string) error {
 	if l.Level > 0 {
 		return nil
@@ -143,10 +78,6 @@ func Total(prices []int) (sum int) {
 	}
 	return sum
 }
-
-func ReadOrder(r io.Reader) (o Order, err error) { return o, json.NewDecoder(r).Decode(&o) }
-
-func ReadSheet(s string) ([][]string, error) { return csv.NewReader(strings.NewReader(s)).ReadAll() }
 
 type LRU struct {
 	limit int
@@ -191,3 +122,25 @@ type Histogram struct{ bins [64]int }
 func (h *Histogram) Observe(v int) { h.bins[v&63]++ }
 
 func (h *Histogram) At(v int) int { return h.bins[v&63] }
+
+type Page struct {
+	Text        string
+	Size, Lines int
+}
+
+func (p *Page) Measure() { p.Size = len(p.Text) }
+
+func Tally(p *Page) {
+	p.Lines = 0
+	if p.Size == 0 {
+		return
+	}
+	p.Lines = strings.Count(p.Text[:p.Size], "\n")
+}
+
+func TallyLazily(p *Page) {
+	if p.Lines != 0 {
+		return
+	}
+	p.Lines = strings.Count(p.Text, "\n")
+}

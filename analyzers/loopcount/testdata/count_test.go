@@ -283,3 +283,22 @@ func BenchmarkBorrowedWorkers(b *testing.B) {
 		})
 	})
 }
+
+// One pass takes over a second, so b.N stays 1.
+func BenchmarkOneLongPass(b *testing.B) {
+	entries := 16 << 20
+	m := map[int]string{}
+	for i := range entries {
+		m[i] = Label(i)
+	}
+}
+
+func BenchmarkBreaksOutOfSwitch(b *testing.B) {
+	for i := range b.N {
+		switch {
+		case i >= 10:
+			break
+		}
+		Fib(9)
+	}
+}

@@ -186,6 +186,9 @@ func BenchmarkSharedObjects(b *testing.B) {
 	b.Run("writer", func(b *testing.B) {
 		inParallel(b, func() { Print(&buf, 1) }) // want `changes &buf through Print`
 	})
+	b.Run("wrapped", func(b *testing.B) {
+		inParallel(b, func() { io.ReadAll(io.NopCloser(&buf)) }) // want `changes &buf through io.NopCloser`
+	})
 	b.Run("generic", func(b *testing.B) {
 		inParallel(b, func() { tally.Add("a") }) // want `changes tally through Tally.Add`
 	})

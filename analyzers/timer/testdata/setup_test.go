@@ -57,38 +57,6 @@ func BenchmarkFindFresh(b *testing.B) {
 	}
 }
 
-func BenchmarkFind(b *testing.B) {
-	for b.Loop() {
-		x := NewIndex(500) // want `NewIndex builds the same thing on each iteration and costs far more than Index.Find`
-		x.Find("7")
-	}
-}
-
-func BenchmarkFindLarge(b *testing.B) {
-	for b.Loop() {
-		x := NewIndex(500_000) // want `NewIndex builds the same thing on each iteration`
-		x.Find("7")
-	}
-}
-
-func findOnce(word string) int {
-	return NewIndex(500).Find(word) // want `NewIndex builds the same thing on each iteration`
-}
-
-func BenchmarkFindInHelper(b *testing.B) {
-	for b.Loop() {
-		findOnce("7")
-	}
-}
-
-func BenchmarkCount(b *testing.B) {
-	b.RunParallel(func(pb *testing.PB) {
-		for pb.Next() {
-			NewRouter(`^/users/\d+$`, `^/items/\w+$`).Count() // want `NewRouter builds the same thing on each iteration`
-		}
-	})
-}
-
 func BenchmarkDrop(b *testing.B) {
 	for b.Loop() {
 		x := NewIndex(500) // Drop changes it

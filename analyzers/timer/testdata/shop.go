@@ -3,7 +3,6 @@ package shop
 import (
 	"crypto/sha256"
 	"io"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -46,20 +45,6 @@ func (d *Draft) Len() int { return len(d.lines) }
 
 // Quote builds a draft for each use.
 func Quote(n int) int { return NewDraft(n).Len() }
-
-type Router struct{ routes []*regexp.Regexp }
-
-func NewRouter(patterns ...string) *Router {
-	r := new(Router)
-	for _, p := range patterns {
-		r.routes = append(r.routes, regexp.MustCompile(p))
-	}
-	return r
-}
-
-func (r *Router) Count() int { return len(r.routes) }
-
-var routes = NewRouter("^/a$", "^/b$")
 
 func Rank(xs []int) { slices.Sort(xs) }
 

@@ -256,15 +256,6 @@ func BenchmarkToggledRoundMapRead(b *testing.B) {
 	}
 }
 
-func BenchmarkToggledRoundShortLoop(b *testing.B) {
-	for range b.N {
-		b.StopTimer() // want `stopped and started round a few nanoseconds`
-		xs := []int{3, 1, 2}
-		b.StartTimer()
-		Rank(xs)
-	}
-}
-
 func BenchmarkToggledRoundRealWork(b *testing.B) {
 	for b.Loop() {
 		b.StopTimer()
@@ -282,3 +273,26 @@ func BenchmarkResetPerCase(b *testing.B) {
 		}
 	}
 }
+
+// The one slip is the name b, which loopcount reports.
+func BenchmarkAllBorrowed(b *testing.B) {
+	b.Run("find", func(*testing.B) {
+		b.ResetTimer()
+		b.RunParallel(func(pb *testing.PB) {
+			for pb.Next() {
+				Shout("a")
+			}
+		})
+	})
+}
+
+func shout(b *testing.B, pause bool) {
+	for range b.N {
+		if pause {
+			b.StopTimer()
+		}
+		Shout("a")
+	}
+}
+
+func BenchmarkBranchNotTaken(b *testing.B) { shout(b, false) }

@@ -2,18 +2,20 @@
 package check
 
 import (
-	"fmt"
 	"go/ast"
-	"go/token"
 	"go/types"
 	"slices"
 	"strings"
 
 	"golang.org/x/tools/go/analysis"
+	"golang.org/x/tools/go/ssa"
 
 	"github.com/perfvet/perfvet/internal/fault"
+	"github.com/perfvet/perfvet/internal/lint/effect"
+	"github.com/perfvet/perfvet/internal/lint/facts"
 	"github.com/perfvet/perfvet/internal/lint/model"
-	"github.com/perfvet/perfvet/internal/lint/source"
+	"github.com/perfvet/perfvet/internal/lint/note"
+	"github.com/perfvet/perfvet/internal/lint/suite"
 )
 
 // Doc returns the help text in a check's doc.go: the package comment from the
@@ -24,16 +26,13 @@ func Doc(file, name string) string {
 	return strings.NewReplacer("\n// ", "\n", "\n//", "\n").Replace(comment)
 }
 
-// Requires returns what [New] needs, and more.
-func Requires(more ...*analysis.Analyzer) []*analysis.Analyzer {
-	return append([]*analysis.Analyzer{model.Analyzer, source.Analyzer}, more...)
-}
-
-// A Pass is an analysis pass with the package's benchmarks and source.
+// A Pass is an analysis pass with the package's benchmarks, and the facts about what they call.
 type Pass struct {
 	*analysis.Pass
 	*model.Model
-	Source *source.Index
+	Suite   *suite.Suite
+	SSA     *ssa.Package // of the test files
+	Effects *effect.Index
 
 	reported map[reported]bool
 }
@@ -43,99 +42,110 @@ type reported struct {
 	at  ast.Node
 }
 
+// Requires returns the analyzers that [New] needs.
+func Requires() []*analysis.Analyzer { return []*analysis.Analyzer{model.Analyzer, suite.Analyzer} }
+
 // New extends the pass of an analyzer that has [Requires].
 func New(pass *analysis.Pass) *Pass {
-	return &Pass{
+	p := &Pass{
 		Pass:     pass,
 		Model:    pass.ResultOf[model.Analyzer].(*model.Model),
-		Source:   pass.ResultOf[source.Analyzer].(*source.Index),
+		Suite:    pass.ResultOf[suite.Analyzer].(*suite.Suite),
 		reported: map[reported]bool{},
 	}
-}
-
-// A Fault is a finding that is yet to be reported.
-type Fault struct {
-	at ast.Node
-	analysis.Diagnostic
-}
-
-// Faultf returns a fault of the code at n.
-func Faultf(n ast.Node, format string, args ...any) *Fault {
-	return &Fault{n, analysis.Diagnostic{Pos: n.Pos(), Message: fmt.Sprintf(format, args...)}}
-}
-
-// Because adds a witness to f, and returns f.
-func (f *Fault) Because(pos token.Pos, format string, args ...any) *Fault {
-	if pos.IsValid() {
-		f.Related = append(f.Related, analysis.RelatedInformation{Pos: pos, Message: fmt.Sprintf(format, args...)})
-	}
-	return f
-}
-
-// Fix offers to replace the code from pos to end with text, and returns f.
-func (f *Fault) Fix(title string, pos, end token.Pos, text string) *Fault {
-	f.SuggestedFixes = append(f.SuggestedFixes, analysis.SuggestedFix{
-		Message:   title,
-		TextEdits: []analysis.TextEdit{{Pos: pos, End: end, NewText: []byte(text)}},
+	p.Effects = effect.NewIndex(pass.TypesInfo, func(fn *types.Func) *effect.Func {
+		if f := p.Suite.Func(facts.FuncID(fn)); f != nil {
+			return f.Effect
+		}
+		return nil
 	})
-	return f
+	for _, tests := range p.Suite.Tests {
+		if tests.Path == pass.Pkg.Path() {
+			p.SSA = tests.SSA()
+		}
+	}
+	return p
 }
 
-// Flag reports the first fault that the rules find in subject, a part of b.
-// Sub-benchmarks that share the faulty code get one finding between them.
-func Flag[T any](p *Pass, b *model.Benchmark, subject T, rules ...func(*Pass, T) *Fault) {
-	for _, rule := range rules {
-		f := rule(p, subject)
-		if f == nil {
-			continue
-		}
-		if key := (reported{b.Decl, f.at}); !p.reported[key] {
-			p.reported[key] = true
-			b.Report(p.Pass, f.Diagnostic)
-		}
-		return
+// Named returns b as its name is judged. timed names the function in question, or is "".
+func (p *Pass) Named(b *model.Benchmark, timed string) fault.Benchmark {
+	named := fault.Benchmark{Name: b.Name, Timed: timed}
+	for other := range p.All() {
+		named.Siblings = append(named.Siblings, other.Name)
+	}
+	// The package's internal and external tests are passes of their own.
+	for f := range p.Suite.Entries("Benchmark") {
+		named.Siblings = append(named.Siblings, f.ID.Name())
+	}
+	return named
+}
+
+// Analyzer returns a check that calls judge for each benchmark and
+// sub-benchmark. doc is the text of its doc.go.
+func Analyzer(name, doc string, judge func(*Pass, *model.Benchmark)) *analysis.Analyzer {
+	return &analysis.Analyzer{
+		Name:     name,
+		Doc:      Doc(doc, name),
+		Requires: Requires(),
+		Run: func(pass *analysis.Pass) (any, error) {
+			p := New(pass)
+			for b := range p.All() {
+				if p.judges(b) {
+					judge(p, b)
+				}
+			}
+			return nil, nil
+		},
 	}
 }
 
-// Production reports whether fn is code under test: a function outside test
-// files, in the package that is tested.
-func (p *Pass) Production(fn *types.Func) bool {
-	return fn != nil && fn.Pkg() != nil && !p.InTest(fn.Pos()) && fn.Pkg().Path() == strings.TrimSuffix(p.Pkg.Path(), "_test")
+// judges reports whether there is anything of b to judge, and notes what is out of sight.
+func (p *Pass) judges(b *model.Benchmark) bool {
+	isScenario := slices.ContainsFunc(p.Scenarios, func(s *model.Benchmark) bool { return s.Decl == b.Decl })
+	switch {
+	case b.Generated:
+		note.Excused(p.Pass, b.Name, "it is generated")
+		return false
+	case b.Frame == nil:
+		note.GaveUp(p.Pass, b.Name, "the function that b.Run is given could not be found")
+		return false
+	case len(b.Loops)+len(b.Subs) == 0 && !isScenario:
+		note.GaveUp(p.Pass, b.Name, "no loop over b.N, b.Loop or pb.Next was found in the test code")
+	}
+	return true
 }
 
-// Name returns fn's name as a reader would write it: Parse, Set.Match or json.Marshal.
-func (p *Pass) Name(fn *types.Func) string {
-	if recv := fn.Signature().Recv(); recv != nil {
-		if name := source.TypeName(recv.Type()); name != "" {
-			return name[strings.LastIndex(name, ".")+1:] + "." + fn.Name()
-		}
-	} else if fn.Pkg() != nil && fn.Pkg() != p.Pkg && !p.Production(fn) {
+// Production reports whether fn is code under test: outside test files, and in
+// the package that is tested or elsewhere in its module.
+func (p *Pass) Production(fn *types.Func) bool {
+	if fn == nil || fn.Pkg() == nil || p.InTest(fn.Pos()) {
+		return false
+	}
+	return fn.Pkg().Path() == p.Suite.Path || p.Suite.Func(facts.FuncID(fn)) != nil
+}
+
+// Callee returns the name of what c calls, as a reader would write it: Parse, Set.Match or json.Marshal.
+func (p *Pass) Callee(c *model.Call) string {
+	fn := p.Concrete(c)
+	switch {
+	case fn == nil:
+		return types.ExprString(c.Expr.Fun)
+	case fn.Signature().Recv() != nil:
+		recv := effect.TypeName(fn.Signature().Recv().Type())
+		return strings.TrimPrefix(recv[strings.LastIndex(recv, ".")+1:]+"."+fn.Name(), ".")
+	case fn.Pkg() != p.Pkg && fn.Pkg().Path() != p.Suite.Path:
 		return fn.Pkg().Name() + "." + fn.Name()
 	}
 	return fn.Name()
 }
 
-// HasMethod reports whether a variable of type t has any of the named exported methods.
-func HasMethod(t types.Type, names ...string) bool {
-	return t != nil && slices.ContainsFunc(names, func(name string) bool {
-		obj, _, _ := types.LookupFieldOrMethod(t, true, nil, name)
-		_, ok := obj.(*types.Func)
-		return ok
-	})
+// NamedFor reports whether b's name holds that of c's callee as whole words,
+// which makes the call the benchmark's subject.
+func NamedFor(b *model.Benchmark, c *model.Call) bool {
+	return c.Callee != nil && Names(b, c.Callee.Name())
 }
 
-// NamedFor reports whether the benchmark's name holds fn's name as whole words.
-func NamedFor(b *model.Benchmark, fn *types.Func) bool {
-	return fn != nil && fault.Says(b.Name, strings.Join(fault.Words(fn.Name()), " "))
+// Names reports whether b's name holds that of a function or package as whole words.
+func Names(b *model.Benchmark, name string) bool {
+	return fault.Says(b.Name, strings.Join(fault.Words(name), " "))
 }
-
-// Calls reports whether b calls any of the named methods of package testing.
-func Calls(b *model.Benchmark, methods ...string) bool {
-	return slices.ContainsFunc(b.Calls, func(c *model.Call) bool { return slices.Contains(methods, c.Testing()) })
-}
-
-// IsWork reports whether c is a call that the model does not follow, outside package testing.
-func IsWork(c *model.Call) bool { return c.Into == nil && c.Testing() == "" }
-
-// Within reports whether pos lies in n.
-func Within(pos token.Pos, n ast.Node) bool { return n.Pos() <= pos && pos < n.End() }

@@ -21,7 +21,6 @@ import (
 	"github.com/perfvet/perfvet/internal/lint/load"
 	"github.com/perfvet/perfvet/internal/lint/note"
 	"github.com/perfvet/perfvet/internal/lint/program"
-	"github.com/perfvet/perfvet/internal/lint/source"
 	"github.com/perfvet/perfvet/internal/lint/suite"
 )
 
@@ -87,9 +86,6 @@ func Run(ctx context.Context, c Config) (*Result, error) {
 	key := []string{m.key()}
 	for _, a := range c.Analyzers {
 		key = append(key, a.Name)
-	}
-	for _, t := range m.graph.Targets {
-		t.Keep = len(t.Variants) == 1 && t.Variants[0].Path != t.Path
 	}
 
 	verdicts := make([]*verdict, len(m.graph.Targets))
@@ -185,13 +181,8 @@ func (l *linter) lint(ctx context.Context, t *load.Target) (*verdict, error) {
 		tests = append(tests, facts.Tests(src))
 	}
 	all, prog := suite.New(l.Code, t.Path, tests...), l.program(ctx, t.Path, runs)
-	var sources []source.Package // an external test sees the source of the package that it tests
-	if t.Kept != nil {
-		sources = append(sources, source.Package{Files: t.Kept.Syntax, Info: t.Kept.Info})
-	}
 	for _, r := range runs {
-		sources = append(sources, source.Package{Files: r.Syntax, Info: r.Info})
-		r.results[program.Analyzer], r.results[source.Analyzer] = prog, source.New(sources...)
+		r.results[program.Analyzer] = prog
 		r.results[suite.Analyzer] = all
 		for _, a := range l.analyzers {
 			if err := r.run(a); err != nil {

@@ -1,169 +1,149 @@
-// Package effect answers questions about what a function does with its inputs,
-// by reading its body and those of its callees.
+// Package effect says what a function does with its inputs, and roughly what it costs.
 //
-// An input is numbered as in [source.Func.Inputs]. Every answer is "no" unless
-// the source, or a table of standard functions, shows otherwise.
+// The facts are plain data, computed from go/ssa one function at a time out of
+// the facts of its callees. A function whose source is not in view is known
+// from a table of standard functions, or else by its signature.
+//
+// A function's inputs are its receiver, its parameters and then its free
+// variables. Its usual path is the code that every call runs unless it fails, or
+// is given next to nothing to work on.
 package effect
 
 import (
-	"go/ast"
-	"go/types"
-	"iter"
-
-	"golang.org/x/tools/go/types/typeutil"
-
-	"github.com/perfvet/perfvet/internal/lint/source"
+	"go/token"
+	"slices"
 )
 
-// maxDepth bounds how far calls are followed, recursive ones included.
-const maxDepth = 4
-
-// input returns fn's source and its input i, unless fn gives that a new value.
-func input(x *source.Index, fn *types.Func, i int) (*source.Func, *types.Var) {
-	src := x.Func(fn)
-	if src == nil || i >= len(src.Inputs()) {
-		return nil, nil
-	}
-	v := src.Inputs()[i]
-	for n := range ast.Preorder(src.Decl.Body) {
-		if assign, ok := n.(*ast.AssignStmt); ok {
-			for _, lhs := range assign.Lhs {
-				if variable(src.Info, lhs) == v {
-					return nil, nil
-				}
-			}
-		}
-	}
-	return src, v
+// A Func holds the facts about one function.
+type Func struct {
+	Uses   []Use
+	Work   []Term  // the cost of the usual path, as a sum
+	Steps  int     // the most instructions that a call runs, if that is only a few; else 0
+	Guards []Guard // the early ways out
+	Inline *Inline // set if the compiler can inline it and then remove its work
+	Lazy   bool    // it only returns a function, such as an iterator
 }
 
-// variable returns the variable or field that e names, or nil.
-func variable(info *types.Info, e ast.Expr) *types.Var {
-	var obj types.Object
-	switch e := ast.Unparen(e).(type) {
-	case *ast.Ident:
-		obj = info.ObjectOf(e)
-	case *ast.SelectorExpr:
-		obj = info.Uses[e.Sel]
-	}
-	if v, ok := obj.(*types.Var); ok {
-		return v.Origin()
+// A Place is memory that a function reaches through an input.
+type Place struct {
+	Input int    // or Elsewhere
+	Field string // the last field on the way, if any; "[]" follows it for an element
+}
+
+// Elsewhere is the input of a place that cannot be traced to one.
+const Elsewhere = -1
+
+// A Use is something that a function may do to a place.
+type Use struct {
+	Kind Kind
+	Place
+	Always bool           // it is on the usual path
+	At     token.Position // zero if the source is not in view
+}
+
+// A Kind is a way to use a place.
+type Kind uint8
+
+// The kinds of use.
+const (
+	Writes Kind = iota // changes it in any way
+
+	// Of a reader or writer.
+	Drains
+	Outputs
+	Rewinds
+
+	// Of a slice.
+	Sorts
+	Appends
+	Shrinks  // cuts elements off it
+	Replaces // assigns it in some other way
+	Fills    // stores new elements in it
+	Moves    // stores its own elements elsewhere in it
+	Compares // orders its elements
+	Extends  // returns it with more appended
+	Sizes    // gives the list Field, of any object, the length Input
+
+	// Of a store of entries.
+	Deletes
+	Caps   // compares its size with a limit
+	Evicts // drops an old entry to make room for a new one
+
+	// Of no particular place.
+	Synchronises // uses a lock, a channel or an atomic variable
+	Locks
+	Unlocks
+	Buffers // returns a writer that keeps work for Close or Flush
+)
+
+// A Term is Units of work for each combination of the elements of Of, whose
+// places are lists or numbers. A unit is about a nanosecond, at the least.
+type Term struct {
+	Units float64
+	Of    []Place
+	At    token.Position
+}
+
+// A Degree says how work grows with a size.
+type Degree int
+
+// The degrees. Work that grows more slowly than linearly counts as constant.
+const (
+	Constant Degree = iota
+	Linear
+	Superlinear
+)
+
+// Find returns a use of f's input i that is of one of kinds, or nil.
+func (f *Func) Find(i int, kinds ...Kind) *Use {
+	return f.find(func(u Use) bool { return u.Input == i && slices.Contains(kinds, u.Kind) })
+}
+
+// Always is [Func.Find] for the usual path alone.
+func (f *Func) Always(i int, kinds ...Kind) *Use {
+	return f.find(func(u Use) bool { return u.Always && u.Input == i && slices.Contains(kinds, u.Kind) })
+}
+
+// Anywhere is [Func.Find] for any place.
+func (f *Func) Anywhere(kinds ...Kind) *Use {
+	return f.find(func(u Use) bool { return slices.Contains(kinds, u.Kind) })
+}
+
+func (f *Func) find(match func(Use) bool) *Use {
+	if i := slices.IndexFunc(f.Uses, match); i >= 0 {
+		return &f.Uses[i]
 	}
 	return nil
 }
 
-// root returns the variable that e is reached from, and whether the way passes
-// through a pointer, slice or map, so that a store to e is seen by the caller.
-func root(info *types.Info, e ast.Expr) (v *types.Var, indirect bool) {
-	for {
-		switch x := ast.Unparen(e).(type) {
-		case *ast.SelectorExpr:
-			sel := info.Selections[x]
-			if sel == nil {
-				return variable(info, x), indirect
-			}
-			e, indirect = x.X, indirect || sel.Indirect()
-		case *ast.IndexExpr:
-			_, array := info.TypeOf(x.X).Underlying().(*types.Array)
-			e, indirect = x.X, indirect || !array
-		case *ast.StarExpr:
-			e, indirect = x.X, true
-		case *ast.SliceExpr:
-			e = x.X
-		case *ast.UnaryExpr:
-			e = x.X
-		case *ast.CallExpr:
-			if !info.Types[x.Fun].IsType() {
-				return nil, false
-			}
-			if basic, ok := info.TypeOf(x.Args[0]).Underlying().(*types.Basic); ok && basic.Info()&types.IsString != 0 {
-				return nil, false // a copy
-			}
-			e = x.Args[0]
-		default:
-			return variable(info, x), indirect
+// ReadOnly reports whether f certainly changes nothing that outlives the call.
+func (f *Func) ReadOnly() bool { return f.Anywhere(Writes) == nil }
+
+// Growth returns how f's work grows with the size of a place, and where.
+func (f *Func) Growth(of Place) (degree Degree, at token.Position) {
+	if u := f.Always(of.Input, Sorts); u != nil && u.Place == of {
+		return Superlinear, u.At
+	}
+	for _, t := range f.Work {
+		others := slices.DeleteFunc(slices.Clone(t.Of), func(p Place) bool { return p == of })
+		if d := min(Degree(len(t.Of)-len(others)), Superlinear); d > degree {
+			degree, at = d, t.At
 		}
 	}
+	return degree, at
 }
 
-// A handover is a call that passes on something that an input reaches.
-type handover struct {
-	call   *ast.CallExpr
-	callee *types.Func
-	input  int
-}
-
-// handovers yields the calls among nodes that take a part of v.
-func handovers(info *types.Info, nodes iter.Seq[ast.Node], v *types.Var) iter.Seq[handover] {
-	return func(yield func(handover) bool) {
-		for n := range nodes {
-			call, ok := n.(*ast.CallExpr)
-			if !ok {
-				continue
+// Effort returns a lower bound on the units of work in a call of f. The size
+// of an input is its value or its length, or 0 if that is unknown.
+func (f *Func) Effort(size func(input int) float64) (total float64) {
+	for _, t := range f.Work {
+		for _, p := range t.Of {
+			if p.Field != "" {
+				t.Units = 0
 			}
-			callee, _ := typeutil.Callee(info, call).(*types.Func)
-			for i, operand := range source.Operands(info, call) {
-				if r, _ := root(info, operand); r == v && callee != nil && !yield(handover{call, callee.Origin(), i}) {
-					return
-				}
-			}
+			t.Units *= size(p.Input)
 		}
+		total += t.Units
 	}
-}
-
-// always yields the nodes of a body that lie under no if, switch or select, and
-// in no function literal.
-func always(body *ast.BlockStmt) iter.Seq[ast.Node] {
-	return func(yield func(ast.Node) bool) {
-		more := true
-		var visit func(n ast.Node) bool
-		visit = func(n ast.Node) bool {
-			switch n := n.(type) {
-			case nil, *ast.FuncLit, *ast.SwitchStmt, *ast.TypeSwitchStmt, *ast.SelectStmt:
-				return false
-			case *ast.IfStmt:
-				if n.Init != nil {
-					ast.Inspect(n.Init, visit)
-				}
-				ast.Inspect(n.Cond, visit)
-				return false
-			}
-			more = more && yield(n)
-			return more
-		}
-		ast.Inspect(body, visit)
-	}
-}
-
-// builtin returns the name of the built-in function that n calls, and the call.
-func builtin(info *types.Info, n ast.Node) (string, *ast.CallExpr) {
-	if call, ok := n.(*ast.CallExpr); ok {
-		if b, ok := typeutil.Callee(info, call).(*types.Builtin); ok {
-			return b.Name(), call
-		}
-	}
-	return "", nil
-}
-
-// reachable yields fn and the functions with source that it names, each once.
-func reachable(x *source.Index, fn *types.Func) iter.Seq[*source.Func] {
-	return func(yield func(*source.Func) bool) {
-		seen := map[*source.Func]bool{nil: true}
-		for queue := []*source.Func{x.Func(fn)}; len(queue) > 0; queue = queue[1:] {
-			src := queue[0]
-			if seen[src] {
-				continue
-			}
-			if seen[src] = true; !yield(src) {
-				return
-			}
-			for n := range ast.Preorder(src.Decl.Body) {
-				if id, ok := n.(*ast.Ident); ok {
-					if callee, ok := src.Info.Uses[id].(*types.Func); ok {
-						queue = append(queue, x.Func(callee))
-					}
-				}
-			}
-		}
-	}
+	return total
 }

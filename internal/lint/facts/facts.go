@@ -9,6 +9,9 @@ package facts
 import (
 	"go/token"
 	"slices"
+
+	"github.com/perfvet/perfvet/internal/lint/effect"
+	"golang.org/x/tools/go/ssa"
 )
 
 // A Package holds the facts about a package's production files, or about its test files.
@@ -24,7 +27,14 @@ type Package struct {
 	Assigned []ID     // sorted fields and variables that change after they are initialised
 	Linked   []ID     // what directives let the linker, C or an embedded file use or set
 	Mentions []string // sorted identifiers in code that has no facts: other builds, assembly, cgo
+
+	built *ssa.Package
 }
+
+// SSA returns what the facts about test files were made from: the package with
+// only their bodies, and only those free of type errors. It is not stored, and is
+// nil for production.
+func (p *Package) SSA() *ssa.Package { return p.built }
 
 // Mentioned reports whether code of p that has no facts holds the name.
 func (p *Package) Mentioned(name string) bool {
@@ -54,6 +64,8 @@ type Func struct {
 	ByValue         bool     // it is a method of a struct, not of a pointer
 	Params, Results []string // their types as written, without the receiver
 	TypeArgs        []ID     // the named types that it hands to generic code, which may call their methods
+
+	Effect *effect.Func // what it does with its inputs; nil for a literal, or without a body
 
 	Code   []Instr
 	Blocks []Block // none if its body is not at hand

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/perfvet/perfvet/internal/lint/effect"
 	"golang.org/x/tools/go/ssa"
 )
 
@@ -44,15 +45,12 @@ func Production(src Source) *Package { return newSummariser(src, false).summaris
 // Tests returns the facts about the test files of src.
 func Tests(src Source) *Package { return newSummariser(src, true).summarise() }
 
-// TestSSA returns the SSA form of src, in which only the functions of test
-// files have bodies, and only those that are free of type errors.
-func TestSSA(src Source) *ssa.Package { return newSummariser(src, true).build() }
-
 // A summariser gathers the facts about one package.
 type summariser struct {
 	Source
-	pkg  *Package
-	test bool
+	pkg     *Package
+	test    bool
+	effects *effect.Index
 
 	syntaxes map[ast.Node]*syntax // of each function, and each initialiser's expression
 	switches map[types.Object]bool
@@ -83,6 +81,10 @@ func (s *summariser) includes(pos token.Pos) bool {
 
 func (s *summariser) summarise() *Package {
 	built := s.build()
+	s.effects = effect.NewIndex(s.Info, nil)
+	if s.test {
+		s.pkg.built = built
+	}
 	imports := map[string]bool{}
 	for _, file := range s.Files {
 		if !s.includes(file.Pos()) {
@@ -172,7 +174,13 @@ func (s *summariser) function(prog *ssa.Program, file *ast.File, decl *ast.FuncD
 	} else if obj.Name() == "init" {
 		f.ID, f.Init = ID(fmt.Sprintf("%s#%d", f.ID, len(s.pkg.Funcs))), true
 	}
-	s.body(f, prog.FuncValue(obj), s.syntaxes[decl.Body])
+	fn := prog.FuncValue(obj)
+	s.body(f, fn, s.syntaxes[decl.Body])
+	// Of the test files, another package can call only what is exported, and has no use for the tests.
+	takesTester := slices.ContainsFunc(f.Params, func(t string) bool { return strings.HasPrefix(t, "*testing.") })
+	if len(fn.Blocks) > 0 && (!s.test || obj.Exported() && !takesTester) {
+		f.Effect = s.effects.Of(fn)
+	}
 }
 
 func (s *summariser) newFunc(id ID, pos token.Pos) *Func {

@@ -66,11 +66,8 @@ func (g *Graph) declarations(ctx context.Context, p *Package, variants scope) (*
 	}
 	p.types.once.Do(func() {
 		var u *Unit
-		if u, p.types.err = g.check(ctx, p, nil, p.Keep); p.types.err == nil {
+		if u, p.types.err = g.check(ctx, p, nil, false); p.types.err == nil {
 			p.types.pkg = u.Types
-			if p.Keep {
-				p.Kept = u
-			}
 		}
 	})
 	return p.types.pkg, p.types.err

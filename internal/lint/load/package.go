@@ -27,10 +27,6 @@ type Package struct {
 	// Key identifies the contents of the package's files and of all that it imports.
 	Key func() string
 
-	// Keep says to check the bodies too when the package is imported, and to leave them in Kept.
-	Keep bool
-	Kept *Unit
-
 	listed *listing
 	types  struct {
 		once sync.Once

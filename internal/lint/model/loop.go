@@ -4,7 +4,28 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"slices"
 )
+
+// IsN reports whether n is b.N.
+func (m *Model) IsN(n ast.Node) bool {
+	sel, ok := n.(*ast.SelectorExpr)
+	if !ok || sel.Sel.Name != "N" {
+		return false
+	}
+	field := m.Variable(sel)
+	return field != nil && field.Pkg().Path() == "testing" && !IsTesting(m.info.TypeOf(sel.X), "BenchmarkResult")
+}
+
+// Builtin returns the name of the built-in function that n calls, or "".
+func (m *Model) Builtin(n ast.Node) string {
+	if call, ok := n.(*ast.CallExpr); ok {
+		if builtin, ok := m.object(call.Fun).(*types.Builtin); ok {
+			return builtin.Name()
+		}
+	}
+	return ""
+}
 
 // Count reports whether e, written in frame f, is computed from a b.N or is a
 // slice of such a length. It returns the benchmark that b belongs to, if known.
@@ -20,13 +41,11 @@ func (m *Model) count(e ast.Expr, f *Frame, seen map[ast.Expr]bool) (*Benchmark,
 	var from []operand
 	switch e := ast.Unparen(e).(type) {
 	case *ast.SelectorExpr:
-		if v := m.variable(e); v != nil && v.IsField() && v.Name() == "N" && v.Pkg().Path() == "testing" {
-			return m.Owner(e.X, f), !isTesting(m.info.TypeOf(e.X), "BenchmarkResult")
+		if m.IsN(e) {
+			return m.Owner(e.X, f), true
 		}
 	case *ast.Ident:
-		if v := m.variable(e); v != nil {
-			from = m.sources(v, f)
-		}
+		from = m.sources(m.Variable(e), f)
 	case *ast.BinaryExpr:
 		if e.Op != token.REM && e.Op != token.AND {
 			from = []operand{{e.X, f}, {e.Y, f}}
@@ -34,12 +53,11 @@ func (m *Model) count(e ast.Expr, f *Frame, seen map[ast.Expr]bool) (*Benchmark,
 	case *ast.SliceExpr:
 		from = []operand{{e.High, f}}
 	case *ast.CallExpr:
-		_, builtin := m.object(e.Fun).(*types.Builtin)
 		args := e.Args
-		if builtin && m.object(e.Fun).Name() == "make" {
-			args = args[1:min(2, len(args))]
+		if m.Builtin(e) == "make" {
+			args = args[1:min(2, len(args))] // the length
 		}
-		if builtin || m.info.Types[e.Fun].IsType() {
+		if m.Builtin(e) != "" || m.info.Types[e.Fun].IsType() {
 			for _, arg := range args {
 				from = append(from, operand{arg, f})
 			}
@@ -56,7 +74,7 @@ func (m *Model) count(e ast.Expr, f *Frame, seen map[ast.Expr]bool) (*Benchmark,
 // Owner returns the benchmark whose *testing.B e is, if known.
 func (m *Model) Owner(e ast.Expr, f *Frame) *Benchmark {
 	e, f = m.Resolve(e, f)
-	for v := m.variable(e); f != nil; f = f.outer {
+	for v := m.Variable(e); f != nil; f = f.outer {
 		if b := f.bench[v]; b != nil {
 			return b
 		}
@@ -64,43 +82,33 @@ func (m *Model) Owner(e ast.Expr, f *Frame) *Benchmark {
 	return nil
 }
 
-// asLoop returns stmt as a Loop of b, or nil if it is an ordinary loop.
-func (m *Model) asLoop(stmt ast.Stmt, b *Benchmark, f *Frame) *Loop {
-	l := &Loop{Kind: BN, Benchmark: b, Stmt: stmt, Frame: f, model: m, changed: map[*types.Var]bool{}}
+// asLoop returns the statement s as a Loop of b, or nil if it is an ordinary loop.
+func (m *Model) asLoop(s *Step, b *Benchmark) *Loop {
+	l := &Loop{Step: s, Kind: BN, Benchmark: b, Stmt: s.Node().(ast.Stmt), Outer: s.Loop, model: m, changed: map[*types.Var]bool{}}
 	var bound ast.Expr
-	switch stmt := stmt.(type) {
+	switch stmt := l.Stmt.(type) {
 	case *ast.RangeStmt:
-		l.Body, l.Index, bound = stmt.Body, m.variable(stmt.Key), stmt.X
+		l.Body, l.Index, bound = stmt.Body, m.Variable(stmt.Key), stmt.X
 	case *ast.ForStmt:
 		l.Body, bound = stmt.Body, stmt.Cond
-		switch post := stmt.Post.(type) {
-		case *ast.IncDecStmt:
-			l.Index = m.variable(post.X)
-		case *ast.AssignStmt:
-			l.Index = m.variable(post.Lhs[0])
-		}
-		if bound == nil {
-			return nil
-		}
-		for n := range ast.Preorder(bound) {
-			sel, ok := n.(*ast.SelectorExpr)
-			if !ok {
-				continue
-			}
-			if fn, ok := m.object(sel).(*types.Func); ok {
-				switch fn.FullName() {
-				case "(*testing.B).Loop":
-					owner := m.Owner(sel.X, f)
-					l.Kind, l.Borrowed = BLoop, owner != nil && owner != b
-					return l
-				case "(*testing.PB).Next":
-					l.Kind = Parallel
-					return l
-				}
-			}
+		if places := m.Places(stmt.Post); len(places) > 0 {
+			l.Index = m.Variable(places[0])
 		}
 	}
-	owner, ok := m.Count(bound, f)
+	if bound == nil {
+		return nil
+	}
+	owner, ok := m.Count(bound, s.Frame)
+	for c := range s.Cursor.Child(bound).Preorder((*ast.SelectorExpr)(nil)) {
+		sel := c.Node().(*ast.SelectorExpr)
+		switch fn, _ := m.object(sel).(*types.Func); {
+		case fn == nil:
+		case fn.FullName() == "(*testing.B).Loop":
+			l.Kind, owner, ok = BLoop, m.Owner(sel.X, s.Frame), true
+		case fn.FullName() == "(*testing.PB).Next":
+			l.Kind, owner, ok = Parallel, nil, true
+		}
+	}
 	if !ok {
 		return nil
 	}
@@ -108,78 +116,68 @@ func (m *Model) asLoop(stmt ast.Stmt, b *Benchmark, f *Frame) *Loop {
 	return l
 }
 
+// Places returns what n assigns, or else the slice or map whose elements it changes.
+func (m *Model) Places(n ast.Node) []ast.Expr {
+	switch n := n.(type) {
+	case *ast.AssignStmt:
+		return slices.DeleteFunc(slices.Clone(n.Lhs), func(e ast.Expr) bool {
+			id, ok := e.(*ast.Ident)
+			return ok && m.info.Uses[id] == nil // blank, or declared here
+		})
+	case *ast.IncDecStmt:
+		return []ast.Expr{n.X}
+	}
+	switch m.Builtin(n) {
+	case "clear", "copy", "delete":
+		return n.(*ast.CallExpr).Args[:1]
+	}
+	return nil
+}
+
 // Changes reports whether the test code of an iteration assigns v or a part of
 // it, or takes its address. What production code does to v is not considered.
 func (l *Loop) Changes(v *types.Var) bool { return l.changed[v] }
 
-// Invariant reports whether e, written in frame f, is the same expression of
-// the same values on every iteration, in the sense of [Loop.Changes]. A call
-// is never invariant.
+// Declares reports whether each iteration has its own v.
+func (l *Loop) Declares(v *types.Var) bool {
+	return Within(v.Pos(), l.Stmt) || slices.ContainsFunc(l.Calls, func(c *Call) bool { return c.Into != nil && Within(v.Pos(), c.Into.Node) })
+}
+
+// Within reports whether pos lies in n.
+func Within(pos token.Pos, n ast.Node) bool { return n.Pos() <= pos && pos < n.End() }
+
+// Invariant reports whether e, written in frame f, has the same value on every
+// iteration. What a call returns does not, nor what production can change.
 func (l *Loop) Invariant(e ast.Expr, f *Frame) bool { return l.invariant(e, f, maxHops) }
 
 func (l *Loop) invariant(e ast.Expr, f *Frame, hops int) bool {
 	m := l.model
-	for n := range ast.Preorder(e) {
-		switch n := n.(type) {
-		case *ast.CallExpr:
-			builtin, _ := m.object(n.Fun).(*types.Builtin)
-			pure := builtin != nil && builtin.Name() != "make" && builtin.Name() != "new" && builtin.Name() != "append"
-			if !pure && !m.info.Types[n.Fun].IsType() {
-				return false
-			}
-		case *ast.UnaryExpr:
-			if n.Op == token.ARROW {
-				return false
-			}
-		case *ast.Ident:
-			v := m.variable(n)
-			if v == nil || v.IsField() {
-				continue
-			}
-			if l.changed[v] {
-				return false
-			}
-			if !l.declares(v, f) {
-				continue
-			}
-			def, frame := m.Resolve(n, f)
-			if def == ast.Expr(n) || hops == 0 || !l.invariant(def, frame, hops-1) {
-				return false
-			}
+	same := func(e ast.Expr) bool { return l.invariant(e, f, hops) }
+	if tv := m.info.Types[e]; tv.Value != nil || tv.IsNil() {
+		return true
+	}
+	switch e := ast.Unparen(e).(type) {
+	case *ast.BinaryExpr:
+		return same(e.X) && same(e.Y)
+	case *ast.UnaryExpr:
+		return e.Op != token.ARROW && same(e.X)
+	case *ast.SelectorExpr:
+		return m.Ranged(m.Variable(e.X)) != nil && same(e.X) // a table's row
+	case *ast.CallExpr:
+		if m.Builtin(e) != "len" {
+			return m.info.Types[e.Fun].IsType() && same(e.Args[0])
 		}
-	}
-	return true
-}
-
-// declares reports whether each iteration has its own v, as seen from frame f.
-func (l *Loop) declares(v *types.Var, f *Frame) bool {
-	within := func(n ast.Node) bool { return n.Pos() <= v.Pos() && v.Pos() < n.End() }
-	found := false
-	for ; f != nil && f != l.Frame; f = f.Caller {
-		found = found || within(f.Node)
-	}
-	return f != nil && found || within(l.Body)
-}
-
-// Root returns the variable that e is a part of, such as x in &x.f[i], or nil.
-func (m *Model) Root(e ast.Expr) *types.Var {
-	for {
-		switch x := ast.Unparen(e).(type) {
-		case *ast.SelectorExpr:
-			if v := m.variable(x); v != nil && !v.IsField() {
-				return v
-			}
-			e = x.X
-		case *ast.IndexExpr:
-			e = x.X
-		case *ast.SliceExpr:
-			e = x.X
-		case *ast.StarExpr:
-			e = x.X
-		case *ast.UnaryExpr:
-			e = x.X
-		default:
-			return m.variable(x)
+		switch m.info.TypeOf(e.Args[0]).Underlying().(type) {
+		case *types.Slice, *types.Basic:
+			return same(e.Args[0])
 		}
+	case *ast.Ident:
+		v := m.Variable(e)
+		if v == nil || l.changed[v] || !m.InTest(v.Pos()) {
+			return false
+		}
+		def, frame := m.Given(v, f)
+		return !l.Declares(v) || def != nil && hops > 0 && l.invariant(def, frame, hops-1)
 	}
+	return false
 }

@@ -1,9 +1,8 @@
 // Package model describes the benchmarks of one package: their sub-benchmarks,
-// their loops, and which calls run with the timer on. Every check reads it.
+// their loops, and which of their steps run with the timer on.
 //
 // The model follows the package's test code through helpers, closures, tables
-// of functions, method values and aliases. It stops at production code, which
-// package summary describes.
+// of functions, method values and aliases. It stops at production code.
 package model
 
 import (
@@ -16,6 +15,7 @@ import (
 	"strings"
 
 	"golang.org/x/tools/go/analysis"
+	"golang.org/x/tools/go/ast/inspector"
 )
 
 // Analyzer computes the [*Model] of a package. It reports nothing.
@@ -35,8 +35,9 @@ type Model struct {
 
 	fset  *token.FileSet
 	info  *types.Info
+	funcs map[ast.Node]inspector.Cursor // declarations and literals
 	decls map[*types.Func]*ast.FuncDecl
-	defs  map[*types.Var]*definition
+	defs  map[*types.Var]definition
 }
 
 // A Benchmark is a top-level benchmark or one b.Run call. A b.Run call in a
@@ -48,12 +49,14 @@ type Benchmark struct {
 	Frame  *Frame        // the function that receives b; nil if it could not be found
 	Parent *Benchmark
 	Subs   []*Benchmark
-	Loops  []*Loop // timed or not, in order of execution
-	Calls  []*Call // in order of execution, without those of Subs
 
-	// Opaque says that b reaches code that the model cannot follow, which may
-	// hold further loops or work the timer.
-	Opaque bool
+	// These are in order of execution, and leave out what Subs do.
+	Loops []*Loop // timed or not
+	Steps []*Step
+	Calls []*Call
+
+	Generated bool // its file is marked "Code generated ... DO NOT EDIT."
+	Opaque    bool // b reaches code that cannot be followed, which may hold loops or work the timer
 }
 
 // A LoopKind says how a loop learns its number of iterations.
@@ -68,15 +71,16 @@ const (
 
 // A Loop is a loop whose number of iterations the testing package chooses.
 type Loop struct {
+	*Step // the statement, as the loop begins
+
 	Kind      LoopKind
 	Benchmark *Benchmark
 	Stmt      ast.Stmt // *ast.ForStmt or *ast.RangeStmt
 	Body      *ast.BlockStmt
-	Frame     *Frame
 	Index     *types.Var // the counter or range key, if any
 	Outer     *Loop      // the Loop that holds this one, if any
-	Worker    *Frame     // the function given to RunParallel, if the loop is inside one
-	Calls     []*Call    // those of one iteration, in order
+	Steps     []*Step    // those of one iteration, in order
+	Calls     []*Call    // likewise
 
 	Borrowed bool // the count is the b.N of an enclosing benchmark
 	Running  bool // the timer is on when the loop begins
@@ -86,30 +90,50 @@ type Loop struct {
 	changed map[*types.Var]bool
 }
 
-// A Call is a call made by test code. Conversions and built-ins are not calls.
+// A Step is a piece of test code as one benchmark reaches it: a statement, a
+// call, a receive or a use of b.N.
+type Step struct {
+	Cursor inspector.Cursor
+	Order  int // its index among the benchmark's steps
+	Frame  *Frame
+	Loop   *Loop  // the innermost Loop that holds it, if any
+	Repeat *Step  // the innermost loop statement of any sort that holds it, if any
+	Worker *Frame // the function given to RunParallel, if it is inside one
+	Tests  []Test // the branches that lead to it from the start of Loop, or of the benchmark
+
+	Timed       bool // the timer is on, and is not reset afterwards
+	Conditional bool // it has Tests and, in a Loop, they may differ between iterations
+	Deferred    bool // it is reached by defer or go
+}
+
+// A Test is a branch of an if, switch or select statement.
+type Test struct {
+	Branch inspector.Cursor // the block or clause
+	On     []ast.Expr       // what decides it; nil in a select or a type switch
+	Frame  *Frame
+}
+
+// A Call is a step that calls a function. Conversions and built-ins do not.
 type Call struct {
-	Expr  *ast.CallExpr
-	Frame *Frame
-	Loop  *Loop // the innermost Loop that holds the call, if any
+	*Step
+	Expr *ast.CallExpr
 
 	// Callee is the generic origin of the function or interface method called.
 	// It is nil for a function literal and for an unknown function value. A call
 	// through a table appears once for each function in the table.
-	Callee *types.Func
-	// Into is the frame of the callee if that is test code. Its calls follow.
-	Into *Frame
-
-	Timed       bool // the timer is on, and is not reset afterwards
-	Conditional bool // under an if, switch or select within Loop, or within the benchmark
-	Deferred    bool // made by defer or go
+	Callee   *types.Func
+	Operands []ast.Expr // the receiver of a method or method value, then the arguments
+	Into     *Frame     // the callee's frame, if it is test code; its steps follow
 }
 
 // A Frame is one activation of a function of the test code.
 type Frame struct {
-	Node   ast.Node // *ast.FuncDecl or *ast.FuncLit
-	Body   *ast.BlockStmt
-	Call   *ast.CallExpr // nil for a top-level benchmark
-	Caller *Frame
+	Node     ast.Node // *ast.FuncDecl or *ast.FuncLit
+	Body     *ast.BlockStmt
+	Cursor   inspector.Cursor // of Body
+	Call     *ast.CallExpr    // nil for a top-level benchmark
+	Caller   *Frame
+	Callback bool // Call hands it to other code, which is taken to call it once
 
 	outer *Frame // where a function literal was written
 	args  map[*types.Var]operand
@@ -121,32 +145,25 @@ func New(fset *token.FileSet, files []*ast.File, info *types.Info) *Model {
 	m := &Model{
 		fset:  fset,
 		info:  info,
+		funcs: map[ast.Node]inspector.Cursor{},
 		decls: map[*types.Func]*ast.FuncDecl{},
-		defs:  map[*types.Var]*definition{},
+		defs:  map[*types.Var]definition{},
 	}
-	var tests []*ast.FuncDecl
-	for _, file := range files {
-		isTest := m.InTest(file.Pos())
-		if isTest {
-			m.indexDefinitions(file)
-		}
-		for _, d := range file.Decls {
-			decl, ok := d.(*ast.FuncDecl)
-			if !ok || decl.Body == nil {
-				continue
-			}
-			if fn, ok := info.Defs[decl.Name].(*types.Func); ok {
-				m.decls[fn] = decl
-			}
-			if isTest && decl.Recv == nil {
-				tests = append(tests, decl)
-			}
-		}
-	}
-	for _, decl := range tests {
+	// Outside test files, only a helper that takes a *testing.B is followed.
+	files = slices.DeleteFunc(slices.Clone(files), func(f *ast.File) bool {
+		isTesting := func(spec *ast.ImportSpec) bool { return spec.Path.Value == `"testing"` }
+		return !m.InTest(f.Pos()) && !slices.ContainsFunc(f.Imports, isTesting)
+	})
+	root := inspector.New(files).Root()
+	m.index(root)
+	for c := range root.Preorder((*ast.FuncDecl)(nil)) {
+		decl := c.Node().(*ast.FuncDecl)
 		isBenchmark := m.isEntry(decl, "Benchmark", "B")
 		if isBenchmark {
-			m.Benchmarks = append(m.Benchmarks, m.walkBenchmark(decl))
+			b := &Benchmark{Name: decl.Name.Name, Decl: decl, Frame: m.frame(decl)}
+			b.Generated = ast.IsGenerated(c.Parent().Node().(*ast.File))
+			m.walk(b, new(maxCalls))
+			m.Benchmarks = append(m.Benchmarks, b)
 		}
 		if (isBenchmark || m.isEntry(decl, "Test", "T")) && m.runsScenario(decl, map[*ast.FuncDecl]bool{}) {
 			m.Scenarios = append(m.Scenarios, &Benchmark{Name: decl.Name.Name, Decl: decl})
@@ -157,13 +174,16 @@ func New(fset *token.FileSet, files []*ast.File, info *types.Info) *Model {
 
 // All yields every benchmark and sub-benchmark, parents first.
 func (m *Model) All() iter.Seq[*Benchmark] {
-	return func(yield func(*Benchmark) bool) {
-		for _, top := range m.Benchmarks {
-			if !top.visit(yield) {
-				return
-			}
+	return func(yield func(*Benchmark) bool) { visit(m.Benchmarks, yield) }
+}
+
+func visit(benchmarks []*Benchmark, yield func(*Benchmark) bool) bool {
+	for _, b := range benchmarks {
+		if !yield(b) || !visit(b.Subs, yield) {
+			return false
 		}
 	}
+	return true
 }
 
 // TimedLoops yields the timed loops of every benchmark. A loop in a shared
@@ -180,30 +200,21 @@ func (m *Model) TimedLoops() iter.Seq[*Loop] {
 	}
 }
 
-// Decl returns the declaration of fn, if this package holds it and it has a body.
-func (m *Model) Decl(fn *types.Func) *ast.FuncDecl {
-	if fn == nil {
-		return nil
+// Find yields the steps whose node is a T.
+func Find[T ast.Node](steps []*Step) iter.Seq2[T, *Step] {
+	return func(yield func(T, *Step) bool) {
+		for _, s := range steps {
+			if n, ok := s.Node().(T); ok && !yield(n, s) {
+				return
+			}
+		}
 	}
-	return m.decls[fn.Origin()]
 }
 
 // InTest reports whether pos is in a _test.go file.
 func (m *Model) InTest(pos token.Pos) bool {
 	file := m.fset.File(pos)
 	return file != nil && strings.HasSuffix(file.Name(), "_test.go")
-}
-
-func (b *Benchmark) visit(yield func(*Benchmark) bool) bool {
-	if !yield(b) {
-		return false
-	}
-	for _, sub := range b.Subs {
-		if !sub.visit(yield) {
-			return false
-		}
-	}
-	return true
 }
 
 // Pos returns the position of the benchmark's name, or of its b.Run call.
@@ -214,14 +225,6 @@ func (b *Benchmark) Pos() token.Pos {
 	return b.Decl.Name.Pos()
 }
 
-// Siblings returns the other sub-benchmarks of b's parent.
-func (b *Benchmark) Siblings() []*Benchmark {
-	if b.Parent == nil {
-		return nil
-	}
-	return slices.DeleteFunc(slices.Clone(b.Parent.Subs), func(s *Benchmark) bool { return s == b })
-}
-
 // Report reports d as a finding about b. The benchmark's name travels as the
 // diagnostic's category, since d may lie in a shared helper.
 func (b *Benchmark) Report(pass *analysis.Pass, d analysis.Diagnostic) {
@@ -229,6 +232,22 @@ func (b *Benchmark) Report(pass *analysis.Pass, d analysis.Diagnostic) {
 	d.URL = pass.Analyzer.URL
 	pass.Report(d)
 }
+
+// Testing returns the calls that b makes of the named methods of package testing.
+func (b *Benchmark) Testing(methods ...string) []*Call {
+	return slices.DeleteFunc(slices.Clone(b.Calls), func(c *Call) bool { return !slices.Contains(methods, c.Testing()) })
+}
+
+// CallAt returns the call that b's step s is, or nil.
+func (b *Benchmark) CallAt(s *Step) *Call {
+	if i, ok := slices.BinarySearchFunc(b.Calls, s.Order, func(c *Call, order int) int { return c.Order - order }); ok {
+		return b.Calls[i]
+	}
+	return nil
+}
+
+// Node returns the step's syntax.
+func (s *Step) Node() ast.Node { return s.Cursor.Node() }
 
 // Testing returns the name of the method of testing.B, testing.PB or
 // testing.TB that c calls, or "".
@@ -238,3 +257,9 @@ func (c *Call) Testing() string {
 	}
 	return ""
 }
+
+// IsWork reports whether c is a call that the model does not follow, outside package testing.
+func (c *Call) IsWork() bool { return c.Into == nil && c.Testing() == "" }
+
+// HasReceiver reports whether c's first operand is a receiver.
+func (c *Call) HasReceiver() bool { return len(c.Operands) > len(c.Expr.Args) }

@@ -1,9 +1,13 @@
 package model
 
 import (
+	"fmt"
 	"go/ast"
+	"go/constant"
 	"go/types"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -24,15 +28,15 @@ func IsEntryName(name, prefix string) bool {
 
 func (m *Model) isEntry(decl *ast.FuncDecl, prefix, param string) bool {
 	fn, ok := m.info.Defs[decl.Name].(*types.Func)
-	if !ok || !IsEntryName(fn.Name(), prefix) {
+	if !ok || decl.Recv != nil || decl.Body == nil || !m.InTest(decl.Pos()) || !IsEntryName(fn.Name(), prefix) {
 		return false
 	}
 	params := fn.Signature().Params()
-	return params.Len() == 1 && isTesting(params.At(0).Type(), param)
+	return params.Len() == 1 && IsTesting(params.At(0).Type(), param)
 }
 
-// isTesting reports whether t is the named type of package testing, or points to it.
-func isTesting(t types.Type, name string) bool {
+// IsTesting reports whether t is the named type of package testing, or points to it.
+func IsTesting(t types.Type, name string) bool {
 	if ptr, ok := types.Unalias(t).(*types.Pointer); ok {
 		t = ptr.Elem()
 	}
@@ -46,19 +50,63 @@ func (m *Model) runsScenario(decl *ast.FuncDecl, seen map[*ast.FuncDecl]bool) bo
 		return false
 	}
 	seen[decl] = true
-	for n := range ast.Preorder(decl.Body) {
-		call, ok := n.(*ast.CallExpr)
-		if !ok {
-			continue
-		}
-		fn := typeutil.StaticCallee(m.info, call)
-		if fn == nil || fn.Pkg() == nil {
-			continue
-		}
-		measures := fn.Pkg().Path() == Perftest && slices.Contains([]string{"Run", "Compare", "Scale"}, fn.Name())
-		if measures || m.runsScenario(m.Decl(fn), seen) {
+	for c := range m.funcs[decl].Preorder((*ast.CallExpr)(nil)) {
+		fn := typeutil.StaticCallee(m.info, c.Node().(*ast.CallExpr))
+		measures := inPerftest(fn) && slices.Contains([]string{"Run", "Compare", "Scale"}, fn.Name())
+		if measures || m.runsScenario(m.decls[fn], seen) {
 			return true
 		}
 	}
 	return false
 }
+
+func inPerftest(fn *types.Func) bool {
+	return fn != nil && fn.Pkg() != nil && fn.Pkg().Path() == Perftest
+}
+
+// subName returns the name that package testing gives the next sub-benchmark
+// of b: it rewrites what cannot be printed, and numbers namesakes.
+func (b *Benchmark) subName(given string) string {
+	base := b.Name + "/"
+	for _, r := range given {
+		switch {
+		case unicode.IsSpace(r):
+			base += "_"
+		case !strconv.IsPrint(r):
+			base += strings.Trim(strconv.QuoteRune(r), "'")
+		default:
+			base += string(r)
+		}
+	}
+	name := base
+	if given == "" {
+		name += "#00"
+	}
+	// Names that are not constant may well differ.
+	for n := 1; !strings.Contains(given, "*") && slices.ContainsFunc(b.Subs, func(s *Benchmark) bool { return s.Name == name }); n++ {
+		name = fmt.Sprintf("%s#%02d", base, n)
+	}
+	return name
+}
+
+// text returns the string e, with * for each part that is not constant.
+func (m *Model) text(e ast.Expr, f *Frame, hops int) string {
+	if v := m.Constant(e, f); v != nil && v.Kind() == constant.String {
+		return constant.StringVal(v)
+	}
+	if hops == 0 {
+		return "*"
+	}
+	e, f = m.Resolve(e, f)
+	switch e := e.(type) {
+	case *ast.BinaryExpr:
+		return m.text(e.X, f, hops-1) + m.text(e.Y, f, hops-1)
+	case *ast.CallExpr:
+		if fn := typeutil.StaticCallee(m.info, e); fn != nil && fn.FullName() == "fmt.Sprintf" {
+			return formatVerb.ReplaceAllString(m.text(e.Args[0], f, hops-1), "*")
+		}
+	}
+	return "*"
+}
+
+var formatVerb = regexp.MustCompile(`%[^a-zA-Z%]*[a-zA-Z]`)

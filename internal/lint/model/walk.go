@@ -5,35 +5,25 @@ import (
 	"go/constant"
 	"go/token"
 	"go/types"
-	"regexp"
 	"slices"
 	"strings"
 
-	"golang.org/x/tools/go/types/typeutil"
+	"golang.org/x/tools/go/ast/edge"
+	"golang.org/x/tools/go/ast/inspector"
 )
 
 // maxCalls bounds the calls followed from one top-level benchmark, because
 // helpers that call helpers multiply.
 const maxCalls = 20000
 
-// A walker follows one benchmark in order of execution.
+// A walker follows one benchmark in order of execution. It is passed by value,
+// so what a method sets holds only for the code under it.
 type walker struct {
 	*Model
 	bench  *Benchmark
 	budget *int
 	timing *bool // whether the timer is on
-
-	frame       *Frame
-	loop        *Loop
-	worker      *Frame
-	conditional bool
-	deferred    bool
-}
-
-func (m *Model) walkBenchmark(decl *ast.FuncDecl) *Benchmark {
-	b := &Benchmark{Name: decl.Name.Name, Decl: decl, Frame: &Frame{Node: decl, Body: decl.Body}}
-	m.walk(b, new(maxCalls))
-	return b
+	at     Step  // what the steps at this point have in common
 }
 
 func (m *Model) walk(b *Benchmark, budget *int) {
@@ -41,149 +31,200 @@ func (m *Model) walk(b *Benchmark, budget *int) {
 		b.Opaque = true
 		return
 	}
-	b.Frame.bench = map[*types.Var]*Benchmark{benchParam(m.signature(b.Frame)): b}
-	walker{Model: m, bench: b, budget: budget, timing: new(true), frame: b.Frame}.node(b.Frame.Body)
+	b.Frame.bench = map[*types.Var]*Benchmark{m.Param(b.Frame): b}
+	walker{m, b, budget, new(true), Step{Frame: b.Frame}}.visit(b.Frame.Cursor)
 }
 
-func (w walker) node(root ast.Node) {
-	if root == nil {
+func (w walker) visit(c inspector.Cursor) {
+	switch c.ParentEdgeKind() {
+	case edge.IfStmt_Body, edge.IfStmt_Else, edge.CaseClause_Body, edge.CommClause_Body:
+		w.branch(c)
+	default:
+		w.node(c)
+	}
+}
+
+func (w walker) children(c inspector.Cursor) {
+	for child := range c.Children() {
+		w.visit(child)
+	}
+}
+
+func (w walker) node(c inspector.Cursor) {
+	switch n := c.Node().(type) {
+	case *ast.FuncLit:
+		return // walked where it is called
+	case *ast.CallExpr:
+		w.children(c)
+		w.call(c, n)
 		return
-	}
-	ast.Inspect(root, func(n ast.Node) bool {
-		switch n := n.(type) {
-		case *ast.FuncLit:
-			// Walked where it is called.
-		case *ast.CallExpr:
-			w.call(n)
-		case *ast.DeferStmt:
-			w.later(n.Call)
-		case *ast.GoStmt:
-			w.later(n.Call)
-		case *ast.IfStmt:
-			w.node(n.Init)
-			w.node(n.Cond)
-			w.branch(n.Body)
-			w.branch(n.Else)
-		case *ast.CaseClause:
-			for _, e := range n.List {
-				w.node(e)
-			}
-			w.branch(&ast.BlockStmt{List: n.Body})
-		case *ast.CommClause:
-			w.node(n.Comm)
-			w.branch(&ast.BlockStmt{List: n.Body})
-		case *ast.ForStmt:
-			w.node(n.Init)
-			w.repeat(n, nil, n.Cond, n.Body, n.Post)
-		case *ast.RangeStmt:
-			w.node(n.X)
-			w.repeat(n, []ast.Expr{n.Key, n.Value}, n.Body)
-		default:
-			w.noteChanges(n)
-			return true
-		}
-		return false
-	})
-}
-
-func (w walker) branch(n ast.Node) {
-	w.conditional = true
-	w.node(n)
-}
-
-// later walks a deferred call, which leaves the timer as it is for now.
-func (w walker) later(call *ast.CallExpr) {
-	w.deferred, w.timing = true, new(*w.timing)
-	w.call(call)
-}
-
-func (w walker) repeat(stmt ast.Stmt, vars []ast.Expr, parts ...ast.Node) {
-	l := w.asLoop(stmt, w.bench, w.frame)
-	if l != nil {
-		l.Outer, l.Worker, l.Running = w.loop, w.worker, *w.timing
-		if l.Kind == BLoop {
-			w.reset()
-			parts = parts[1:]
-		}
-		l.Timed = *w.timing
-		w.bench.Loops = append(w.bench.Loops, l)
-		w.loop, w.conditional = l, false
-	}
-	w.change(vars...)
-	for _, part := range parts {
-		w.node(part)
-	}
-	if l != nil && l.Kind == BLoop {
-		*w.timing = false
-	}
-}
-
-func (w walker) noteChanges(n ast.Node) {
-	switch n := n.(type) {
-	case *ast.AssignStmt:
-		for _, lhs := range n.Lhs {
-			if id, ok := lhs.(*ast.Ident); !ok || w.info.Defs[id] == nil {
-				w.change(lhs)
-			}
-		}
-	case *ast.IncDecStmt:
-		w.change(n.X)
+	case *ast.ForStmt, *ast.RangeStmt:
+		w.repeat(w.step(c))
+		return
+	case *ast.DeferStmt, *ast.GoStmt:
+		w.step(c)
+		w.at.Deferred, w.timing = true, new(*w.timing) // it leaves the timer as it is for now
 	case *ast.UnaryExpr:
 		if n.Op == token.AND {
 			w.change(n.X)
+		} else if n.Op == token.ARROW {
+			w.step(c)
 		}
+	case *ast.SelectorExpr:
+		if w.IsN(n) {
+			w.step(c)
+		}
+	case ast.Stmt:
+		w.step(c)
 	}
+	w.children(c)
+}
+
+// step records the node at c.
+func (w walker) step(c inspector.Cursor) *Step {
+	s := new(w.at)
+	s.Cursor, s.Order, s.Timed, s.Conditional = c, len(w.bench.Steps), *w.timing, len(s.Tests) > 0
+	w.bench.Steps = append(w.bench.Steps, s)
+	for l := s.Loop; l != nil; l = l.Outer {
+		l.Steps = append(l.Steps, s)
+	}
+	w.change(w.Places(c.Node())...)
+	return s
 }
 
 func (w walker) change(places ...ast.Expr) {
 	for _, e := range places {
-		if v := w.Root(e); v != nil {
-			for l := w.loop; l != nil; l = l.Outer {
-				l.changed[v] = true
+		for l := w.at.Loop; l != nil; l = l.Outer {
+			l.changed[w.Root(e)] = true
+		}
+	}
+}
+
+// branch walks c, which runs only if the statement above it so decides.
+func (w walker) branch(c inspector.Cursor) {
+	test := Test{Branch: c, Frame: w.at.Frame}
+	switch parent := c.Parent().Node().(type) {
+	case *ast.IfStmt:
+		if cond := w.Constant(parent.Cond, w.at.Frame); cond != nil {
+			if constant.BoolVal(cond) == (c.Node() == parent.Body) {
+				w.node(c)
 			}
+			return
+		}
+		test.On = []ast.Expr{parent.Cond}
+	case *ast.CommClause:
+		test.Branch = c.Parent()
+	case *ast.CaseClause:
+		test.Branch = c.Parent()
+		if stmt, ok := c.Parent().Parent().Parent().Node().(*ast.SwitchStmt); ok {
+			test.On = deciders(stmt)
+		}
+	}
+	w.at.Tests = append(slices.Clip(w.at.Tests), test)
+	before, first := *w.timing, len(w.bench.Calls)
+	w.node(c)
+	// What a branch does to the timer on its way out does not hold for the code after it.
+	if slices.ContainsFunc(w.bench.Calls[first:], func(c *Call) bool { return c.Ends() && len(c.Tests) == len(w.at.Tests) }) {
+		*w.timing = before
+	}
+}
+
+// Ends reports whether c ends the benchmark, as Fatal and Skip do.
+func (c *Call) Ends() bool {
+	return slices.Contains([]string{"FailNow", "Fatal", "Fatalf", "Skip", "Skipf", "SkipNow"}, c.Testing())
+}
+
+// deciders returns the tag and the cases of a switch.
+func deciders(stmt *ast.SwitchStmt) (all []ast.Expr) {
+	if stmt.Tag != nil {
+		all = append(all, stmt.Tag)
+	}
+	for _, clause := range stmt.Body.List {
+		all = append(all, clause.(*ast.CaseClause).List...)
+	}
+	return all
+}
+
+// repeat walks the loop statement s.
+func (w walker) repeat(s *Step) {
+	l, inside := w.asLoop(s, w.bench), w
+	inside.at.Repeat = s
+	if l != nil {
+		inside.at.Loop, inside.at.Tests = l, nil
+		l.Running, l.Timed = *w.timing, *w.timing
+		if l.Kind == BLoop {
+			w.reset()
+		}
+		w.bench.Loops = append(w.bench.Loops, l)
+	}
+	for child := range s.Cursor.Children() {
+		switch kind := child.ParentEdgeKind(); {
+		case kind == edge.ForStmt_Init, kind == edge.RangeStmt_X:
+			w.visit(child)
+		case kind == edge.RangeStmt_Key, kind == edge.RangeStmt_Value:
+			inside.change(child.Node().(ast.Expr))
+		case kind != edge.ForStmt_Cond || l == nil || l.Kind != BLoop:
+			inside.visit(child)
+		}
+	}
+	if l == nil {
+		return
+	}
+	l.settle(*w.timing)
+	if l.Kind == BLoop {
+		*w.timing = false
+	}
+}
+
+// settle mends what was recorded of l's steps before the whole iteration had
+// been seen. It ends with the timer on or off.
+func (l *Loop) settle(timing bool) {
+	varies := func(t Test) bool {
+		return t.On == nil || slices.ContainsFunc(t.On, func(e ast.Expr) bool { return !l.Invariant(e, t.Frame) })
+	}
+	for _, s := range l.Steps {
+		if s.Loop == l {
+			s.Conditional = slices.ContainsFunc(s.Tests, varies)
+		}
+	}
+	// All iterations but the first begin as the one before ended.
+	first := slices.IndexFunc(l.Calls, func(c *Call) bool { return strings.HasSuffix(c.Testing(), "Timer") })
+	if first >= 0 && !l.Calls[first].Conditional {
+		for _, s := range l.Steps[:slices.Index(l.Steps, l.Calls[first].Step)] {
+			s.Timed = timing
 		}
 	}
 }
 
 // reset discards what has been timed so far.
 func (w walker) reset() {
-	if w.loop != nil || w.deferred {
+	if w.at.Loop != nil || w.at.Deferred {
 		return
 	}
-	for _, c := range w.bench.Calls {
-		c.Timed = false
+	for _, s := range w.bench.Steps {
+		s.Timed = false
 	}
 	for _, l := range w.bench.Loops {
 		l.Timed = false
 	}
 }
 
-func (w walker) call(e *ast.CallExpr) {
-	w.node(e.Fun)
-	for _, arg := range e.Args {
-		w.node(arg)
-	}
+func (w walker) call(cursor inspector.Cursor, e *ast.CallExpr) {
 	if tv := w.info.Types[e.Fun]; tv.IsType() || tv.IsBuiltin() {
-		if builtin, ok := w.object(e.Fun).(*types.Builtin); ok && slices.Contains([]string{"clear", "copy", "delete"}, builtin.Name()) {
-			w.change(e.Args[0])
-		}
+		w.step(cursor)
 		return
 	}
 	if *w.budget--; *w.budget < 0 {
 		w.bench.Opaque = true
 		return
 	}
-	fns := w.functions(e.Fun, w.frame, map[ast.Expr]bool{})
-	if len(fns) == 0 {
-		fns = []function{{}}
-	}
-	for _, fn := range fns {
-		c := &Call{
-			Expr: e, Frame: w.frame, Loop: w.loop, Callee: fn.obj, Into: w.enter(fn, e, e.Args, w.frame),
-			Timed: *w.timing, Conditional: w.conditional, Deferred: w.deferred,
+	for _, fn := range w.candidates(e.Fun) {
+		c := &Call{Step: w.step(cursor), Expr: e, Callee: fn.obj, Operands: e.Args, Into: w.enter(fn, e, e.Args, w.at.Frame)}
+		if fn.recv != nil {
+			c.Operands = append([]ast.Expr{fn.recv}, e.Args...)
 		}
 		w.bench.Calls = append(w.bench.Calls, c)
-		for l := w.loop; l != nil; l = l.Outer {
+		for l := c.Loop; l != nil; l = l.Outer {
 			l.Calls = append(l.Calls, c)
 		}
 		switch {
@@ -192,16 +233,24 @@ func (w walker) call(e *ast.CallExpr) {
 		case c.Testing() != "":
 			w.testing(c)
 		default:
-			w.foreign(e)
+			w.foreign(c)
 		}
 	}
 }
 
+// candidates returns the functions that e may denote, or else one that is unknown.
+func (w walker) candidates(e ast.Expr) []function {
+	if fns := w.functions(e, w.at.Frame, map[ast.Expr]bool{}); len(fns) > 0 {
+		return fns
+	}
+	return []function{{}}
+}
+
 func (w walker) into(f *Frame) {
 	first := len(w.bench.Calls)
-	w.frame = f
-	w.node(f.Body)
-	if w.deferred {
+	w.at.Frame = f
+	w.visit(f.Cursor)
+	if w.at.Deferred {
 		return
 	}
 	// What a helper has put off doing to the timer happens now.
@@ -215,28 +264,27 @@ func (w walker) into(f *Frame) {
 
 // foreign handles a call that the model does not follow, which is taken to call
 // the function literals that it is given.
-func (w walker) foreign(e *ast.CallExpr) {
-	fn := typeutil.StaticCallee(w.info, e)
-	measures := fn != nil && fn.Pkg() != nil && fn.Pkg().Path() == Perftest
-	for _, arg := range e.Args {
+func (w walker) foreign(c *Call) {
+	for i, arg := range c.Expr.Args {
 		t := w.info.TypeOf(arg)
-		if isTesting(t, "B") && (measures || !w.takesInterface(e, arg)) || isTesting(t, "TB") && measures || isTesting(t, "PB") {
+		getsTimer := IsTesting(t, "B") && !w.hidesTimer(c.Expr, i)
+		measures := inPerftest(c.Callee) && (IsTesting(t, "B") || IsTesting(t, "TB"))
+		if getsTimer || measures || IsTesting(t, "PB") {
 			w.bench.Opaque = true
 		}
-		def, frame := w.Resolve(arg, w.frame)
-		if lit, ok := def.(*ast.FuncLit); ok {
-			if f := w.enter(function{lit: lit, frame: frame}, e, nil, w.frame); f != nil {
-				w.into(f)
-			}
+		def, frame := w.Resolve(arg, w.at.Frame)
+		lit, _ := def.(*ast.FuncLit)
+		if f := w.enter(function{lit: lit, frame: frame}, c.Expr, nil, w.at.Frame); f != nil {
+			f.Callback = true
+			w.into(f)
 		}
 	}
 }
 
-// takesInterface reports whether call receives arg as an interface with no
-// timer, such as testing.TB.
-func (w walker) takesInterface(call *ast.CallExpr, arg ast.Expr) bool {
+// hidesTimer reports whether call receives its argument i as an interface with
+// no timer, such as testing.TB.
+func (w walker) hidesTimer(call *ast.CallExpr, i int) bool {
 	sig, ok := w.info.TypeOf(call.Fun).(*types.Signature)
-	i := slices.Index(call.Args, arg)
 	if !ok || i >= sig.Params().Len() {
 		return false
 	}
@@ -246,71 +294,32 @@ func (w walker) takesInterface(call *ast.CallExpr, arg ast.Expr) bool {
 }
 
 func (w walker) testing(c *Call) {
-	switch c.Testing() {
+	switch args := c.Expr.Args; c.Testing() {
 	case "StopTimer":
 		*w.timing = false
 	case "StartTimer":
 		*w.timing = true
-		for l := w.loop; l != nil; l = l.Outer {
+		for l := w.at.Loop; l != nil; l = l.Outer {
 			l.Timed = true
 		}
 	case "ResetTimer":
 		w.reset()
 	case "Run":
-		if len(c.Expr.Args) == 2 {
-			w.run(c.Expr)
+		b, name := w.bench, w.text(args[0], w.at.Frame, maxHops)
+		for _, fn := range w.candidates(args[len(args)-1]) {
+			sub := &Benchmark{Name: b.subName(name), Decl: b.Decl, Run: c.Expr, Parent: b, Generated: b.Generated}
+			sub.Frame = w.enter(fn, c.Expr, nil, w.at.Frame)
+			b.Subs = append(b.Subs, sub)
+			w.walk(sub, w.budget)
 		}
 	case "RunParallel":
-		frames := w.callbacks(c.Expr)
-		w.bench.Opaque = w.bench.Opaque || slices.Contains(frames, nil)
-		for _, f := range frames {
-			if w.worker = f; f != nil {
-				w.into(f)
+		for _, fn := range w.candidates(args[len(args)-1]) {
+			w.at.Worker = w.enter(fn, c.Expr, nil, w.at.Frame)
+			if w.at.Worker == nil {
+				w.bench.Opaque = true
+				continue
 			}
+			w.into(w.at.Worker)
 		}
 	}
 }
-
-// callbacks returns a frame for each function that the last argument of call
-// may be, and nil for one that cannot be followed.
-func (w walker) callbacks(call *ast.CallExpr) []*Frame {
-	var frames []*Frame
-	for _, fn := range w.functions(call.Args[len(call.Args)-1], w.frame, map[ast.Expr]bool{}) {
-		frames = append(frames, w.enter(fn, call, nil, w.frame))
-	}
-	if frames == nil {
-		return []*Frame{nil}
-	}
-	return frames
-}
-
-func (w walker) run(call *ast.CallExpr) {
-	name := w.bench.Name + "/" + strings.ReplaceAll(w.text(call.Args[0], w.frame, maxHops), " ", "_")
-	for _, f := range w.callbacks(call) {
-		sub := &Benchmark{Name: name, Decl: w.bench.Decl, Run: call, Frame: f, Parent: w.bench}
-		w.bench.Subs = append(w.bench.Subs, sub)
-		w.walk(sub, w.budget)
-	}
-}
-
-// text returns the string e, with * for each part that is not constant.
-func (m *Model) text(e ast.Expr, f *Frame, hops int) string {
-	e, f = m.Resolve(e, f)
-	if v := m.info.Types[e].Value; v != nil && v.Kind() == constant.String {
-		return constant.StringVal(v)
-	}
-	if hops == 0 {
-		return "*"
-	}
-	switch e := e.(type) {
-	case *ast.BinaryExpr:
-		return m.text(e.X, f, hops-1) + m.text(e.Y, f, hops-1)
-	case *ast.CallExpr:
-		if fn, ok := m.object(e.Fun).(*types.Func); ok && fn.FullName() == "fmt.Sprintf" {
-			return formatVerb.ReplaceAllString(m.text(e.Args[0], f, hops-1), "*")
-		}
-	}
-	return "*"
-}
-
-var formatVerb = regexp.MustCompile(`%[^a-zA-Z%]*[a-zA-Z]`)
