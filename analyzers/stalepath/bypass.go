@@ -49,7 +49,8 @@ func ignoredBuffer(p *check.Pass, c *model.Call) *check.Fault {
 		name = method.Name()
 	}
 	return check.Faultf(c.Expr, "io.CopyBuffer ignores %s, because %s has a %s method, so the data is copied in pieces of another size; hide the method, as struct{ io.Writer }{w} and struct{ io.Reader }{r} do",
-		types.ExprString(c.Operands[2]), types.ExprString(end), name)
+		types.ExprString(c.Operands[2]), types.ExprString(end), name).
+		Because(end.Pos(), "its %s does the copying", name)
 }
 
 // isDiscard reports whether e is io.Discard, whose type does not show its ReadFrom.
