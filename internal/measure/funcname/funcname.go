@@ -35,7 +35,7 @@ func InRuntime(name string) bool {
 const module = "github.com/perfvet/perfvet/"
 
 var harness = []string{
-	"testing", "perfvethooks/probe",
+	"testing", "testing/internal", "perfvethooks/probe", "benchhooks/clock",
 	module + "perftest", module + "perftest/mark",
 	module + "perftest/internal/child", module + "internal/run/clock", module + "perftest/internal/episode",
 }

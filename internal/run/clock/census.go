@@ -22,6 +22,9 @@ func (w *Stopwatch) IgnoreGoroutines() {
 func (c *census) add(u usage) usage {
 	c.samples[0].Name, c.samples[1].Name = "/sched/goroutines-created:goroutines", "/sched/goroutines:goroutines"
 	metrics.Read(c.samples[:])
+	if c.samples[0].Value.Kind() == metrics.KindBad {
+		return u // perfvet compare also builds this with releases before Go 1.26
+	}
 	alive := runtime.NumGoroutine()
 	runtimesOwn := c.samples[1].Value.Uint64() - uint64(alive)
 	u.started, u.alone = c.samples[0].Value.Uint64()-runtimesOwn, alive <= c.bystanders

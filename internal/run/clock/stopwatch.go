@@ -10,13 +10,16 @@ type Lap struct {
 	Elapsed time.Duration // wall time less the wait for a processor
 	Cost    time.Duration // Elapsed, or the CPU time of all threads if that is more
 	CPU     time.Duration // of all threads; Elapsed where the system does not tell
+
+	// Span is like Elapsed for work that is spread over threads, whose waits overlap.
+	Span time.Duration
 }
 
 // A stretch shorter than brief cannot hide a turn of another process, so it is
 // timed without asking the system, which takes microseconds.
 const brief = 25 * time.Microsecond
 
-// A Stopwatch times consecutive stretches of one goroutine.
+// A Stopwatch times consecutive stretches of one goroutine. Once started, it does not allocate.
 type Stopwatch struct {
 	sampler  sampler
 	census   census
@@ -38,7 +41,7 @@ func (w *Stopwatch) Lap() Lap {
 		return w.settle(d)
 	}
 	w.lapStart = t
-	return Lap{d, d, d}
+	return Lap{d, d, d, d}
 }
 
 // Stop ends a stretch, with all that other threads did since the system was last asked.
@@ -48,10 +51,11 @@ func (w *Stopwatch) settle(d time.Duration) Lap {
 	u := w.census.add(w.sampler.read())
 	span := u.wall - w.last.wall // this stretch and the brief ones before it
 	ran := u.since(w.last)
+	lap := Lap{d, d, d, d}
 	if d >= brief {
 		d = max(u.wall-w.lapStart-(span-ran), 1)
+		lap = Lap{d, d, d, max(u.wall-w.lapStart-(span-u.spread(w.last)), 1)}
 	}
-	lap := Lap{d, d, d}
 	// Below brief, the difference is that between the readings of two clocks.
 	if more := u.process - w.last.process - ran; u.process > 0 && more.Abs() >= brief {
 		lap.Cost, lap.CPU = d+max(more, 0), max(d+more, 0)

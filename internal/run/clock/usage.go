@@ -59,3 +59,16 @@ func (u usage) since(prev usage) time.Duration {
 	}
 	return min(max(ran, own, all/time.Duration(width)), wall)
 }
+
+// spread is like since for work that any number of threads may share.
+func (u usage) spread(prev usage) time.Duration {
+	wall := u.wall - prev.wall
+	if u.tid == 0 {
+		return wall
+	}
+	// Threads that work side by side also wait side by side.
+	running, waiting := u.process-prev.process, u.ownWait+u.otherWait
+	width := max(1, float64(running+waiting)/float64(wall))
+	delay := time.Duration(float64(waiting) / width)
+	return min(max(wall-delay, running/time.Duration(runtime.GOMAXPROCS(0))), wall)
+}

@@ -1,6 +1,7 @@
 package clock
 
 import (
+	"runtime"
 	"testing"
 	"time"
 
@@ -32,4 +33,21 @@ func TestLapsArePositive(t *testing.T) {
 	lap := w.Stop()
 	assert.Positive(t, lap.Elapsed)
 	assert.GreaterOrEqual(t, lap.Cost, lap.Elapsed)
+}
+
+func TestWaitsOfParallelThreadsOverlap(t *testing.T) {
+	const ms = time.Millisecond
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(4))
+	twoThreadsHalfWaiting := usage{wall: 20 * ms, tid: 1, process: 20 * ms, otherWait: 20 * ms}
+	assert.Equal(t, 10*ms, twoThreadsHalfWaiting.spread(usage{tid: 1}))
+	oneAtATime := usage{wall: 20 * ms, tid: 1, process: 10 * ms, otherWait: 5 * ms}
+	assert.Equal(t, 15*ms, oneAtATime.spread(usage{tid: 1}))
+}
+
+func TestAStartedStopwatchDoesNotAllocate(t *testing.T) {
+	var w Stopwatch
+	assert.Zero(t, testing.AllocsPerRun(10, func() {
+		w.Start()
+		w.Stop()
+	}))
 }

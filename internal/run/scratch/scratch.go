@@ -3,6 +3,8 @@ package scratch
 
 import (
 	"errors"
+	"fmt"
+	"hash/crc32"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -37,7 +39,27 @@ func New(parent string) (*Dir, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Dir{Path: filepath.Join(top, "d"), top: top, lock: flock.New(filepath.Join(top, lockName))}
+	return adopt(top)
+}
+
+// Named is like New, but gives the same path for the same key unless that path
+// is taken. The go command's cache knows a package by its folder.
+func Named(parent, key string) (*Dir, error) {
+	top, err := sweepAndMake(parent, scratchPrefix)
+	if err != nil {
+		return nil, err
+	}
+	named := filepath.Join(filepath.Dir(top), fmt.Sprint(scratchPrefix, crc32.ChecksumIEEE([]byte(key))))
+	if os.Mkdir(named, 0o700) != nil {
+		return adopt(top)
+	}
+	_ = os.Remove(top) // it is empty
+	return adopt(named)
+}
+
+// adopt marks top, a new folder, as this process's.
+func adopt(top string) (d *Dir, err error) {
+	d = &Dir{Path: filepath.Join(top, "d"), top: top, lock: flock.New(filepath.Join(top, lockName))}
 	// On a file system without locks, the folder is never marked, and so never swept.
 	if d.lock.Lock() == nil {
 		err = os.WriteFile(filepath.Join(top, liveName), nil, 0o600)

@@ -49,3 +49,19 @@ func TestOnlyOldProfilesAreSwept(t *testing.T) {
 	assert.NoDirExists(t, old)
 	assert.DirExists(t, annotated)
 }
+
+func TestNamedKeepsItsPathUnlessTaken(t *testing.T) {
+	parent := t.TempDir()
+	var paths []string
+	for i := range 3 {
+		d, err := Named(parent, "key")
+		require.NoError(t, err)
+		t.Cleanup(d.Remove)
+		paths = append(paths, d.Path)
+		if i == 0 {
+			d.Remove()
+		}
+	}
+	assert.Equal(t, paths[0], paths[1])
+	assert.NotEqual(t, paths[1], paths[2])
+}

@@ -19,11 +19,12 @@ type Lines map[symtab.Place]float64
 const Foreign = "(C or generated code)"
 
 // idle matches the functions in which the runtime's threads look for work, wait
-// for each other and watch the clock. How often they run depends on the time
-// that passes, and not on the program.
+// for each other, watch the clock and deal in pages of memory. How much they run
+// depends on the time that passes and on the heap's past, more than on the program.
 var idle = regexp.MustCompile(`^runtime\.(sysmon|retake|usleep|osyield|procyield\w*|futex\w*|note\w+|sema(sleep|wakeup)|nanotime1|` +
 	`(un)?lock2(Wake)?|findRunnable|stealWork|runq(grab|steal)|pidle\w+|checkRunqsNoP|checkTimersNoP|checkIdleGCNoP|timeSleepUntil|netpoll|` +
-	`preemptone|sysmonUpdateGOMAXPROCS)$`)
+	`preemptone|sysmonUpdateGOMAXPROCS|incidlelocked|checkdead|bgscavenge|bgsweep|findBitRange64|fillAligned|sys(Un)?[uU]sed\w*|mergeSummaries|recordspan|` +
+	`\(\*(pageAlloc|pageBits|pageCache|palloc\w+|scav\w+|mheap|fixalloc)\)\..*)$`)
 
 // Attribute returns counts by line, less the runtime's idling. table is that of
 // the binary that was counted.

@@ -61,6 +61,8 @@ func (t Tool) Args(out string) []string {
 // Env returns the settings that make a Go program's counts repeatable. The
 // collector stays off until the heap nears 1 GiB, which bounds the memory used.
 func Env() []string {
-	godebug := strings.TrimPrefix(os.Getenv("GODEBUG")+",asyncpreemptoff=1", ",") // its signals upset Callgrind
+	// Preemption's signals upset Callgrind, and the heap profiler samples at random. A
+	// page that the scavenger has had time to give back would need no clearing.
+	godebug := strings.TrimPrefix(os.Getenv("GODEBUG")+",asyncpreemptoff=1,memprofilerate=0,madvdontneed=0", ",")
 	return []string{"GOGC=off", "GOMEMLIMIT=1GiB", "GODEBUG=" + godebug}
 }
