@@ -8,7 +8,6 @@ import (
 	"os"
 
 	"github.com/perfvet/perfvet/internal/compare"
-	"github.com/perfvet/perfvet/internal/text/human"
 	"github.com/perfvet/perfvet/internal/text/progress"
 )
 
@@ -18,14 +17,19 @@ func init() {
 		args:    "[flags] REF [PACKAGES]",
 		summary: "tell whether the working tree is slower than a git revision",
 		doc: `Compare builds the git revision REF and the working tree, uncommitted changes
-included, in temporary copies. It runs each benchmark of PACKAGES (default: the
-current folder's) on both, over several link layouts, until it is shown to be
-within the threshold or past it, or its budget is spent. Times, allocations and
-perftest's counts are judged. The chance of any false regression in the whole
-suite is held to 1%.
+included, in temporary copies. Of the benchmarks of PACKAGES (default: the
+current folder's), it measures those that the change can touch, on both sides.
 
-The exit status is 1 for a regression, and 2 if a benchmark is broken in the
-working tree or there is nothing to compare.`,
+If valgrind is on PATH, a count of instructions decides most of them in seconds,
+and the clock looks for what counts cannot see. Otherwise the clock decides.
+Allocations and perftest's counts are judged too.
+
+A comment "//perfvet:threshold 15% reason" gives a benchmark its own threshold.
+A line "Perfvet-Accept: BenchmarkName 20% reason" in the message of a commit
+since REF accepts a regression of up to that size.
+
+The exit status is 1 for a regression. It is 2 if a benchmark is broken or newly
+skips in the working tree, if nothing was decided, or if there is nothing to compare.`,
 		setup: setupCompare,
 	})
 }
@@ -34,12 +38,19 @@ func setupCompare(fs *flag.FlagSet) action {
 	cfg := compare.Config{Threshold: compare.DefaultThreshold}
 	fs.Var(&cfg.Threshold, "threshold", "the largest `rise` that passes, such as 10%")
 	fs.Var(&cfg.Bench, "bench", "compare only the benchmarks that match `regexp`, as in go test")
-	fs.DurationVar(&cfg.Budget, "budget", compare.DefaultBudget, "the most `time` to spend on each benchmark; tripled for one that is past the threshold in every sample")
+	fs.Var(&cfg.Skip, "skip", "leave out the benchmarks that match `regexp`, as in go test")
+	fs.DurationVar(&cfg.Budget, "budget", compare.DefaultBudget, "the most `time` to spend on each benchmark, unless it keeps coming out past the threshold")
+	fs.DurationVar(&cfg.Total, "total", 0, "the most `time` to spend on the whole run, likewise (default: a quarter of -budget for each benchmark, and three more budgets)")
 	fs.DurationVar(&cfg.Benchtime, "benchtime", compare.DefaultBenchtime, "the least `time` for one run of a benchmark")
 	fs.BoolVar(&cfg.Serial, "serial", false, "never run the two sides at once or confine them to one processor")
 	fs.Var(&cfg.Shard, "shard", "compare only part `I/N` of the benchmarks")
 	fs.StringVar(&cfg.Tags, "tags", "", "a comma-separated `list` of build tags, as in go build")
 	fs.StringVar(&cfg.Out, "o", "", "keep results and profiles in `dir`, for benchstat and perfvet report")
+	fs.StringVar(&cfg.Generate, "generate", "", "a shell `command` that makes, at REF, the generated files that git ignores; none to share the working tree's")
+	fs.Func("omit", "leave `path` out of the copies; may be repeated", func(path string) error {
+		cfg.Omit = append(cfg.Omit, path)
+		return nil
+	})
 	strict := fs.Bool("strict", false, "fail if a benchmark is inconclusive")
 	asJSON := fs.Bool("json", false, "print one JSON object a benchmark")
 	asMarkdown := fs.Bool("markdown", false, "print a pull-request comment")
@@ -49,8 +60,8 @@ func setupCompare(fs *flag.FlagSet) action {
 		switch {
 		case len(args) == 0 || args[0] == "":
 			return usagef("name the git revision to compare with, such as main or HEAD")
-		case cfg.Budget <= 0 || cfg.Benchtime <= 0:
-			return usagef("-budget and -benchtime must be positive")
+		case cfg.Budget <= 0 || cfg.Benchtime <= 0 || cfg.Total < 0:
+			return usagef("-budget, -total and -benchtime must be positive")
 		case *asJSON && *asMarkdown:
 			return usagef("choose one of -json and -markdown")
 		case *asJSON:
@@ -65,7 +76,15 @@ func setupCompare(fs *flag.FlagSet) action {
 			return err
 		}
 		line := progress.New(out.stderr)
+		log := out.stdout
+		if *asJSON || *asMarkdown {
+			log = out.stderr // another program reads the report
+		}
 		cfg.Progress = line.Set
+		cfg.Settled = func(text string) {
+			line.Clear()
+			fmt.Fprintln(log, text)
+		}
 		report, err := compare.Run(ctx, cfg)
 		if line.Clear(); err != nil {
 			return err
@@ -73,26 +92,23 @@ func setupCompare(fs *flag.FlagSet) action {
 		if err := write(report, out.stdout); err != nil {
 			return err
 		}
+		if *asJSON { // which has no place for them
+			for _, warning := range report.Warnings {
+				fmt.Fprintln(out.stderr, "warning:", warning)
+			}
+		}
 		return compareStatus(report, *strict)
 	}
 }
 
 // compareStatus returns the error that gives a report's exit status.
 func compareStatus(r *compare.Report, strict bool) error {
-	switch broken := r.Count(compare.Broken); {
-	case r.Count(compare.Regressed) > 0:
+	err := r.Err()
+	switch {
+	case err != nil && !errors.Is(err, compare.ErrUndecided):
+		return err
+	case r.Count(compare.Regressed) > 0, strict && r.Count(compare.Inconclusive) > 0:
 		return errFound
-	case broken > 0:
-		return fmt.Errorf("%s broken in the working tree", human.Plural(broken, "benchmark"))
-	case strict && r.Count(compare.Inconclusive) > 0:
-		return errFound
-	case r.Count(compare.Passed, compare.Inconclusive, compare.Identical) > 0:
-		return nil
-	case r.Count(compare.BrokenAtBase) > 0 && !strict:
-		return nil // the change may be what mends them
-	case r.Shard.Whole():
-		return errors.New("nothing to compare: no benchmark that was selected gave a result on both sides; " +
-			"check -bench, or compare with a revision at which they run")
 	}
-	return nil
+	return err
 }

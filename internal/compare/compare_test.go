@@ -8,33 +8,9 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"pgregory.net/rapid"
 
 	"github.com/perfvet/perfvet/internal/compare/bench"
-	"github.com/perfvet/perfvet/internal/testutil/seeded"
 )
-
-func TestThreshold(t *testing.T) {
-	for text, want := range map[string]float64{"5%": 0.05, "2.5 %": 0.025, "0.05": 0.05, "5": 0.05, "0": 0, "0.5%": 0.005, "200%": 2} {
-		var got Threshold
-		require.NoError(t, got.Set(text), text)
-		assert.InDelta(t, want, float64(got), 1e-12, text)
-	}
-	for _, text := range []string{"", "%", "-5%", "NaN", "Inf%", "2,5%", "5%%"} {
-		require.ErrorContains(t, new(Threshold).Set(text), "want a percentage", text)
-	}
-	require.EqualError(t, new(Threshold).Set("1"), "write 1% or 100%, whichever is meant")
-	require.EqualError(t, new(Threshold).Set("0.5"), "write 0.5% or 50%, whichever is meant")
-}
-
-func TestThresholdReadsWhatItWrites(t *testing.T) {
-	seeded.Check(t, func(t *rapid.T) {
-		want := rapid.Float64Range(0, 100).Draw(t, "threshold")
-		var got Threshold
-		require.NoError(t, got.Set(Threshold(want).String()))
-		assert.InDelta(t, want, float64(got), 1e-7)
-	})
-}
 
 func TestMatchFuncs(t *testing.T) {
 	// A function is written as its name and then its body, a letter each.
@@ -83,7 +59,7 @@ func TestSizing(t *testing.T) {
 			timed := tt.setup + time.Duration(n)*tt.each
 			wall := timed + tt.startup + time.Duration(n)*tt.untimed
 			spent += wall
-			return probe{n, timed, wall}, nil
+			return probe{iterations: n, timed: timed, wall: wall}, nil
 		})
 		require.NoError(t, err)
 		assert.InEpsilon(t, tt.want, chooseIterations(both[cost]{c, c}, DefaultBenchtime), 0.01, tt.why)

@@ -15,7 +15,10 @@ import (
 	"github.com/perfvet/perfvet/internal/compare/judge"
 	"github.com/perfvet/perfvet/internal/measure/profile"
 	"github.com/perfvet/perfvet/internal/measure/results"
+	"github.com/perfvet/perfvet/internal/measure/stats"
 	"github.com/perfvet/perfvet/internal/run/scratch"
+	"github.com/perfvet/perfvet/internal/run/symtab"
+	"github.com/perfvet/perfvet/internal/run/valgrind"
 )
 
 // profileTime gives the profiler some 150 samples of the dearer side.
@@ -35,6 +38,9 @@ func (t *trial) explain(ctx context.Context) {
 func (t *trial) findExplanation(ctx context.Context) (*Explanation, error) {
 	// Times come first among the figures, so a count is explained only if no time rose.
 	failed := t.Figures[slices.IndexFunc(t.Figures, func(f judge.Figure) bool { return f.Verdict == results.Fail })]
+	if failed.Unit == results.Warm && t.instructionsRose(ctx) {
+		return t.explainInstructions()
+	}
 	e, kind := &Explanation{Unit: results.Warm}, "cpu"
 	if failed.Unit == results.Allocs || failed.Unit == results.Bytes {
 		e.Unit, kind = failed.Unit, "allocs"
@@ -43,6 +49,7 @@ func (t *trial) findExplanation(ctx context.Context) (*Explanation, error) {
 	if err != nil {
 		return nil, err
 	}
+	e.HotChanged = t.suite.hotChanged(profiles[head])
 	var paths both[string]
 	for _, s := range sides {
 		for _, f := range profiles[s].Function {
@@ -61,12 +68,44 @@ func (t *trial) findExplanation(ctx context.Context) (*Explanation, error) {
 		}
 	}
 	e.BaseProfile, e.HeadProfile = paths[base], paths[head]
-	for _, g := range profile.Grown(profiles[base], profiles[head], 5) {
-		e.Grown = append(e.Grown, profile.Growth{Function: g.Function, Base: g.Base / operations, Variant: g.Variant / operations})
+	for _, g := range profile.Grown(profiles[base], profiles[head], mostCulprits) {
+		changed := slices.ContainsFunc(e.HotChanged, func(s profile.Share) bool { return s.Function == g.Function })
+		e.Grown = append(e.Grown, Growth{Function: g.Function, Changed: changed, Base: g.Base / operations, Head: g.Variant / operations})
 	}
 	if e.Grown == nil {
 		e.Hottest = profile.Hottest(profiles[head], 3)
 	}
+	return e, nil
+}
+
+// instructionsRose reports whether they are past the threshold too. It counts
+// them first if the clock has shown the regression without them.
+func (t *trial) instructionsRose(ctx context.Context) bool {
+	for t.uncounted == nil && len(t.counts) < stats.FewestCounts {
+		t.suite.count(ctx, []*trial{t})
+	}
+	t.Figures = t.judge.Figures()
+	return slices.ContainsFunc(t.Figures, func(f judge.Figure) bool { return f.Unit == results.Instructions && f.Verdict == results.Fail })
+}
+
+// explainInstructions uses the counts that there are, which are exact.
+func (t *trial) explainInstructions() (*Explanation, error) {
+	var lines both[valgrind.Lines]
+	var sources both[map[symtab.Place]source]
+	var paths both[string]
+	for _, s := range sides {
+		var err error
+		if paths[s], err = t.suite.profilePath(s, t.Package+"/"+t.Name, "instructions"); err != nil {
+			return nil, err
+		}
+		lines[s], sources[s] = t.meanLines(s)
+		// A profile holds whole numbers, and a line may run less than once an operation.
+		if err := profile.Write(paths[s], lines[s].Profile(float64(max(t.iterations, 1)))); err != nil {
+			return nil, err
+		}
+	}
+	e := &Explanation{Unit: results.Instructions, BaseProfile: paths[base], HeadProfile: paths[head]}
+	e.Grown, e.Lines = grownInstructions(lines, sources)
 	return e, nil
 }
 

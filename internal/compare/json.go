@@ -5,6 +5,8 @@ import (
 	"io"
 	"math"
 	"strings"
+
+	"github.com/perfvet/perfvet/internal/measure/stats"
 )
 
 // A jsonOutcome starts with the fields that the lines of lint and audit have.
@@ -20,10 +22,13 @@ type jsonOutcome struct {
 	Verdict     Status       `json:"verdict"`
 	RenamedFrom string       `json:"renamed_from,omitempty"`
 	Layouts     int          `json:"layouts,omitempty"`
+	DecidedBy   stats.Basis  `json:"decided_by,omitempty"`
+	Improved    bool         `json:"improved,omitempty"`
 	Figures     []jsonFigure `json:"figures,omitempty"`
 	BaseProfile string       `json:"base_profile,omitempty"`
 	HeadProfile string       `json:"head_profile,omitempty"`
 	Grown       []jsonGrowth `json:"grown,omitempty"`
+	GrownLines  []jsonGrowth `json:"grown_lines,omitempty"`
 }
 
 type jsonFigure struct {
@@ -41,6 +46,16 @@ type jsonGrowth struct {
 	Unit     string  `json:"unit"`
 	Base     float64 `json:"base"`
 	Head     float64 `json:"head"`
+	Changed  bool    `json:"changed,omitempty"`
+	File     string  `json:"file,omitempty"`
+	Line     int     `json:"line,omitempty"`
+}
+
+func jsonGrowths(list []Growth, unit string) (objects []jsonGrowth) {
+	for _, g := range list {
+		objects = append(objects, jsonGrowth{g.Function, unit, g.Base, g.Head, g.Changed, g.File, g.Line})
+	}
+	return objects
 }
 
 // WriteJSON writes one object a line for each benchmark, whatever its status.
@@ -51,7 +66,7 @@ func (r *Report) WriteJSON(w io.Writer) error {
 		line := jsonOutcome{
 			Check: "compare", Package: o.Package, File: o.File, Line: o.Line,
 			Message: strings.Join(append([]string{r.message(o)}, details(o)...), "\n"),
-			Verdict: o.Status, RenamedFrom: o.Was, Layouts: o.Layouts,
+			Verdict: o.Status, DecidedBy: o.DecidedBy, Improved: o.Improved, RenamedFrom: o.Was, Layouts: o.Layouts,
 		}
 		line.Benchmark, line.Sub, _ = strings.Cut(o.Name, "/")
 		for _, f := range o.Figures {
@@ -63,9 +78,7 @@ func (r *Report) WriteJSON(w io.Writer) error {
 		}
 		if e := o.Explanation; e != nil {
 			line.BaseProfile, line.HeadProfile = e.BaseProfile, e.HeadProfile
-			for _, g := range e.Grown {
-				line.Grown = append(line.Grown, jsonGrowth{g.Function, e.Unit, g.Base, g.Variant})
-			}
+			line.Grown, line.GrownLines = jsonGrowths(e.Grown, e.Unit), jsonGrowths(e.Lines, e.Unit)
 		}
 		if err := enc.Encode(line); err != nil {
 			return err

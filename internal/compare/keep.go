@@ -3,6 +3,7 @@ package compare
 import (
 	"errors"
 	"fmt"
+	"math"
 	"path/filepath"
 
 	"github.com/perfvet/perfvet/internal/compare/bench"
@@ -32,12 +33,15 @@ func (s *suite) keep(trials []*trial) error {
 
 func (t *trial) records(s side) []results.Record {
 	var records []results.Record
-	for _, layout := range t.layouts {
+	for i, layout := range t.layouts {
 		var runs []bench.Result
 		for _, p := range layout {
 			runs = append(runs, both[bench.Result]{p.Base, p.Head}[s])
 		}
 		r := medianRecord(runs)
+		if _, has := runs[0].Value(results.Instructions); !has && i < len(t.counts) {
+			r.Values = append(r.Values, results.Value{Value: math.Round(100*t.counts[i][s].Total()) / 100, Unit: results.Instructions})
+		}
 		r.Note = results.Note{Name: t.Name + runs[0].Suffix, Started: t.suite.started, Commit: t.suite.label(s)}
 		records = append(records, r)
 	}
@@ -59,7 +63,7 @@ func (t *trial) records(s side) []results.Record {
 
 func (t *trial) check(f judge.Figure) results.Check {
 	return results.Check{
-		Check:   fmt.Sprintf("%s at most %s over %s", f.Unit, t.suite.Threshold.String(), t.suite.Ref),
+		Check:   fmt.Sprintf("%s at most %s over %s", f.Unit, t.Threshold.String(), t.suite.Ref),
 		Verdict: f.Verdict,
 		Message: describe(f),
 	}

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/perfvet/perfvet/internal/text/human"
 )
 
 // longestComment leaves room under GitHub's limit of 65,536 characters.
@@ -22,6 +24,9 @@ func (r *Report) WriteMarkdown(w io.Writer) error {
 	}
 	var b strings.Builder
 	fmt.Fprintf(&b, "### perfvet compare\n\n%s.\n", escape(r.summary()))
+	for _, warning := range r.Warnings[:min(len(r.Warnings), mostNames)] {
+		fmt.Fprintf(&b, "\nWarning: %s.\n", escape(fmt.Sprintf("%.500s", warning)))
+	}
 	var cut bool
 	write := func(blocks []string) {
 		for _, block := range blocks {
@@ -42,7 +47,10 @@ func (r *Report) WriteMarkdown(w io.Writer) error {
 	return err
 }
 
-func isCalm(o *Outcome) bool { return o.Was == "" && (o.Status == Passed || o.Status == Identical) }
+// isCalm reports whether a reviewer can do without seeing o.
+func isCalm(o *Outcome) bool {
+	return o.Was == "" && !o.Improved && !o.Accepted && (o.Status == Passed || o.Status == Identical)
+}
 
 // markdownBlocks returns a package's outcomes in pieces, after any of which the text may end.
 func (r *Report) markdownBlocks(outcomes []*Outcome) []string {
@@ -68,7 +76,7 @@ func (r *Report) markdownBlocks(outcomes []*Outcome) []string {
 		for _, name := range it.names {
 			names = append(names, code(name))
 		}
-		block := fmt.Sprintf("\n%s: %s\n", strings.Join(names, ", "), escape(it.message))
+		block := fmt.Sprintf("\n%s: %s\n", human.List(names, mostNames), escape(it.message))
 		if it.details != nil {
 			text := strings.Join(it.details, "\n")
 			fence := ticksFor(text) + "``"

@@ -57,10 +57,64 @@ func matchFuncs(funcs both[[]bench.Func]) []match {
 // plan reads the source of both sides and returns this shard's work.
 func (c *comparison) plan(ctx context.Context) ([]*suite, error) {
 	c.Progress("finding benchmarks")
-	packages, err := c.listBoth(ctx)
-	if err != nil {
+	var packages both[[]*bench.Package]
+	var builds both[map[string]*bench.Build]
+	var err error
+	if packages[head], builds[head], err = c.load(ctx, head); err != nil {
+		return nil, c.original(err)
+	}
+	// The base may not load until its generated files are made.
+	if err := c.findChanges(ctx, builds[head]); err != nil {
 		return nil, err
 	}
+	if c.baseErr == nil && c.trees.Base.HasModule() {
+		packages[base], builds[base], c.baseErr = c.load(ctx, base)
+	}
+	suites, err := c.choose(c.pair(packages))
+	for _, s := range suites {
+		for _, side := range sides {
+			if p := s.packages[side]; p != nil {
+				s.builds[side] = builds[side][p.ImportPath]
+			}
+		}
+	}
+	return suites, err
+}
+
+// load returns a side's packages, and the builds of those that have a selected benchmark.
+func (c *comparison) load(ctx context.Context, s side) ([]*bench.Package, map[string]*bench.Build, error) {
+	packages, err := c.list(ctx, s)
+	if err != nil {
+		return nil, nil, err
+	}
+	var paths []string
+	for _, p := range packages {
+		// At the base, one may have had another name.
+		if !slices.ContainsFunc(p.Funcs, func(f bench.Func) bool { return s == base || c.Bench.Selects(f.Name) && !c.Skip.Skips(f.Name) }) {
+			continue
+		}
+		if _, copied := c.tree(s).Name(p.Dir); !copied && !c.tools[s].InModuleCache(p.Dir) {
+			return nil, nil, fmt.Errorf("%s is in %s, outside the repository, so it has no other revision: compare it from there", p.ImportPath, p.Dir)
+		}
+		paths = append(paths, p.ImportPath)
+	}
+	if paths == nil {
+		return packages, nil, nil
+	}
+	builds, err := c.tools[s].Builds(ctx, c.site(s), paths)
+	for _, b := range builds {
+		for _, p := range b.Parts {
+			if !p.Standard && c.tree(s).Escapes(p.Dir) {
+				return nil, nil, fmt.Errorf("%s would be built from the working tree itself, on both sides: "+
+					"make the replace or use directive that leads to %s a relative one inside the repository", p.ImportPath, p.Dir)
+			}
+		}
+	}
+	return packages, builds, err
+}
+
+// choose returns a suite for each package that has a selected benchmark in this shard.
+func (c *comparison) choose(packages []both[*bench.Package]) ([]*suite, error) {
 	var suites []*suite
 	var all []match
 	for _, pair := range packages {
@@ -79,10 +133,15 @@ func (c *comparison) plan(ctx context.Context) ([]*suite, error) {
 			}
 		}
 		for _, m := range matches {
-			if !c.Bench.Selects(m.latest().Name) {
+			f := m.latest()
+			if !c.Bench.Selects(f.Name) || c.Skip.Skips(f.Name) {
 				continue
 			}
-			if all = append(all, m); c.Shard.Has(s.path() + "." + m.latest().Name) {
+			if _, _, err := ownThreshold(f.Doc); err != nil && m[head] != nil {
+				return nil, fmt.Errorf("%s:%d: %s: %w", c.originalPaths(f.File), f.Line, f.Name, err)
+			}
+			all = append(all, m)
+			if c.Shard.Has(s.path() + "." + f.Name) {
 				s.matches = append(s.matches, m)
 			}
 		}
@@ -101,20 +160,11 @@ func (c *comparison) plan(ctx context.Context) ([]*suite, error) {
 	return suites, nil
 }
 
-// listBoth returns the packages of both sides, paired by folder so that a
-// module may change its path.
-func (c *comparison) listBoth(ctx context.Context) ([]both[*bench.Package], error) {
-	var pairs []both[*bench.Package]
+// pair pairs the packages of both sides by folder, so that a module may change its path.
+func (c *comparison) pair(packages both[[]*bench.Package]) (pairs []both[*bench.Package]) {
 	index := map[string]int{}
 	for _, s := range []side{head, base} {
-		packages, err := c.list(ctx, s)
-		if err != nil && s == head {
-			return nil, c.original(err)
-		}
-		if err != nil {
-			c.baseErr = err
-		}
-		for _, p := range packages {
+		for _, p := range packages[s] {
 			key := p.ImportPath
 			if rel, err := filepath.Rel(c.tree(s).Root(), p.Dir); err == nil && filepath.IsLocal(rel) {
 				key = "./" + rel
@@ -125,19 +175,16 @@ func (c *comparison) listBoth(ctx context.Context) ([]both[*bench.Package], erro
 			pairs[index[key]][s] = p
 		}
 	}
-	return pairs, nil
+	return pairs
 }
 
 func (c *comparison) list(ctx context.Context, s side) ([]*bench.Package, error) {
 	t := c.tree(s)
-	if s == base && (c.baseErr != nil || !t.HasModule()) {
-		return nil, c.baseErr
-	}
 	var patterns []string
 	for _, p := range c.Patterns {
 		patterns = append(patterns, t.Pattern(p))
 	}
-	packages, err := c.tools[s].List(ctx, c.site(s, t), patterns)
+	packages, err := c.tools[s].List(ctx, c.site(s), patterns)
 	if s == base {
 		return slices.DeleteFunc(packages, func(p *bench.Package) bool { return p.Empty }), err
 	}
@@ -168,6 +215,8 @@ func (c *comparison) nothingToCompare(all []match) error {
 		}
 		return fmt.Errorf("nothing to compare: no benchmark is both at %s and in the working tree; "+
 			"commit the benchmarks first, and compare with that commit%s", c.Ref, &lines)
+	case c.Skip.String() != "":
+		return fmt.Errorf("nothing to compare: -bench %q and -skip %q leave no benchmark in %s", &c.Bench, &c.Skip, where)
 	case c.Bench.String() != "":
 		return fmt.Errorf("nothing to compare: -bench %q matches no benchmark in %s; go test -list Benchmark shows their names", &c.Bench, where)
 	}

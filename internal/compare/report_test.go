@@ -7,20 +7,19 @@ import (
 	"math"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
 	"github.com/perfvet/perfvet/internal/compare/judge"
-	"github.com/perfvet/perfvet/internal/measure/profile"
 	"github.com/perfvet/perfvet/internal/measure/results"
+	"github.com/perfvet/perfvet/internal/measure/stats"
 	"github.com/perfvet/perfvet/internal/testutil/seeded"
 )
 
 func report(outcomes ...*Outcome) *Report {
-	return &Report{Ref: "main", Commit: "0123456789abcdef", Threshold: DefaultThreshold, Budget: time.Minute, Outcomes: outcomes}
+	return &Report{Ref: "main", Commit: "0123456789abcdef", Threshold: DefaultThreshold, Outcomes: outcomes}
 }
 
 func written(t require.TestingT, write func(io.Writer) error) string {
@@ -32,6 +31,7 @@ func written(t require.TestingT, write func(io.Writer) error) string {
 func regression() *Outcome {
 	return &Outcome{
 		Package: "example.com/lib", Name: "BenchmarkSort/big", File: "sort_test.go", Line: 7, Status: Regressed, Layouts: 9,
+		Threshold: DefaultThreshold, DecidedBy: stats.ByTime,
 		Figures: []judge.Figure{
 			{Unit: results.Warm, Verdict: results.Fail, Base: 2000, Head: 3000, Low: 1.25, High: 1.75},
 			{Unit: results.Bytes, Verdict: results.Pass, High: math.Inf(1)},
@@ -39,7 +39,7 @@ func regression() *Outcome {
 		},
 		Explanation: &Explanation{
 			Unit: results.Warm, BaseProfile: "my base.pprof", HeadProfile: "head.pprof",
-			Grown: []profile.Growth{{Function: "example.com/lib.less", Base: 500, Variant: 1500}},
+			Grown: []Growth{{Function: "example.com/lib.less", Base: 500, Head: 1500}},
 		},
 	}
 }
@@ -49,7 +49,7 @@ func TestText(t *testing.T) {
     benchmark        unit   base   head   change       interval   verdict
     Sort/big        ns/op   2 µs   3 µs     +50%   +25% to +75%   regression
                 allocs/op      0      2   from 0
-    BenchmarkSort/big: ns/op went from 2 µs to 3 µs, +50% (+25% to +75%); want at most +5%
+    BenchmarkSort/big: ns/op went from 2 µs to 3 µs, +50% (+25% to +75%); want at most +5% (decided by time)
         functions that grew     base     head   ns/op
         lib.less              500 ns   1.5 µs   +1 µs
         profiles: go tool pprof -diff_base 'my base.pprof' head.pprof
@@ -66,7 +66,7 @@ func TestJSON(t *testing.T) {
 	require.NoError(t, err)
 	assert.JSONEq(t, `{
 		"check": "compare", "package": "example.com/lib", "benchmark": "BenchmarkSort", "sub": "big", "file": "sort_test.go", "line": 7,
-		"verdict": "regression", "layouts": 9,
+		"verdict": "regression", "decided_by": "time", "layouts": 9,
 		"figures": [
 			{"unit": "ns/op", "verdict": "regression", "base": 2000, "head": 3000, "change": 0.5, "low": 0.25, "high": 0.75},
 			{"unit": "B/op", "verdict": "pass", "base": 0, "head": 0, "change": 0},
@@ -109,4 +109,35 @@ func TestACodeSpanOutlastsItsText(t *testing.T) {
 		assert.NotContains(t, span, "\n")
 		assert.True(t, strings.HasSuffix(span, quote))
 	})
+}
+
+func TestNames(t *testing.T) {
+	for name, want := range map[string]string{"BenchmarkSort/big": "Sort/big", "Benchmark_expr": "Benchmark_expr", "Benchmark/a": "Benchmark/a", "Benchmark1K": "Benchmark1K"} {
+		assert.Equal(t, want, shortName(name))
+	}
+}
+
+func TestWhenAComparisonProvesNothing(t *testing.T) {
+	for _, tt := range []struct {
+		statuses []Status
+		want     string
+	}{
+		{[]Status{Passed, Inconclusive, BrokenAtBase}, ""},
+		{[]Status{Identical, Added, Skipped}, ""},
+		{[]Status{Regressed, Broken}, ""},
+		{[]Status{Passed, Broken}, "1 benchmark broken"},
+		{[]Status{Identical, Inconclusive}, "nothing was decided"},
+		{[]Status{BrokenAtBase}, "nothing was decided"},
+		{[]Status{Skipped}, "nothing to compare"},
+	} {
+		r := report()
+		for _, s := range tt.statuses {
+			r.Outcomes = append(r.Outcomes, &Outcome{Status: s})
+		}
+		if tt.want == "" {
+			assert.NoError(t, r.Err(), tt.statuses)
+		} else {
+			assert.ErrorContains(t, r.Err(), tt.want, tt.statuses)
+		}
+	}
 }

@@ -3,6 +3,9 @@ package compare
 import (
 	"math"
 	"time"
+
+	"github.com/perfvet/perfvet/internal/compare/bench"
+	"github.com/perfvet/perfvet/internal/measure/results"
 )
 
 const (
@@ -16,12 +19,26 @@ const (
 type probe struct {
 	iterations  int
 	timed, wall time.Duration // inside the timer, and of the whole process
+	used        time.Duration // the process's CPU time
+	stated      bool          // its ns/op is not the timer's, so timed is the process's too
+}
+
+func newProbe(run *bench.Transcript, result bench.Result) probe {
+	p := probe{iterations: result.Iterations, wall: run.Wall, used: run.Used}
+	each, ok := result.Value(results.Warm)
+	p.timed = time.Duration(each * float64(result.Iterations))
+	if p.stated = !ok || p.timed > run.Wall; p.stated {
+		p.timed = run.Wall
+	}
+	return p
 }
 
 // A cost predicts a run's cost from its number of iterations, in nanoseconds.
 type cost struct {
 	fixed, each       float64 // inside the timer
 	overhead, allEach float64 // outside it, and both inside and outside
+
+	usedFirst, usedEach float64 // CPU time: of a run of one iteration, and of each further one
 }
 
 // findCost runs a benchmark with more and more iterations, until their cost
@@ -48,6 +65,14 @@ func findCost(run func(iterations int) (probe, error)) (cost, error) {
 		c.allEach = float64(last.wall-first.wall) / more
 	}
 	c.allEach = max(c.allEach, c.each)
+	c.usedFirst, c.usedEach = float64(first.used), c.each
+	if more := float64(last.iterations - 1); more > 0 {
+		// A sleeping benchmark uses little, but sleeps under Valgrind too.
+		c.usedEach = max(float64(last.used-first.used)/more, c.each/slowdown)
+	}
+	if last.stated { // what looks like timed setup is the start of the process
+		c.fixed, c.overhead = 0, c.fixed
+	}
 	return c, nil
 }
 

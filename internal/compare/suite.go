@@ -7,67 +7,115 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"os"
 	"path/filepath"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/perfvet/perfvet/internal/compare/bench"
-	"github.com/perfvet/perfvet/internal/compare/tree"
+	"github.com/perfvet/perfvet/internal/compare/change"
+	"github.com/perfvet/perfvet/internal/text/human"
 )
 
 // A suite is the work on one package. Its benchmarks share each link.
 type suite struct {
 	*comparison
 	packages both[*bench.Package] // nil on a side that lacks it
+	builds   both[*bench.Build]
 	matches  []match
 	share    float64 // of the whole comparison's risk, for each function
 
-	binaries     both[bench.Binary] // of the current layout
-	sameTestdata bool
-	cpu          string
+	dir      string // holds its binaries
+	layout   int32
+	binaries both[bench.Binary] // of the current layout
+	impact   *change.Impact
+	cpu      string
+	startup  time.Duration // the CPU time of a process that runs no benchmark
+
+	trials []*trial
+	rounds int
 }
 
 func (s *suite) path() string { return cmp.Or(s.packages[head], s.packages[base]).ImportPath }
 
-// run adds the suite's benchmarks to the report.
-func (s *suite) run(ctx context.Context) error {
-	for _, m := range s.matches {
-		switch {
-		case m[head] == nil:
-			s.outcome(m, "").Status = Removed
-		case m[base] == nil:
-			s.outcome(m, "").Status = Added
-		}
-	}
-	if s.matches = slices.DeleteFunc(s.matches, func(m match) bool { return !m.common() }); len(s.matches) == 0 {
+// open returns the trials that have no verdict yet.
+func (s *suite) open() []*trial { return slices.DeleteFunc(slices.Clone(s.trials), (*trial).done) }
+
+// begin settles the benchmarks that need no measuring, and makes a trial of each of the rest.
+func (s *suite) begin(ctx context.Context) (err error) {
+	if s.matches = slices.DeleteFunc(s.matches, s.settleUnpaired); len(s.matches) == 0 {
 		return nil
 	}
-	status, cause, err := s.build(ctx)
-	if err != nil {
+	if s.dir, err = os.MkdirTemp(s.scratch, "bin"); err != nil {
 		return err
 	}
-	if status != "" {
-		for _, m := range s.matches {
-			s.outcome(m, "").end(status, cause)
-		}
-		return nil
+	s.Progress("building %s", s.path())
+	s.layout = newLayout()
+	if err := s.link(ctx, head); err != nil {
+		s.settleUnbuilt(head, err)
+		return ctx.Err()
 	}
-	var trials []*trial
+	sieve := s.newSieve(ctx)
+	defer sieve.report()
+	if s.matches = slices.DeleteFunc(s.matches, func(m match) bool { return sieve.settleFunc(ctx, m) }); len(s.matches) == 0 {
+		return ctx.Err()
+	}
+	if err := s.linkBase(ctx); err != nil {
+		s.settleUnbuilt(base, err)
+		return ctx.Err()
+	}
+	s.startup = s.binaries[head].Run(ctx, bench.Job{Pattern: "^$", Iterations: 1, Patience: s.patience()}).Used
 	for _, m := range s.matches {
-		trials = append(trials, s.discover(ctx, m)...)
+		trials := s.discover(ctx, m)
+		s.trials = append(s.trials, slices.DeleteFunc(trials, func(t *trial) bool { return sieve.settleTrial(ctx, t) })...)
 	}
-	if err := s.measure(ctx, trials); err != nil {
-		return err
-	}
-	return s.keep(trials)
+	return ctx.Err()
 }
 
-// outcome adds an entry to the report for a function, or for a sub-benchmark
-// of it whose name ends in sub.
+// settleUnpaired settles a function that has no one counterpart, and reports whether it did.
+func (s *suite) settleUnpaired(m match) bool {
+	switch {
+	case m[head] == nil:
+		s.settle(s.outcome(m, ""), Removed, "")
+	case m[base] == nil:
+		s.settle(s.outcome(m, ""), Added, "")
+	case hasNamesake(s.packages[head], m[head]):
+		s.settle(s.outcome(m, ""), Broken, "the package and its _test package both have a "+m[head].Name+
+			", which -bench cannot tell apart: rename one")
+	case hasNamesake(s.packages[base], m[base]):
+		s.settle(s.outcome(m, ""), BrokenAtBase, "two functions had that name, which -bench cannot tell apart")
+	default:
+		return false
+	}
+	return true
+}
+
+func hasNamesake(p *bench.Package, f *bench.Func) bool {
+	// A base that does not load borrows the head's functions.
+	return p != nil && len(slices.DeleteFunc(slices.Clone(p.Funcs), func(g bench.Func) bool { return g.Name != f.Name })) > 1
+}
+
+// settleUnbuilt settles every function that is left, since one side does not build.
+func (s *suite) settleUnbuilt(side side, err error) {
+	cause := "it does not build:\n" + s.original(err).Error()
+	lacking := side == base && s.trees.Lacks != nil
+	if lacking {
+		cause += fmt.Sprintf("\nthis clone lacks the submodule %s: check out %s once, and run git submodule update --init",
+			human.List(s.trees.Lacks, 3), s.Ref)
+	}
+	for _, m := range s.matches {
+		o := s.outcome(m, "")
+		o.Unchecked = lacking
+		s.settle(o, brokenAt[side], cause)
+	}
+}
+
+// outcome returns a new outcome for a function, or for a sub-benchmark of it
+// whose name ends in sub.
 func (s *suite) outcome(m match, sub string) *Outcome {
 	f := m.latest()
-	o := &Outcome{Package: s.path(), Name: f.Name + sub, File: s.trees.Base.Original(s.trees.Head.Original(f.File)), Line: f.Line}
+	o := &Outcome{Package: s.path(), Name: f.Name + sub, File: s.originalPaths(f.File), Line: f.Line}
 	if m.common() && m[base].Name != f.Name {
 		o.Was = m[base].Name + sub
 	}
@@ -75,80 +123,65 @@ func (s *suite) outcome(m match, sub string) *Outcome {
 	return o
 }
 
-// build links the first layout. If there is nothing to measure, status says
-// so for the whole package, and cause tells why.
-func (s *suite) build(ctx context.Context) (status Status, cause string, err error) {
-	s.Progress("building %s", s.path())
-	layout := newLayout()
-	if err := s.link(ctx, head, layout); err != nil {
-		return Broken, s.unbuilt(err), nil
+// settle gives an outcome its status. cause says why, where the status does not.
+func (s *suite) settle(o *Outcome, status Status, cause string) {
+	o.Status, o.Cause = status, cause
+	if status != Identical { // the sieve tells of those together
+		s.Settled(s.report.line(o))
 	}
-	errBase := s.baseErr
-	if errBase == nil {
-		errBase = s.packages[base].Err
-	}
-	if s.sameTestdata = s.trees.SameTestdata(s.packages[head].Dir); s.sameTestdata && errBase == nil {
-		twin := filepath.Join(s.scratch, "twin.exe")
-		err := s.trees.BaseAsHead(func(moved tree.Tree) {
-			_, errBase = s.tools[base].Link(ctx, s.site(base, moved), s.packages[base], layout, twin)
-		})
-		if err != nil || errBase == nil && tree.SameFile(twin, s.binaries[head].Path) {
-			return Identical, "", err
-		}
-	}
-	if errBase == nil {
-		errBase = s.link(ctx, base, layout)
-	}
-	if errBase != nil {
-		return BrokenAtBase, s.unbuilt(errBase), nil //nolint:nilerr // it is an outcome, and the other packages go on
-	}
-	return "", "", nil
 }
 
-func (s *suite) unbuilt(err error) string { return "it does not build:\n" + s.original(err).Error() }
+var brokenAt = both[Status]{BrokenAtBase, Broken}
+
+// fail settles a benchmark that failed on one side.
+func (s *suite) fail(o *Outcome, side side, err error) {
+	cause := s.original(err).Error()
+	if errors.Is(err, bench.ErrHung) {
+		cause += "\nif it is only slow, raise -budget"
+	}
+	o.Figures, o.Layouts = nil, 0
+	if !errors.Is(err, context.Canceled) { // an interrupt is not the benchmark's failure
+		s.settle(o, brokenAt[side], cause)
+	}
+	o.Status = brokenAt[side]
+}
 
 // newLayout draws at random, so that running again is a fresh trial. Both
 // sides get the same number: the less they differ, the more alike it lays them out.
 func newLayout() int32 { return 1 + rand.Int32N(math.MaxInt32) }
 
-func (s *suite) link(ctx context.Context, side side, layout int32) (err error) {
-	out := filepath.Join(s.scratch, side.String()+".exe") // the suffix that Windows needs does no harm elsewhere
-	s.binaries[side], err = s.tools[side].Link(ctx, s.site(side, s.tree(side)), s.packages[side], layout, out)
+func (s *suite) link(ctx context.Context, side side) (err error) {
+	s.binaries[side], err = s.linkWith(ctx, s.tools[side], side, side.String())
 	return err
 }
 
-// measure gives each trial one layout after another, until it is settled or
-// has spent its budget.
-func (s *suite) measure(ctx context.Context, trials []*trial) error {
-	for i, t := range trials {
-		s.Progress("%s: sizing %s (%d of %d)", s.path(), t.Name, i+1, len(trials))
-		t.begin(ctx)
+func (s *suite) linkWith(ctx context.Context, tool *bench.Toolchain, side side, name string) (bench.Binary, error) {
+	out := filepath.Join(s.dir, name+".exe") // the suffix that Windows needs does no harm elsewhere
+	if err := tool.Link(ctx, s.site(side), s.packages[side].ImportPath, s.layout, out); err != nil {
+		return bench.Binary{}, err
 	}
-	open := slices.DeleteFunc(slices.Clone(trials), (*trial).done)
-	for round := 1; len(open) > 0; round++ {
-		start := time.Now()
-		if round > 1 {
-			s.Progress("%s: %d of %d done; linking layout %d", s.path(), len(trials)-len(open), len(trials), round)
-			layout := newLayout()
-			errs := together(func(side side) error { return s.link(ctx, side, layout) })
-			if err := errors.Join(errs[:]...); err != nil {
-				return fmt.Errorf("linking %s again: %w", s.path(), s.original(err))
-			}
-		}
-		linking := time.Since(start) / time.Duration(len(open))
-		for _, t := range open {
-			s.Progress("%s: %d of %d done; layout %d of %s", s.path(), len(trials)-len(open), len(trials), round, t.Name)
-			if t.sample(ctx, linking); ctx.Err() != nil {
-				return ctx.Err()
-			}
-			if t.Status == Regressed {
-				s.Progress("%s: profiling %s", s.path(), t.Name)
-				t.explain(ctx)
-			}
-		}
-		open = slices.DeleteFunc(open, (*trial).done)
+	return bench.Binary{Path: out, Site: bench.Site{Dir: s.packages[side].Dir, Env: s.runEnv(side)}}, nil
+}
+
+// linkBase links the base's first layout, once. A suite that is identical may never need it.
+func (s *suite) linkBase(ctx context.Context) error {
+	switch {
+	case s.baseErr != nil:
+		return s.baseErr
+	case s.packages[base].Err == nil && s.binaries[base].Path == "":
+		s.packages[base].Err = s.link(ctx, base)
 	}
-	return ctx.Err()
+	return s.packages[base].Err
+}
+
+// relink links both sides in a new layout.
+func (s *suite) relink(ctx context.Context) error {
+	s.layout = newLayout()
+	errs := together(func(side side) error { return s.link(ctx, side) })
+	if err := errors.Join(errs[:]...); err != nil {
+		return fmt.Errorf("linking %s again: %w", s.path(), s.original(err))
+	}
+	return nil
 }
 
 // shuffled returns the sides in random order, so that neither is always first.

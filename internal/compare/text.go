@@ -10,6 +10,9 @@ import (
 	"github.com/perfvet/perfvet/internal/text/human"
 )
 
+// mostNames is how many benchmarks are named where the same is said of them all.
+const mostNames = 12
+
 // WriteText writes the report for a terminal or a log.
 func (r *Report) WriteText(w io.Writer) error {
 	var b bytes.Buffer
@@ -24,11 +27,14 @@ func (r *Report) WriteText(w io.Writer) error {
 			}
 		}
 		for _, it := range r.items(outcomes) {
-			line(1, strings.Join(it.names, ", ")+": "+it.message)
+			line(1, human.List(it.names, mostNames)+": "+it.message)
 			for _, detail := range it.details {
 				line(2, detail)
 			}
 		}
+	}
+	for _, warning := range r.Warnings {
+		line(0, "warning: "+warning)
 	}
 	line(0, r.summary())
 	_, err := b.WriteTo(w)

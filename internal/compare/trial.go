@@ -2,13 +2,18 @@ package compare
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"math/rand/v2"
 	"time"
 
 	"github.com/perfvet/perfvet/internal/compare/bench"
 	"github.com/perfvet/perfvet/internal/compare/judge"
 	"github.com/perfvet/perfvet/internal/measure/results"
+	"github.com/perfvet/perfvet/internal/run/clock"
 	"github.com/perfvet/perfvet/internal/run/testname"
+	"github.com/perfvet/perfvet/internal/run/valgrind"
+	"github.com/perfvet/perfvet/internal/text/human"
 )
 
 const (
@@ -25,13 +30,18 @@ type trial struct {
 	suite *suite
 	names both[string]
 	first both[bench.Result] // of a single iteration
-	share float64
+	terms judge.Terms
 
+	costs      both[cost]
+	census     both[bench.Census]
 	iterations int  // 0 for a perftest benchmark, which is given a time
 	duet       bool // the sides run at once on one processor
 
 	judge   *judge.Benchmark
 	layouts [][]judge.Pair
+
+	uncounted error                  // why its instructions are not counted
+	counts    []both[valgrind.Lines] // of one operation, a repeat each
 }
 
 // A failure is that of one side's run.
@@ -47,54 +57,58 @@ func (t *trial) isPerftest() bool { return t.first[base].IsPerftest() || t.first
 // begin decides how the benchmark is to be run.
 func (t *trial) begin(ctx context.Context) {
 	start := time.Now()
-	t.judge, t.duet = t.newJudge(), t.suite.corrected && !t.suite.Serial
-	var costs both[cost]
-	for _, s := range []side{head, base} {
-		var last bench.Result
-		var err error
-		if costs[s], last, err = t.size(ctx, s); err != nil {
-			t.suite.fail(t.Outcome, s, err)
-			return
-		}
-		t.duet = t.duet && t.suite.binaries[s].IsSolo(ctx, t.names[s], last, t.suite.patience())
+	t.terms.Resolution = clock.Resolution()
+	t.judge = t.newJudge()
+	if failed := t.size(ctx); failed != nil {
+		t.suite.fail(t.Outcome, failed.side, failed.err)
+		return
 	}
-	if !t.isPerftest() {
-		t.iterations = chooseIterations(costs, t.suite.Benchtime)
+	t.duet = t.suite.timer.Plain == nil && !t.suite.Serial && t.first[base].IsPerftest() == t.first[head].IsPerftest()
+	for _, s := range sides {
+		job := t.job(s, bench.Job{Iterations: (t.iterations + 1) / 2})
+		// A census that fails is empty, which rules out both a duet and counting.
+		t.census[s], _ = t.suite.binaries[s].TakeCensus(ctx, t.names[s], job, t.suite.valgrind != "")
+		t.duet = t.duet && t.census[s].Solo
 	}
+	if read := t.suite.changes.DataAmong(t.census[head].Opened); read != nil {
+		t.Notes = append(t.Notes, fmt.Sprintf("%s differs too, and each side read its own", human.List(read, 3)))
+	}
+	t.uncounted = t.checkCountable()
 	t.Spent = time.Since(start)
 }
 
-// size returns what a side's runs cost, and the result of the longest that it made.
-func (t *trial) size(ctx context.Context, s side) (c cost, last bench.Result, err error) {
-	if t.isPerftest() { // it sizes its own runs
-		last, err = t.run(ctx, s, bench.Job{}).Result(t.names[s])
-		return cost{}, last, err
+// size finds what each side's runs cost, and chooses their iterations.
+func (t *trial) size(ctx context.Context) *failure {
+	if t.isPerftest() {
+		return nil // it sizes its own runs
 	}
-	stated := false // its ns/op is not the timer's
-	c, err = findCost(func(iterations int) (probe, error) {
-		run := t.run(ctx, s, bench.Job{Iterations: iterations})
-		last, err = run.Result(t.names[s])
-		each, ok := last.Value(results.Warm)
-		if timed := time.Duration(each * float64(iterations)); ok && timed <= run.Wall {
-			return probe{iterations, timed, run.Wall}, err
+	for _, s := range []side{head, base} {
+		var err error
+		t.costs[s], err = findCost(func(iterations int) (probe, error) {
+			run := t.run(ctx, s, bench.Job{Iterations: iterations})
+			result, err := run.Result(t.names[s])
+			return newProbe(run, result), err
+		})
+		if err != nil {
+			return &failure{s, err}
 		}
-		stated = true
-		return probe{iterations, run.Wall, run.Wall}, err
-	})
-	if stated { // what looks like timed setup is the start of the process
-		c.fixed, c.overhead = 0, c.fixed
 	}
-	return c, last, err
+	t.iterations = chooseIterations(t.costs, t.suite.Benchtime)
+	return nil
 }
 
 func (t *trial) newJudge() *judge.Benchmark {
-	return judge.New(judge.Pair{Base: t.first[base], Head: t.first[head]}, float64(t.suite.Threshold), t.share)
+	return judge.New(judge.Pair{Base: t.first[base], Head: t.first[head]}, t.terms)
+}
+
+// job completes a job that runs this benchmark on a side.
+func (t *trial) job(s side, job bench.Job) bench.Job {
+	job.Pattern, job.Patience, job.Length = testname.Pattern(t.names[s]), t.suite.patience(), t.suite.Benchtime
+	return job
 }
 
 func (t *trial) run(ctx context.Context, s side, job bench.Job) *bench.Transcript {
-	job.Pattern, job.Patience = testname.Pattern(t.names[s]), t.suite.patience()
-	job.Length = t.suite.Benchtime
-	return t.suite.binaries[s].Run(ctx, job)
+	return t.suite.binaries[s].Run(ctx, t.job(s, job))
 }
 
 // runPair runs a job on each side.
@@ -103,7 +117,7 @@ func (t *trial) runPair(ctx context.Context, job func(side) bench.Job) (judge.Pa
 	var parts both[*bench.Part]
 	if t.duet {
 		var err error
-		if parts, err = bench.NewDuet(); err != nil {
+		if parts, err = bench.NewDuet(t.isPerftest()); err != nil {
 			return judge.Pair{}, &failure{head, err}
 		}
 		each = together
@@ -124,13 +138,17 @@ func (t *trial) runPair(ctx context.Context, job func(side) bench.Job) (judge.Pa
 }
 
 // sample measures with the current layout, for which linking is this
-// benchmark's share of the cost.
+// benchmark's share of the cost, and settles the trial if it can.
 func (t *trial) sample(ctx context.Context, linking time.Duration) {
 	start := time.Now()
 	var layout []judge.Pair
 	// Layouts differ about as much as runs do, so a new one is worth more than
-	// another pair unless it is dear.
-	for len(layout) == 0 || len(layout) < mostPairs && time.Since(start) < linking/2 {
+	// another pair unless it is dear. To a count, all layouts are alike.
+	patience := linking / 2
+	if t.judge.WantsPairs() {
+		patience = max(4*linking, time.Second)
+	}
+	for len(layout) == 0 || len(layout) < mostPairs && time.Since(start) < patience {
 		// With a fixed number, one side could always end just after a
 		// collection and the other just before.
 		iterations := min(t.iterations+rand.IntN(t.iterations/4+1), mostIterations)
@@ -139,36 +157,69 @@ func (t *trial) sample(ctx context.Context, linking time.Duration) {
 		case failed == nil:
 			layout = append(layout, pair)
 		case t.duet:
-			// It may need a port or a lock to itself, or several processors.
-			t.duet, t.judge, t.layouts, layout, start = false, t.newJudge(), nil, nil, time.Now()
+			// It may need a port or a lock to itself.
+			t.duet, t.judge, t.layouts, t.counts, layout, start = false, t.newJudge(), nil, nil, nil, time.Now()
 		default:
 			t.suite.fail(t.Outcome, failed.side, failed.err)
 			return
 		}
 	}
-	t.add(layout, linking+time.Since(start))
+	if why, stop := t.add(layout, linking+time.Since(start)); stop {
+		t.close(ctx, why)
+	}
 }
 
-// add takes a layout's pairs, which cost so long, and ends the trial if it is
-// settled or cannot afford another.
-func (t *trial) add(layout []judge.Pair, took time.Duration) {
+// add takes a layout's pairs, which cost so long. It reports whether the trial
+// is to stop, and why if that is not because it has a verdict.
+func (t *trial) add(layout []judge.Pair, took time.Duration) (why string, stop bool) {
 	t.layouts = append(t.layouts, layout)
 	t.judge.Add(layout)
-	t.Layouts, t.Figures, t.Spent = t.judge.Layouts(), t.judge.Figures(), t.Spent+took
-
+	t.Spent += took
 	needed := t.Spent + took
 	if t.judge.Suspect() {
 		needed /= overtime
 	}
-	switch verdict := t.judge.Verdict(); {
-	case verdict == results.Fail:
-		t.Status = Regressed
-	case verdict == results.Pass:
-		t.Status = Passed
-	case needed > t.suite.Budget:
-		t.Status = Inconclusive
+	switch verdict, _ := t.judge.Verdict(); {
+	case verdict != results.Inconclusive:
+		return "", true
+	case t.judge.Figures() == nil:
+		return "it reports no figure that can be judged", true
+	case t.judge.Unresolved():
+		return "its timer ran for too few steps of the clock to tell; does it loop on b.Loop or up to b.N?", true
+	case needed > t.suite.Budget && !t.judge.Alarming():
+		return fmt.Sprintf("the budget of %v is spent", t.suite.Budget), true
 	}
-	if t.done() && t.Status != Passed {
-		t.Rerun = t.suite.rerun(t.Outcome)
+	return "", false
+}
+
+// close settles the trial on the evidence that it has. why says what cut it short, if anything.
+func (t *trial) close(ctx context.Context, why string) {
+	if verdict, _ := t.judge.Verdict(); verdict == results.Inconclusive {
+		t.judge.Close()
 	}
+	verdict, basis := t.judge.Verdict()
+	status, cause := statusOf(verdict), ""
+	t.Layouts, t.Figures, t.DecidedBy = t.judge.Layouts(), t.judge.Figures(), basis
+	shared := t.suite.sharedFiles(t.census[head].Trace)
+	switch {
+	case status == Regressed:
+		t.suite.Progress("%s: profiling %s", t.Package, t.Name)
+		t.explain(ctx)
+	case shared != "":
+		status, cause, t.DecidedBy, t.Unchecked = Inconclusive, shared, "", true
+	case status == Inconclusive:
+		cause = why
+		if t.uncounted != nil && !errors.Is(t.uncounted, valgrind.ErrUnsupported) {
+			cause += "\ncounting its instructions would help, but " + t.suite.original(t.uncounted).Error()
+		}
+	default:
+		t.Improved = t.judge.Improved()
+		if t.judge.Overruled() {
+			t.Notes = append(t.Notes, "its instructions rose past the threshold, but the clock shows that its time did not")
+		}
+	}
+	if status != Passed {
+		t.Rerun = t.suite.rerun(t.Outcome, status)
+	}
+	t.suite.settle(t.Outcome, status, cause)
 }

@@ -3,12 +3,17 @@ package compare
 import (
 	"fmt"
 	"math"
+	"path/filepath"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/perfvet/perfvet/internal/compare/judge"
 	"github.com/perfvet/perfvet/internal/measure/funcname"
+	"github.com/perfvet/perfvet/internal/measure/profile"
 	"github.com/perfvet/perfvet/internal/measure/results"
+	"github.com/perfvet/perfvet/internal/measure/stats"
 	"github.com/perfvet/perfvet/internal/text/human"
 	"github.com/perfvet/perfvet/internal/text/shell"
 )
@@ -16,7 +21,7 @@ import (
 // This file words a report for every format.
 
 func amount(x float64, unit string) string {
-	if strings.HasSuffix(unit, results.Warm) {
+	if unit == results.Warm || strings.HasSuffix(unit, "-"+results.Warm) {
 		return human.Time(x)
 	}
 	if x < 0.005 {
@@ -25,7 +30,7 @@ func amount(x float64, unit string) string {
 	return human.Number(x)
 }
 
-func change(fraction float64) string {
+func percent(fraction float64) string {
 	if math.Abs(fraction) < 0.0005 {
 		return "0%"
 	}
@@ -36,7 +41,7 @@ func figureChange(f judge.Figure) string {
 	if math.IsInf(f.Change(), 0) {
 		return "from 0"
 	}
-	return change(f.Change())
+	return percent(f.Change())
 }
 
 // interval returns "" for a figure that has none.
@@ -44,7 +49,7 @@ func interval(f judge.Figure) string {
 	if math.IsInf(f.High, 0) {
 		return ""
 	}
-	return change(f.Low-1) + " to " + change(f.High-1)
+	return percent(f.Low-1) + " to " + percent(f.High-1)
 }
 
 func describe(f judge.Figure) string {
@@ -59,27 +64,31 @@ func describe(f judge.Figure) string {
 }
 
 // verdict names a figure's verdict as its benchmark's would be named.
-func verdict(f judge.Figure) Status {
-	return map[results.Verdict]Status{results.Fail: Regressed, results.Pass: Passed, results.Inconclusive: Inconclusive}[f.Verdict]
-}
+func verdict(f judge.Figure) Status { return statusOf(f.Verdict) }
 
 // message says in one line what became of a benchmark.
 func (r *Report) message(o *Outcome) string {
 	var figures []string
-	for _, f := range o.Figures {
-		if verdict(f) == o.Status && (figures == nil || f.Base != f.Head) {
+	for i, f := range o.Figures {
+		// Time and instructions are read together, whichever of them decided.
+		isCost := i == 0 || f.Unit == results.Instructions
+		if verdict(f) == o.Status && o.Status != Passed && f.Base != f.Head || isCost && o.DecidedBy != stats.ByAllocations && f.Base > 0 {
 			figures = append(figures, describe(f))
 		}
 	}
-	limit := r.Threshold.String()
+	say := func(format string, args ...any) string {
+		return strings.Join(append(figures, fmt.Sprintf(format, args...)), "; ")
+	}
 	switch o.Status {
 	case Regressed:
-		return fmt.Sprintf("%s; want at most +%s", strings.Join(figures, "; "), limit)
+		return say("want at most +%v (decided by %s)", o.Threshold, o.DecidedBy)
 	case Inconclusive:
-		return fmt.Sprintf("%s; %s did not settle whether that is within +%s, and the budget of %v is spent",
-			strings.Join(figures, "; "), human.Plural(o.Layouts, "layout"), limit, r.Budget)
+		return say("%s did not settle whether that is within +%v", human.Plural(o.Layouts, "layout"), o.Threshold)
 	case Passed:
-		return "within +" + limit
+		if o.Improved {
+			return say("improved (decided by %s)", o.DecidedBy)
+		}
+		return say("within +%v (decided by %s)", o.Threshold, o.DecidedBy)
 	case Broken:
 		return "broken in the working tree"
 	case BrokenAtBase:
@@ -87,26 +96,63 @@ func (r *Report) message(o *Outcome) string {
 	case Skipped:
 		return "not compared"
 	case Identical:
-		return "not run: the package's two binaries are identical"
+		return "identical: nothing that it runs or reads has changed"
 	}
 	return string(o.Status)
+}
+
+// statusWidth fits the longest status and a space.
+const statusWidth = len(BrokenAtBase) + 1
+
+// line says in brief what became of a benchmark, for a log.
+func (r *Report) line(o *Outcome) string {
+	var changes []string
+	for _, f := range o.Figures {
+		if f.Base > 0 && (f.Unit == results.Warm || f.Unit == results.Instructions) || f.Verdict == results.Fail {
+			changes = append(changes, f.Unit+" "+figureChange(f))
+		}
+	}
+	line := fmt.Sprintf("%-*s%s %s", statusWidth, o.word(), o.Package, o.Name)
+	if changes != nil {
+		line += ": " + strings.Join(changes, ", ")
+	}
+	return printable(line)
+}
+
+// word is the status as a reader is shown it.
+func (o *Outcome) word() string {
+	if o.Improved {
+		return "improved"
+	}
+	return string(o.Status)
+}
+
+// shortName drops Benchmark from a name, where a word is left.
+func shortName(name string) string {
+	short := strings.TrimPrefix(name, "Benchmark")
+	if first, _ := utf8.DecodeRuneInString(short); !unicode.IsLetter(first) {
+		return name
+	}
+	return short
 }
 
 // table returns a heading and a row for each time, and for each count that
 // differs or is unsettled, of those outcomes that have figures; or else nil.
 func table(outcomes []*Outcome) (rows [][]string) {
 	for _, o := range outcomes {
-		name := strings.TrimPrefix(o.Name, "Benchmark")
-		if name == "" || name[0] == '/' {
-			name = o.Name
-		}
+		name := shortName(o.Name)
 		for i, f := range o.Figures {
-			if i > 0 && !f.IsTime() && f.Base == f.Head && (f.Verdict == results.Pass || o.Status == Regressed || verdict(o.Figures[0]) == Inconclusive) {
+			isCost := f.IsTime() || f.Unit == results.Instructions
+			isDull := f.Verdict == results.Pass || o.Status == Regressed || verdict(o.Figures[0]) == Inconclusive
+			if i > 0 && !isCost && f.Base == f.Head && isDull {
 				continue
 			}
 			status := string(verdict(f))
-			if o.Status == Regressed && f.Verdict == results.Inconclusive {
+			switch {
+			case o.Status == Regressed && f.Verdict == results.Inconclusive:
 				status = "" // it stopped at the first figure to fail
+			case o.Improved && (f.Unit == results.Warm || f.Unit == results.Instructions):
+				status = o.word()
 			}
 			rows = append(rows, []string{name, f.Unit, amount(f.Base, f.Unit), amount(f.Head, f.Unit), figureChange(f), interval(f), status})
 			name = ""
@@ -128,7 +174,7 @@ func details(o *Outcome) []string {
 		lines = append(lines, strings.Split("note: "+note, "\n")...)
 	}
 	if e := o.Explanation; e != nil {
-		lines = append(lines, e.functions()...)
+		lines = slices.Concat(lines, e.functions(), e.lines(), e.hotChanged())
 		lines = append(lines, "profiles: "+shell.Join("go", "tool", "pprof", "-diff_base", e.BaseProfile, e.HeadProfile))
 	}
 	if o.Rerun != "" {
@@ -138,21 +184,55 @@ func details(o *Outcome) []string {
 }
 
 func (e *Explanation) functions() []string {
-	if len(e.Grown) == 0 {
-		var hottest []string
-		for _, s := range e.Hottest {
-			hottest = append(hottest, funcname.Short(s.Function)+" "+human.Percent(s.Share))
-		}
-		if hottest == nil {
-			return []string{"the profiles are empty: the time went to sleeping, waiting or other processes"}
-		}
-		return []string{"no function grew by more than the profiles can resolve", "hottest: " + strings.Join(hottest, ", ")}
+	switch {
+	case e.Grown != nil:
+	case e.Unit == results.Instructions:
+		return []string{"the rise is spread thinly over many functions"}
+	case e.Hottest == nil:
+		return []string{"the profiles are empty: the time went to sleeping, waiting or other processes"}
+	default:
+		return []string{"no function grew by more than the profiles can resolve", "hottest: " + shares(e.Hottest)}
 	}
-	rows := [][]string{{"functions that grew", "base", "head", e.Unit}}
+	rows := [][]string{{"functions that grew", "base", "head", e.Unit, ""}}
 	for _, g := range e.Grown {
-		rows = append(rows, []string{funcname.Short(g.Function), amount(g.Base, e.Unit), amount(g.Variant, e.Unit), "+" + amount(g.Variant-g.Base, e.Unit)})
+		mark := ""
+		if g.Changed {
+			mark = "changed"
+		}
+		rows = append(rows, e.row(funcname.Short(g.Function), g, mark))
 	}
 	return human.Table(rows)
+}
+
+func (e *Explanation) lines() []string {
+	const widest = 60
+	rows := [][]string{{"lines that grew", "base", "head", e.Unit, ""}}
+	for _, g := range e.Lines {
+		rows = append(rows, e.row(fmt.Sprintf("%s:%d", filepath.Base(g.File), g.Line), g, fmt.Sprintf("%.*s", widest, g.Text)))
+	}
+	if len(rows) == 1 {
+		return nil
+	}
+	return human.Table(rows)
+}
+
+func (e *Explanation) row(name string, g Growth, last string) []string {
+	return []string{name, amount(g.Base, e.Unit), amount(g.Head, e.Unit), "+" + amount(g.Head-g.Base, e.Unit), last}
+}
+
+func (e *Explanation) hotChanged() []string {
+	if e.HotChanged == nil {
+		return nil
+	}
+	return []string{"changed and hot: " + shares(e.HotChanged)}
+}
+
+func shares(list []profile.Share) string {
+	var words []string
+	for _, s := range list {
+		words = append(words, funcname.Short(s.Function)+" "+human.Percent(s.Share))
+	}
+	return strings.Join(words, ", ")
 }
 
 // An item is what a reader is told about one benchmark or several, besides the table.
@@ -194,6 +274,14 @@ func (r *Report) packages() (groups [][]*Outcome) {
 	return groups
 }
 
+func (r *Report) improved() string {
+	n := len(slices.DeleteFunc(slices.Clone(r.Outcomes), func(o *Outcome) bool { return !o.Improved }))
+	if n == 0 {
+		return ""
+	}
+	return fmt.Sprintf(" (%d improved)", n)
+}
+
 // summary counts the benchmarks of each status.
 func (r *Report) summary() string {
 	var counts []string
@@ -203,7 +291,7 @@ func (r *Report) summary() string {
 		case s == Regressed:
 			counts = append(counts, human.Plural(n, string(s)))
 		case s == Passed:
-			counts = append(counts, fmt.Sprint(n, " passed"))
+			counts = append(counts, fmt.Sprint(n, " passed")+r.improved())
 		default:
 			counts = append(counts, fmt.Sprint(n, " ", strings.ReplaceAll(string(s), "-", " ")))
 		}

@@ -2,6 +2,7 @@ package bench
 
 import (
 	"errors"
+	"fmt"
 	"os"
 
 	"github.com/perfvet/perfvet/internal/run/host"
@@ -10,20 +11,24 @@ import (
 
 // A Part is one of the two runs of a duet.
 type Part struct {
-	processor  int
+	pin        string // the setting that names the processor
 	hear, tell *os.File
 }
 
 // NewDuet returns the parts of two runs that share one processor and start
-// their timers together. Both must be run, at once. It needs [CorrectTimers].
+// their timers together. Both must be run, at once, and their timer must not be
+// plain. With children set it is the processes that they start that share it.
 //
 // A processor's speed drifts by tens of percent within a second on a shared
 // machine. In a duet the kernel alternates the sides every few milliseconds, so
-// both meet the same speed, and the corrected timer charges neither for the
-// other's turns.
-func NewDuet() ([2]*Part, error) {
-	processor := host.Processor()
-	a, b := &Part{processor: processor}, &Part{processor: processor}
+// both meet the same speed, and the timer charges neither for the other's turns.
+// Each side still sees every processor, so it takes the path that it takes alone.
+func NewDuet(children bool) ([2]*Part, error) {
+	pin := fmt.Sprint("PERFVET_PROCESSOR=", host.Processor())
+	if children {
+		pin = fmt.Sprint("PERFVET_CHILD_PROCESSOR=", host.Processor())
+	}
+	a, b := &Part{pin: pin}, &Part{pin: pin}
 	var errA, errB error
 	a.hear, b.tell, errA = os.Pipe()
 	b.hear, a.tell, errB = os.Pipe()
@@ -37,9 +42,9 @@ func NewDuet() ([2]*Part, error) {
 
 func (p *Part) start(cmd *proc.Cmd) error {
 	defer p.close() // so that the other side stops waiting when this one exits
-	cmd.Env = append(cmd.Env, "GOMAXPROCS=1", "PERFVET_DUET=1")
+	cmd.Env = append(cmd.Env, "PERFVET_DUET=1", p.pin)
 	cmd.ExtraFiles = []*os.File{p.hear, p.tell}
-	return startOn(cmd, p.processor)
+	return cmd.Start()
 }
 
 func (p *Part) close() {

@@ -31,6 +31,7 @@ type Func struct {
 	File string
 	Line int
 	Body string // without comments or spacing
+	Doc  string // its comment, with the slashes
 }
 
 // List returns the packages that patterns match. It compiles nothing.
@@ -63,7 +64,7 @@ func (t *Toolchain) List(ctx context.Context, at Site, patterns []string) ([]*Pa
 
 func (p *Package) addFuncs(name string) {
 	fset := token.NewFileSet()
-	file, err := parser.ParseFile(fset, name, nil, parser.SkipObjectResolution)
+	file, err := parser.ParseFile(fset, name, nil, parser.ParseComments|parser.SkipObjectResolution)
 	if p.Err == nil {
 		p.Err = err
 	}
@@ -72,12 +73,40 @@ func (p *Package) addFuncs(name string) {
 	}
 	for _, decl := range file.Decls {
 		if fn, ok := decl.(*ast.FuncDecl); ok && fn.Recv == nil && fn.Body != nil && isBenchmark(fn.Name.Name) {
+			ast.Inspect(fn.Body, dropDoc)
 			var body strings.Builder
 			_ = printer.Fprint(&body, fset, fn.Body) // a body with syntax errors is reported above
 			line := fset.PositionFor(fn.Pos(), false).Line
-			p.Funcs = append(p.Funcs, Func{fn.Name.Name, name, line, strings.Join(strings.Fields(body.String()), "")})
+			p.Funcs = append(p.Funcs, Func{fn.Name.Name, name, line, strings.Join(strings.Fields(body.String()), ""), rawText(fn.Doc)})
 		}
 	}
+}
+
+// dropDoc takes the comments off a declaration, where the printer would keep them.
+func dropDoc(n ast.Node) bool {
+	switch n := n.(type) {
+	case *ast.GenDecl:
+		n.Doc = nil
+	case *ast.ValueSpec:
+		n.Doc, n.Comment = nil, nil
+	case *ast.TypeSpec:
+		n.Doc, n.Comment = nil, nil
+	case *ast.Field:
+		n.Doc, n.Comment = nil, nil
+	}
+	return true
+}
+
+// rawText keeps the directives that [ast.CommentGroup.Text] drops.
+func rawText(doc *ast.CommentGroup) string {
+	if doc == nil {
+		return ""
+	}
+	var lines []string
+	for _, c := range doc.List {
+		lines = append(lines, c.Text)
+	}
+	return strings.Join(lines, "\n")
 }
 
 // isBenchmark is go test's rule for names; it rejects a wrong signature itself.

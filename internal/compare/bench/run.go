@@ -24,6 +24,7 @@ type Job struct {
 	Length     time.Duration // as for -benchtime
 	Patience   time.Duration // the longest that the run may go without starting a benchmark
 	Part       *Part         // its part in a duet, which the run uses up; or nil
+	Under      []string      // a command line to run the binary under; or nil
 	Flags      []string      // more of the binary's flags
 	Env        []string
 }
@@ -36,14 +37,15 @@ func (b Binary) Run(ctx context.Context, job Job) *Transcript {
 	}
 	// Only this form of -test.v tells of skips, and marks the lines of
 	// package testing apart from those of the benchmark.
-	args := []string{"-test.run=^$", "-test.v=test2json", "-test.benchmem", "-test.bench=" + job.Pattern, "-test.benchtime=" + benchtime}
-	env := slices.Concat(b.Env, []string{"PERFTEST_OUT=", "PERFTEST_PROFILE="}, job.Env)
+	flags := []string{"-test.run=^$", "-test.v=test2json", "-test.benchmem", "-test.bench=" + job.Pattern, "-test.benchtime=" + benchtime}
+	argv := slices.Concat(job.Under, []string{b.Path}, flags, job.Flags)
+	env := slices.Concat(b.Env, []string{"PERFTEST_OUT=", "PERFTEST_PROFILE=", "PERFTEST_INSTRUCTIONS="}, job.Env)
 
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	watchdog := time.AfterFunc(job.Patience, func() { cancel(fmt.Errorf("%w after %v", ErrHung, job.Patience)) })
 	defer watchdog.Stop()
-	cmd := proc.Command(ctx, b.Dir, env, b.Path, append(args, job.Flags...)...)
+	cmd := proc.Command(ctx, b.Dir, env, argv[0], argv[1:]...)
 	out := &reader{started: func() { watchdog.Reset(job.Patience) }}
 	cmd.Stdout, cmd.Stderr = out, out
 
@@ -58,7 +60,10 @@ func (b Binary) Run(ctx context.Context, job Job) *Transcript {
 		err = cmd.Wait()
 	}
 	t := out.finish(err)
-	t.Wall = time.Since(start)
+	t.Wall, t.Killed = time.Since(start), ctx.Err() != nil
+	if state := cmd.ProcessState; state != nil {
+		t.Used = state.UserTime() + state.SystemTime()
+	}
 	return t
 }
 

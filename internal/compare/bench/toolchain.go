@@ -5,7 +5,9 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/perfvet/perfvet/internal/run/gocmd"
 )
@@ -17,25 +19,38 @@ type Site struct {
 }
 
 // A Toolchain is the go command that a module asks for, with the user's settings.
-type Toolchain struct{ *gocmd.Go }
+type Toolchain struct {
+	*gocmd.Go
+	overlay gocmd.Overlay
+}
 
 // FindToolchain returns the toolchain in force at a site. tags is the value of
 // the go command's -tags flag, or "".
 func FindToolchain(ctx context.Context, at Site, tags string) (*Toolchain, error) {
 	g, err := gocmd.Find(ctx, gocmd.Config{Dir: at.Dir, Env: at.Env, Flags: gocmd.Tags(tags)})
-	return &Toolchain{g}, err
+	return &Toolchain{Go: g}, err
 }
 
-// Link builds the test binary of p into the file out, with its functions in
+// Link builds the test binary of pkg into the file out, with its functions in
 // the order that layout chooses. layout must not be 0.
-func (t *Toolchain) Link(ctx context.Context, at Site, p *Package, layout int32, out string) (Binary, error) {
+func (t *Toolchain) Link(ctx context.Context, at Site, pkg string, layout int32, out string) error {
 	// Symbols and debug information are half the cost of a link, and profiles do not need them.
-	// The build ID would tell apart binaries that are otherwise the same.
-	ldflags := fmt.Sprintf("-s -w -buildid= -randlayout=%d", layout)
+	ldflags := fmt.Sprintf("-w -randlayout=%d", layout)
+	if t.GOOS != "windows" { // where only a symbol leads to the table of functions
+		ldflags += " -s"
+	}
 	// Given a file that is already there, the go command may skip the link.
 	_ = os.Remove(out)
-	if err := t.At(at.Dir, at.Env...).BuildTest(ctx, gocmd.TestBuild{Package: p.ImportPath, Out: out, LDFlags: ldflags}); err != nil {
-		return Binary{}, err
+	return t.At(at.Dir, at.Env...).BuildTest(ctx, gocmd.TestBuild{Package: pkg, Out: out, LDFlags: ldflags})
+}
+
+// PathFor returns the setting of PATH with which go test would run a test
+// binary, if env were added to this process's environment.
+func (t *Toolchain) PathFor(env []string) string {
+	for _, setting := range slices.Backward(env) {
+		if path, ok := strings.CutPrefix(setting, "PATH="); ok {
+			return "PATH=" + filepath.Join(t.GOROOT, "bin") + string(os.PathListSeparator) + path
+		}
 	}
-	return Binary{Path: out, Site: Site{p.Dir, append(slices.Clip(at.Env), t.TestPath())}}, nil
+	return t.TestPath()
 }

@@ -7,32 +7,36 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/perfvet/perfvet/internal/run/gocmd"
 )
 
-// If a release of Go fails this, comparisons made with it lose the corrected timer.
+// If a release of Go fails this, comparisons made with it lose the clock and the counts.
 func TestThisToolchainsTimerIsKnown(t *testing.T) {
 	tool, err := FindToolchain(t.Context(), Site{}, "")
 	require.NoError(t, err)
-	_, ok := tool.patchTimer()
-	assert.True(t, ok)
+	_, err = timerHook().Overlay(tool.Go)
+	assert.NoError(t, err)
 }
 
-func TestTimersAreCorrectedOnBothSidesOrNeither(t *testing.T) {
+func TestTimersAreChangedOnBothSidesOrNeither(t *testing.T) {
 	known, err := FindToolchain(t.Context(), Site{}, "")
 	require.NoError(t, err)
-	before := known.Go
-	corrected, err := CorrectTimers(known, &Toolchain{&gocmd.Go{Settings: gocmd.Settings{GOROOT: t.TempDir()}}})
+	unknown := &Toolchain{Go: known.At(known.Dir)}
+	other := filepath.Join(t.TempDir(), "benchmark.go")
+	require.NoError(t, os.WriteFile(other, []byte("package testing"), 0o666))
+	unknown.UserOverlay = map[string]string{filepath.Join(known.GOROOT, "src", "testing", "benchmark.go"): other}
+
+	timer, err := Hook(known, unknown)
 	require.NoError(t, err)
-	assert.False(t, corrected)
-	assert.Same(t, before, known.Go)
+	require.Error(t, timer.Plain)
+	assert.False(t, timer.Hooked)
+	assert.Equal(t, plainSource, known.overlay[filepath.Join(known.GOROOT, "src", "testing", "perfvet.go")])
 }
 
 func TestFuncs(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "a_test.go")
 	require.NoError(t, os.WriteFile(file, []byte("\ufeffpackage a\r\n"+`
 func Benchmark(b *testing.B) { f(b, 1) }
+//perfvet:threshold
 func Benchmark_x(b *testing.B) {
 	// the same
 	f(b,
@@ -44,5 +48,5 @@ func (T) BenchmarkMethod(b *testing.B) {}
 	var p Package
 	p.addFuncs(file)
 	require.NoError(t, p.Err)
-	assert.Equal(t, []Func{{"Benchmark", file, 3, "{f(b,1)}"}, {"Benchmark_x", file, 4, "{f(b,1)}"}}, p.Funcs)
+	assert.Equal(t, []Func{{"Benchmark", file, 3, "{f(b,1)}", ""}, {"Benchmark_x", file, 5, "{f(b,1)}", "//perfvet:threshold"}}, p.Funcs)
 }

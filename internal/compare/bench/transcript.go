@@ -18,14 +18,17 @@ type Transcript struct {
 	Entries []*Entry // in the order in which they started
 	Err     error    // a failure that belongs to no one benchmark, as of TestMain
 	Cut     bool     // the run ended before its benchmarks did
+	Killed  bool     // it hung, or was interrupted
 	CPU     string   // the processor's name, if known
 	Wall    time.Duration
+	Used    time.Duration // the process's CPU time
 }
 
 // An Entry is a benchmark or sub-benchmark that measured, skipped or failed.
 type Entry struct {
 	Name    string // without the -GOMAXPROCS suffix
 	Result  Result
+	Lines   int // how many results it gave, as under -count; Result is the last
 	Skipped bool
 	Err     error // why it failed, with what it printed
 
@@ -90,10 +93,20 @@ type reader struct {
 	done    bool
 }
 
+const longestLine = 1 << 20
+
+// The marks that package testing writes under -test.v=test2json. All but the
+// first are new in Go 1.27.
 const (
-	marker      = "\x16" // starts the lines of package testing
-	longestLine = 1 << 20
+	marker     = "\x16" // starts its own lines
+	errorBegin = "\x0f"
+	errorEnd   = "\x0e"
+	escape     = "\x1b" // precedes a mark that a benchmark logged
 )
+
+// unmark drops the marks round an error, and those that are only quoted.
+var unmark = strings.NewReplacer(
+	escape+escape, escape, escape+marker, "", escape+errorBegin, "", escape+errorEnd, "", errorBegin, "", errorEnd, "")
 
 var resultLine = regexp.MustCompile(`^(-\d+)? *\t *(\d+)((?:\t.*)?)$`)
 
@@ -110,7 +123,7 @@ func (r *reader) Write(p []byte) (int, error) {
 // line reads one line. What a benchmark printed without a newline may precede
 // what package testing prints.
 func (r *reader) line(line string) {
-	text, framing, framed := strings.Cut(line, marker)
+	text, framing, framed := strings.Cut(unmark.Replace(line), marker)
 	if cpu, ok := strings.CutPrefix(text, "cpu: "); ok && r.t.CPU == "" && len(r.t.Entries) == 0 {
 		r.t.CPU = cpu
 	} else if text != "" && !r.result(text) {
@@ -158,7 +171,7 @@ func (r *reader) result(text string) bool {
 	e := r.t.Entries[len(r.t.Entries)-1]
 	_, rest, named := strings.Cut(text, e.Name)
 	m := resultLine.FindStringSubmatch(rest)
-	if !named || m == nil || e.ended {
+	if !named || m == nil || e.ended && e.Lines == 0 {
 		return text == e.Name
 	}
 	result := Result{Suffix: m[1]}
@@ -173,7 +186,7 @@ func (r *reader) result(text string) bool {
 			result.Values = append(result.Values, results.Value{Value: value, Unit: fields[1]})
 		}
 	}
-	e.Result, e.ended = result, true
+	e.Result, e.ended, e.Lines = result, true, e.Lines+1
 	r.log = excerpt{}
 	return true
 }

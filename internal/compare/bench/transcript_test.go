@@ -37,6 +37,7 @@ func TestFailuresAreBlamedOnTheRightBenchmark(t *testing.T) {
 	}{
 		{"Fatal", next + "    a_test.go:9: no\n^--- FAIL: BenchmarkA/x\n^--- FAIL: BenchmarkA\n^FAIL\n", errExit, "failed:\n    a_test.go:9: no"},
 		{"Fatal after the first run", next + "    a_test.go:9: no\n^--- FAIL: BenchmarkA/x-2\n^FAIL\n", errExit, "failed:\n    a_test.go:9: no"},
+		{"Fatal in Go 1.27", next + "\x0f    a_test.go:9: n\x1b\x16o\x0e\n^--- FAIL: BenchmarkA/x\n^FAIL\n", errExit, "failed:\n    a_test.go:9: no"},
 		{"a panic", next + "panic: no\n\ngoroutine 7\n", errExit, "exit status 2:\npanic: no\ngoroutine 7"},
 		{"a line of no iterations, then a panic", next + "BenchmarkA/x-2 \t 0\t NaN ns/op\npanic: no\n", errExit, "exit status 2:\npanic: no"},
 		{"os.Exit(0)", next, nil, "the process exited early"},

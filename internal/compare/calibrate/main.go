@@ -110,7 +110,7 @@ func (r repo) compare(ctx context.Context, pattern string) ([]*compare.Outcome, 
 	cfg := compare.Config{
 		Dir: string(r), Ref: "HEAD", Patterns: []string{"."},
 		Threshold: compare.DefaultThreshold, Budget: *budget, Benchtime: compare.DefaultBenchtime,
-		Out: r.path(".git", "results"), Progress: func(string, ...any) {},
+		Out: r.path(".git", "results"), Progress: func(string, ...any) {}, Settled: func(string) {},
 	}
 	if err := cfg.Bench.Set(pattern); err != nil {
 		return nil, err

@@ -2,6 +2,7 @@ package judge
 
 import (
 	"math"
+	"slices"
 
 	"github.com/perfvet/perfvet/internal/measure/results"
 	"github.com/perfvet/perfvet/internal/measure/stats"
@@ -11,45 +12,53 @@ import (
 // few? Counts do not depend on layout, are often zero, and are too nearly
 // constant for an interval that assumes a bell curve.
 type countGauge struct {
-	unit        string
-	limit       float64
-	over, under int
-	base, head  []float64
+	Figure
+	risk             float64
+	over, under, far int
+	base, head       []float64
+	room             []float64 // from the head up to the most that passes
 }
 
 // strays is what the runtime may allocate for itself in the course of a run.
 var strays = map[string]float64{results.Allocs: 16, results.Bytes: 16 << 10}
 
-func (g *countGauge) add(layout []Pair) {
+// manyPairs is how many it takes for a count that varies to pass on its medians.
+const manyPairs = 12
+
+func (g *countGauge) add(layout []Pair, terms Terms) {
+	most := func(base float64) float64 {
+		return base*(1+terms.Threshold) + terms.Allowances[g.Unit] + strays[g.Unit]/float64(layout[0].Head.Iterations)
+	}
 	for _, p := range layout {
-		base, okBase := p.Base.Value(g.unit)
-		head, okHead := p.Head.Value(g.unit)
-		if !okBase || !okHead {
+		base, _ := p.Base.Value(g.Unit)
+		head, _ := p.Head.Value(g.Unit)
+		g.base, g.head, g.room = append(g.base, base), append(g.head, head), append(g.room, most(base)-head)
+		if head <= most(base) {
+			g.under++
 			continue
 		}
-		g.base, g.head = append(g.base, base), append(g.head, head)
-		if head > base*g.limit+strays[g.unit]/float64(p.Head.Iterations) {
-			g.over++
-		} else {
-			g.under++
+		g.over++
+		if head > most(base)*stats.Far {
+			g.far++
 		}
 	}
-}
-
-func (g *countGauge) alwaysOver() bool { return g.over > 0 && g.under == 0 }
-
-func (g *countGauge) judge(risk float64) Figure {
-	f := Figure{Unit: g.unit, Verdict: results.Inconclusive, High: math.Inf(1)}
-	if len(g.base) > 0 {
-		f.Base, f.Head = stats.Median(g.base), stats.Median(g.head)
-	}
-	switch {
-	case winnings(g.over, g.under) >= 1/risk:
-		f.Verdict = results.Fail
+	g.Base, g.Head = stats.Median(g.base), stats.Median(g.head)
+	switch pairs := len(g.base); {
+	case winnings(g.over, g.under) >= 1/g.risk:
+		g.Verdict = results.Fail
 	case winnings(g.under, g.over) >= 1/Risk:
-		f.Verdict = results.Pass
+		g.Verdict = results.Pass
+	case pairs >= stats.ShortLook && slices.Min(g.room) >= slices.Max(g.room)-slices.Min(g.room):
+		g.Verdict = results.Pass // it varies by less than the room that it has, as most counts do not vary at all
+	case pairs >= manyPairs && g.under >= g.over && g.Head <= most(g.Base):
+		g.Verdict = results.Pass // it is over as often as under, as when the collector empties a pool
+	default:
+		return
 	}
-	return f
+	g.Basis = stats.ByAllocations
+	if isCalls(g.Unit) {
+		g.Basis = stats.ByCalls
+	}
 }
 
 // winnings returns what one unit has become, bet at even odds on each toss of

@@ -11,58 +11,70 @@ import (
 // tend to fall into a fast and a slow group, which the interval does not expect.
 const fewestLayouts = 6
 
-// overrun is how many times its alpha a [stats.Ratio] may err in one direction.
-const overrun = 1.5
+// fewestTicks is the shortest time that the clock can tell, in steps of its resolution.
+const fewestTicks = 20
 
 // A timeGauge takes each layout as one sample, since the order of functions in
 // a binary moves its times by more than many a real change.
 type timeGauge struct {
-	unit  string
-	limit float64
-	ratio stats.Ratio
+	Figure
+	risk  float64
+	ratio stats.Paired
 	base  []float64
-	over  int // layouts past the limit
 }
 
-func (g *timeGauge) add(layout []Pair) {
-	var block []stats.Pair
-	var excess float64
+func (g *timeGauge) add(layout []Pair, terms Terms) {
+	var baseSum, headSum float64
 	for _, p := range layout {
-		base, _ := p.Base.Value(g.unit)
-		head, _ := p.Head.Value(g.unit)
-		if base > 0 && head > 0 {
-			block = append(block, stats.Pair{Num: []float64{head}, Den: []float64{base}})
-			g.base, excess = append(g.base, base), excess+head-base*g.limit
+		base, _ := p.Base.Value(g.Unit)
+		head, _ := p.Head.Value(g.Unit)
+		least := fewestTicks * float64(max(terms.Resolution, 1))
+		if g.Unit == results.Warm { // the other times are those of single episodes
+			least /= float64(p.Head.Iterations)
 		}
+		// Of a shorter time we know only that it is shorter, which is enough if the other is far longer.
+		if max(base, head) < 2*(1+terms.Threshold)*least {
+			continue
+		}
+		base, head = max(base, least), max(head, least)
+		g.base, baseSum, headSum = append(g.base, base), baseSum+base, headSum+head
 	}
-	if len(block) > 0 {
-		g.ratio.Add(block)
-	}
-	if excess > 0 {
-		g.over++
+	if baseSum > 0 {
+		g.ratio.Add(headSum / baseSum)
 	}
 }
 
-func (g *timeGauge) alwaysOver() bool { return g.over > 0 && g.over == g.ratio.Blocks() }
+// share returns the part of the samples that are above limit.
+func (g *timeGauge) share(limit float64) float64 {
+	return float64(g.ratio.Over(limit)) / float64(max(g.ratio.Len(), 1))
+}
 
-func (g *timeGauge) judge(risk float64) Figure {
-	f := Figure{Unit: g.unit, Verdict: results.Inconclusive, High: math.Inf(1)}
-	if len(g.base) == 0 {
-		return f
+func (g *timeGauge) weigh(limit float64, instructions results.Verdict, last bool) {
+	if g.ratio.Len() == 0 {
+		return
 	}
-	// A suite passes wrongly only if each of its regressions does, so the risk
-	// of a wrong pass need not be divided.
-	verdict, interval := g.ratio.Judge(g.limit, risk/overrun)
-	if verdict != results.Fail {
-		if v, i := g.ratio.Judge(g.limit, Risk/overrun); v == results.Pass {
-			verdict, interval = v, i
-		}
+	look := g.ratio.Look()
+	if g.ratio.Len() >= fewestLayouts {
+		// A suite passes wrongly only if each of its regressions does, so the risk
+		// of a wrong pass need not be divided.
+		look.Verdict = g.ratio.Judge(limit, g.risk, Risk)
 	}
 	// The machine's speed drifts, so the head's time is told through the ratio.
-	f.Base = stats.Median(g.base)
-	f.Head = f.Base * interval.Estimate
-	if g.ratio.Blocks() >= fewestLayouts {
-		f.Verdict, f.Low, f.High = verdict, interval.Low, interval.High
+	g.Base = stats.Median(g.base)
+	g.Head = g.Base * look.Estimate
+	g.Verdict, g.Basis = stats.Weigh(limit, instructions, look, last)
+}
+
+// bounded returns the figure with its interval, which is dear to compute.
+func (g *timeGauge) bounded() Figure {
+	f, interval := g.Figure, g.ratio.Interval(g.risk, Risk)
+	switch {
+	case g.ratio.Len() >= fewestLayouts && interval.Low > 0 && !math.IsInf(interval.High, 0):
+	case g.open():
+		return f
+	default:
+		interval = g.ratio.Range()
 	}
+	f.Low, f.High = interval.Low, interval.High
 	return f
 }

@@ -1,16 +1,14 @@
 package tree
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/perfvet/perfvet/internal/run/proc"
 	"github.com/perfvet/perfvet/internal/text/shell"
 )
 
@@ -79,48 +77,6 @@ func (r *Repo) commit(ctx context.Context, ref string) (hash string, ok bool) {
 	return ref, !strings.HasPrefix(ref, "^")
 }
 
-// export writes the files of commit to dst as a checkout would, filters and
-// submodules included. A submodule that is not checked out stays empty.
-func export(ctx context.Context, repo, commit, dst string) error {
-	if err := os.MkdirAll(dst, 0o777); err != nil {
-		return err
-	}
-	// An index of its own leaves the user's alone, and unlike a linked
-	// worktree leaves nothing behind in the repository after a crash.
-	index := dst + ".perfvet-index"
-	defer os.Remove(index)
-	env := []string{"GIT_INDEX_FILE=" + index}
-	if _, err := git(ctx, repo, env, "read-tree", commit); err != nil {
-		return err
-	}
-	if _, err := git(ctx, repo, env, "checkout-index", "--all", "--prefix="+filepath.ToSlash(dst)+"/"); err != nil {
-		return err
-	}
-	entries, err := listFiles(ctx, repo, env, "--stage")
-	if err != nil {
-		return err
-	}
-	for _, entry := range entries {
-		link, isSubmodule := strings.CutPrefix(entry, "160000 ")
-		if !isSubmodule {
-			continue
-		}
-		pinned, _, _ := strings.Cut(link, " ")
-		_, name, _ := strings.Cut(link, "\t")
-		sub := Repo{Root: filepath.Join(repo, name)}
-		if !isRepo(sub.Root) {
-			continue
-		}
-		if _, ok := sub.commit(ctx, pinned); !ok {
-			return fmt.Errorf("submodule %s lacks commit %.12s: run %s", name, pinned, shell.Join("git", "-C", sub.Root, "fetch", "origin", pinned))
-		}
-		if err := export(ctx, sub.Root, pinned, filepath.Join(dst, name)); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
 func isRepo(dir string) bool { return exists(filepath.Join(dir, ".git")) }
 
 func exists(name string) bool {
@@ -128,31 +84,51 @@ func exists(name string) bool {
 	return err == nil
 }
 
-func listFiles(ctx context.Context, repo string, env []string, flags ...string) ([]string, error) {
-	out, err := git(ctx, repo, env, append([]string{"ls-files", "-z"}, flags...)...)
+// A Message is the text of a commit.
+type Message struct{ Commit, Text string }
+
+// Messages returns those of the commits that HEAD has and commit lacks.
+func (r *Repo) Messages(ctx context.Context, commit string) ([]Message, error) {
+	if r.Head(ctx) == "" {
+		return nil, nil // a new branch with no history
+	}
+	entries, err := gitList(ctx, r.Root, nil, "log", "--no-show-signature", "--format=%H %B", commit+"..HEAD", "--")
+	var messages []Message
+	for _, entry := range entries {
+		hash, text, _ := strings.Cut(entry, " ")
+		messages = append(messages, Message{hash, text})
+	}
+	return messages, err
+}
+
+// gitList runs a command with -z, and returns its entries.
+func gitList(ctx context.Context, dir string, env []string, command string, args ...string) ([]string, error) {
+	out, err := git(ctx, dir, env, append([]string{command, "-z"}, args...)...)
 	return strings.FieldsFunc(out, func(r rune) bool { return r == 0 }), err
 }
 
-// git runs a command, with the settings off that would write to the
-// repository, run the user's hooks or leave files out.
 func git(ctx context.Context, dir string, env []string, args ...string) (string, error) {
+	return gitWithInput(ctx, dir, env, "", args...)
+}
+
+// gitWithInput runs a command, with the settings off that would write to the
+// repository, run the user's hooks or leave files out.
+func gitWithInput(ctx context.Context, dir string, env []string, input string, args ...string) (string, error) {
 	settings := []string{
 		"--no-optional-locks", "-c", "core.hooksPath=" + os.DevNull, "-c", "core.fsmonitor=false", "-c", "core.splitIndex=false",
 	}
-	if len(env) > 0 {
+	if len(env) > 0 { // the index is one of our own
 		settings = append(settings, "-c", "core.sparseCheckout=false")
 	}
-	cmd := exec.CommandContext(ctx, "git", append(settings, args...)...)
-	cmd.Dir = dir
+	cmd := proc.Command(ctx, dir, nil, "git", append(settings, args...)...)
 	// Inside a git hook these name the outer repository, even in a submodule.
-	cmd.Env = append(slices.DeleteFunc(cmd.Environ(), func(v string) bool {
+	cmd.Env = slices.DeleteFunc(cmd.Env, func(v string) bool {
 		name, _, _ := strings.Cut(v, "=")
 		return name == "GIT_DIR" || name == "GIT_INDEX_FILE" || name == "GIT_WORK_TREE"
-	}), env...)
+	})
+	cmd.Env = append(cmd.Env, env...)
+	cmd.Stdin = strings.NewReader(input)
 	out, err := cmd.Output()
-	if exit, ok := errors.AsType[*exec.ExitError](err); ok && len(exit.Stderr) > 0 {
-		return "", fmt.Errorf("git %s: %s", args[0], bytes.TrimSpace(exit.Stderr))
-	}
 	if err != nil {
 		return "", fmt.Errorf("git %s: %w", args[0], err)
 	}

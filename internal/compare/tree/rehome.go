@@ -2,34 +2,33 @@ package tree
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"golang.org/x/mod/modfile"
 )
 
-// rehome mends the paths that moving the repository has broken, in symbolic
-// links, replace directives and workspaces: one into the repository must lead
-// into this copy, and one out of it to where it always led. The links named in
-// large are to go on leading to the working tree.
-func (t *Tree) rehome(gowork string, large []string) error {
+// rehome mends the paths that moving the repository has broken. One into the
+// repository must lead into this copy. A replace or use directive that leaves
+// it must lead where it always led, and a symbolic link to a copy of that.
+func (t *Tree) rehome(gowork string, c *copier) error {
 	err := filepath.WalkDir(t.Root(), func(path string, d fs.DirEntry, err error) error {
 		if err != nil {
 			return err
 		}
 		name, _ := inside(t.Root(), path)
-		home := filepath.Join(t.repo.Root, filepath.Dir(name))
+		original := filepath.Join(t.repo.Root, name)
 		switch {
-		case d.Type() == fs.ModeSymlink && !slices.Contains(large, name):
-			return t.rehomeLink(home, path)
+		case d.Type() == fs.ModeSymlink:
+			return t.rehomeLink(original, path, c)
 		case !d.Type().IsRegular():
 		case d.Name() == "go.mod":
-			return t.rehomeModule(home, path)
+			return t.rehomeModule(filepath.Dir(original), path)
 		case d.Name() == "go.work":
-			return t.rehomeWorkspace(home, path)
+			return t.rehomeWorkspace(filepath.Dir(original), path)
 		}
 		return nil
 	})
@@ -51,7 +50,7 @@ func (t *Tree) chooseWorkspace(gowork string) error {
 	}
 	if name, ok := inside(t.repo.Root, resolve(gowork)); ok {
 		if exists(filepath.Join(t.Root(), name)) {
-			t.work = filepath.Join("src", name)
+			t.work = filepath.Join(src, name)
 		}
 		return nil
 	}
@@ -86,7 +85,7 @@ func (t Tree) redirect(home, dir, target string) string {
 	if !filepath.IsAbs(target) && filepath.Join(dir, target) == copied {
 		return target
 	}
-	// Relative, so that the copy can be moved.
+	// Relative, so that it reads the same in both copies.
 	rel, err := filepath.Rel(dir, copied)
 	if err != nil {
 		return copied
@@ -105,15 +104,56 @@ func resolve(path string) string {
 	return path
 }
 
-func (t Tree) rehomeLink(home, link string) error {
+// rehomeLink mends link, which is the copy of original.
+func (t Tree) rehomeLink(original, link string, c *copier) error {
 	old, err := os.Readlink(link)
 	if err != nil {
 		return err
 	}
-	if target := t.redirect(home, filepath.Dir(link), old); target != old {
-		return errors.Join(os.Remove(link), os.Symlink(target, link))
+	target := t.redirect(filepath.Dir(original), filepath.Dir(link), old)
+	if filepath.IsAbs(target) {
+		if target, err = t.borrow(original, link, resolve(target), c); err != nil {
+			return err
+		}
 	}
-	return nil
+	if target == old {
+		return nil
+	}
+	return errors.Join(os.Remove(link), os.Symlink(target, link))
+}
+
+// borrow copies target, which a link leads to outside the repository, and
+// returns the link's new text. A benchmark could otherwise write through it.
+func (t Tree) borrow(original, link, target string, c *copier) (string, error) {
+	if info, err := os.Stat(target); err == nil && !info.IsDir() && !info.Mode().IsRegular() {
+		return target, nil // a device or a socket holds nothing to lose
+	}
+	for _, dir := range []string{t.repo.Root, t.top} {
+		if _, ok := inside(target, dir); ok {
+			return "", fmt.Errorf("the link %s leads to %s, which holds %s, so a benchmark could change your files through it; %s",
+				original, target, dir, c.remedy(original))
+		}
+	}
+	names, err := c.list(original, target)
+	if err != nil {
+		return "", err
+	}
+	mirror := func(path string) string { return filepath.Join(outside, strings.Replace(path, ":", "", 1)) }
+	for _, name := range names {
+		// Another link may have led to it, and what cannot be read cannot be harmed.
+		if c.copy(name, mirror(name)) != nil || !isLink(name) {
+			continue
+		}
+		if err := t.rehomeLink(name, filepath.Join(t.top, mirror(name)), c); err != nil {
+			return "", err
+		}
+	}
+	return filepath.Rel(filepath.Dir(link), filepath.Join(t.top, mirror(target)))
+}
+
+func isLink(name string) bool {
+	info, err := os.Lstat(name)
+	return err == nil && info.Mode().Type() == fs.ModeSymlink
 }
 
 func (t Tree) rehomeModule(home, file string) error {

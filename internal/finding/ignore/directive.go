@@ -82,7 +82,11 @@ func parseComment(text string, checks []string) []directive {
 	void := func(format string, args ...any) []directive {
 		return []directive{{problem: fmt.Sprintf(format, args...)}}
 	}
-	if verb := strings.TrimSpace(match[1]); !strings.EqualFold(verb, "ignore") {
+	verb := strings.TrimSpace(match[1])
+	if strings.EqualFold(verb, "threshold") {
+		return nil // perfvet compare reads it
+	}
+	if !strings.EqualFold(verb, "ignore") {
 		return void("unknown directive //perfvet:%s; write %s", verb, syntax)
 	}
 	names := checksPattern.FindString(match[2])

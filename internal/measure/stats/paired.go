@@ -97,21 +97,23 @@ func (p *Paired) Interval(below, above float64) Interval {
 	return Interval{centre, min(low, centre), max(high, centre)}.Map(math.Exp)
 }
 
-// Judge says whether the ratio is at most limit. A wrong failure has a chance
-// of at most wrongFail, and a wrong pass of at most wrongPass.
-func (p *Paired) Judge(limit, wrongFail, wrongPass float64) (results.Verdict, Interval) {
-	interval := p.Interval(wrongFail, wrongPass)
-	verdict := interval.Judge(limit)
-	if verdict == results.Inconclusive {
-		return verdict, interval
+// Judge says whether the ratio is at most limit, which it does only once
+// [Paired.Interval] lies to one side of that. A wrong failure has a chance of at
+// most wrongFail, and a wrong pass of at most wrongPass.
+func (p *Paired) Judge(limit, wrongFail, wrongPass float64) results.Verdict {
+	if p.Len() == 0 {
+		return results.Inconclusive
 	}
 	// A cost that comes in a third of the runs is not noise, though the median
 	// ignores it. So the mean must agree, with wild samples tamed but not dropped.
-	mean := math.Exp(p.tamed(wild + math.Abs(math.Log(limit))).mean)
-	if (mean > limit) != (verdict == results.Fail) {
-		return results.Inconclusive, Interval{mean, min(interval.Low, mean), max(interval.High, mean)}
+	x := math.Log(limit)
+	switch over := p.tamed(wild+math.Abs(x)).mean > x; {
+	case over && (p.mean.Interval(wrongFail).Low > x || p.wealth(x, +1) >= 2/wrongFail):
+		return results.Fail
+	case !over && (p.mean.Interval(wrongPass).High <= x || p.wealth(x, -1) >= 2/wrongPass):
+		return results.Pass
 	}
-	return verdict, interval
+	return results.Inconclusive
 }
 
 // bound returns the furthest logarithm that the bet rules out, from below if

@@ -22,6 +22,7 @@ const (
 	ByInstructions Basis = "instructions"
 	ByTime         Basis = "time"
 	ByAllocations  Basis = "allocations"
+	ByCalls        Basis = "calls" // to a mark or function, in a perftest benchmark
 )
 
 // The samples that the clock gets before instructions decide.

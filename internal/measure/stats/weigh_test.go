@@ -91,8 +91,8 @@ func TestPairedSeesPastWildSamples(t *testing.T) {
 			p.Add(x)
 			plain.Add(math.Log(x))
 		}
-		got, interval := p.Judge(1.05, 0.005, 0.01)
-		assert.Equal(t, tt.want, got, "%+v: %v", tt, interval)
+		assert.Equal(t, tt.want, p.Judge(1.05, 0.005, 0.01), "%+v", tt)
+		assert.Equal(t, tt.want, p.Interval(0.005, 0.01).Judge(1.05), "%+v", tt)
 		assert.Equal(t, results.Inconclusive, plain.Interval(0.01).Map(math.Exp).Judge(1.05), "the t-test alone is blind")
 	}
 }
@@ -101,8 +101,7 @@ func TestACostInAThirdOfTheRunsDoesNotPass(t *testing.T) {
 	var p Paired
 	for i := range 200 {
 		p.Add([]float64{0.99, 1.01, 2}[i%3])
-		verdict, _ := p.Judge(1.05, 0.01, 0.01)
-		require.NotEqual(t, results.Pass, verdict)
+		require.NotEqual(t, results.Pass, p.Judge(1.05, 0.01, 0.01))
 	}
 }
 

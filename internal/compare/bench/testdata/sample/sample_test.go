@@ -2,6 +2,8 @@ package sample
 
 import (
 	"os"
+	"os/exec"
+	"regexp"
 	"runtime"
 	"testing"
 	"time"
@@ -23,6 +25,11 @@ func BenchmarkEarly(b *testing.B) {
 		}
 	}
 	b.ReportMetric(float64(runtime.NumCPU()), "processors")
+	b.ReportMetric(float64(runtime.GOMAXPROCS(0)), "procs")
+	status, _ := os.ReadFile("/proc/thread-self/status")
+	if regexp.MustCompile(`Cpus_allowed_list:\s+\d+\n`).Match(status) {
+		b.ReportMetric(1, "allowed")
+	}
 }
 
 func BenchmarkToggles(b *testing.B) {
@@ -43,8 +50,58 @@ func BenchmarkDelegates(b *testing.B) {
 
 func BenchmarkHangs(b *testing.B) { time.Sleep(time.Hour) }
 
+var _, _ = os.Open("early")
+
+func BenchmarkStarts(b *testing.B) { exec.Command("/bin/sh", "-c", ":").Run() }
+
+func BenchmarkCrashes(b *testing.B) { panic("no") }
+
+// Each times the same work, and does much more that is not to be counted.
+func BenchmarkCounted(b *testing.B) {
+	const work, more = 1e5, 1e6
+	b.Run("Loop", func(b *testing.B) {
+		spin(more)
+		for b.Loop() {
+			spin(work)
+		}
+		spin(more)
+	})
+	b.Run("N", func(b *testing.B) {
+		spin(more)
+		b.StopTimer()
+		b.ResetTimer()
+		b.StartTimer()
+		for range b.N {
+			spin(work)
+		}
+	})
+	b.Run("Paused", func(b *testing.B) {
+		for range b.N {
+			spin(work / 2)
+			b.StopTimer()
+			spin(work)
+			b.StartTimer()
+			spin(work / 2)
+		}
+	})
+	b.Run("Parallel", func(b *testing.B) {
+		b.RunParallel(func(pb *testing.PB) {
+			for pb.Next() {
+				spin(work)
+			}
+		})
+	})
+	b.Run("TimedSetup", func(b *testing.B) {
+		spin(more)
+		for range b.N {
+			spin(work)
+		}
+	})
+}
+
 var sink int
 
+//go:noinline
 func spin(n int) {
 	for i := range n {
 		sink += i
