@@ -34,6 +34,8 @@ type Case struct {
 	FoundBy    finding.Tool // or Neither
 	Files      []txtar.File
 
+	goodOnly bool // the faulty side is not to be examined
+
 	// What the checks report with the faulty benchmarks, and with their repairs.
 	Bad, Good []finding.Finding
 }
@@ -190,6 +192,9 @@ func unpack(t testing.TB, cases []*Case) (dir string) {
 	all := txtar.Parse([]byte(module))
 	for side, other := range map[string]string{bad: good, good: bad} {
 		for _, c := range cases {
+			if side == bad && c.goodOnly {
+				continue
+			}
 			for _, f := range c.Files {
 				if f.Name != "go.mod" && path.Base(f.Name) != other+"_test.go" {
 					text := strings.ReplaceAll(string(f.Data), `"cases/`, `"cases/`+side+"/")

@@ -30,6 +30,9 @@ var (
 // leastSurvival is the share of findings that must outlast a rewrite. All silence must.
 const leastSurvival = 0.95
 
+// batchSize is how many cases share a module, all of which the linter may hold at once.
+const batchSize = 128
+
 // TestRewrites edits each case in ways that keep its meaning, by each rewrite
 // alone and by several in turn, and holds the linter to its verdicts. With -v it
 // prints the share of findings that survive.
@@ -48,12 +51,14 @@ func TestRewrites(t *testing.T) {
 	for _, c := range originals {
 		cases = append(cases, rewritten(t, std, c)...)
 	}
-	lint(t, cases, analyzers.All())
+	for batch := range slices.Chunk(cases, batchSize) {
+		lint(t, batch, analyzers.All())
+	}
 
 	var faults, alarms int
 	var lost []string
 	for _, c := range cases {
-		expected := c.Fault() != "" && c.FoundBy == finding.Lint
+		expected := !c.goodOnly
 		if expected {
 			faults++
 		}
@@ -115,6 +120,7 @@ func rewritten(t *testing.T, std *rewrite.Std, c *Case) []*Case {
 		}
 		if edited {
 			require.Equal(t, c.Fault() == "", dup.Fault() == "", "%s has lost its mark", name)
+			dup.goodOnly = c.Fault() == "" || c.FoundBy != finding.Lint
 			setModule(dup)
 			cases = append(cases, dup)
 		}
