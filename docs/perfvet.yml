@@ -58,6 +58,7 @@ jobs:
       - uses: actions/setup-go@v6
         with:
           go-version-file: go.mod
+      - run: sudo apt-get update && sudo apt-get install -y valgrind
       - run: PERFTEST_OUT="$RUNNER_TEMP/perftest" go test -count=1 ./...
       - uses: actions/upload-artifact@v6
         if: ${{ !cancelled() }}
@@ -80,6 +81,7 @@ jobs:
       - uses: actions/setup-go@v6
         with:
           go-version-file: go.mod
+      - run: sudo apt-get update && sudo apt-get install -y valgrind
       # HEAD is the pull request merged into its target, and HEAD^1 is the target.
       - run: >-
           go tool perfvet compare -shard "$SHARD" -markdown -o "$RUNNER_TEMP/compare" HEAD^1 ./...

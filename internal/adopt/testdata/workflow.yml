@@ -80,6 +80,7 @@ jobs:
             git -C "$PERFVET_DIR" checkout --detach "$PERFVET_COMMIT"
           fi
           GOWORK=off go -C "$PERFVET_DIR" install ./cmd/perfvet
+      - run: sudo apt-get update && sudo apt-get install -y valgrind
       - run: PERFTEST_OUT="$RUNNER_TEMP/perftest" go test -count=1 ./...
         working-directory: ${{ matrix.module }}
       - run: perfvet audit ./...
