@@ -6,6 +6,7 @@ import (
 	"flag"
 	"fmt"
 	"runtime"
+	"strings"
 	"time"
 
 	"github.com/perfvet/perfvet/internal/audit"
@@ -13,18 +14,24 @@ import (
 	"github.com/perfvet/perfvet/internal/text/progress"
 )
 
-const auditDoc = `Audit runs each benchmark and sub-benchmark of the packages in a fresh process,
-with a counter in every block of code, and reports what the counts prove:
-work that later iterations skip (warmonly, carryover), work that ignores the
-count or grows with it (loopcount, carryover, timer), iterations that all end
-in an error (errorpath), and, given a CPU profile of production, code that
-production does not spend time in (stalepath). No file is edited.
+const auditDoc = `Audit runs the benchmarks of the packages with a counter in every block of code,
+and reports what the counts prove. No file is edited. It compares the timed
+iterations of each benchmark with:
+
+  its first iteration and its setup  a cache that stays warm (warmonly), or an
+                                     input that is used up (carryover)
+  the count that it was given        work that ignores b.N or grows with it
+                                     (loopcount, carryover, timer)
+  its siblings                       two names for one piece of work, or calls
+                                     that fail or do nothing (stalepath, errorpath)
+  production, given -profile         code that it does not run (stalepath), or
+                                     a cache that it misses (warmonly)
 
 Audit runs your code, as go test -bench does: package initialisation, TestMain
 and the benchmarks. Use it only on code that you would run.
 
-A benchmark that fails, panics or hangs is named, the rest go on, and the exit
-status is 2.`
+A benchmark that fails, panics or hangs is named as not judged, the rest go on,
+and the exit status is 2. Leave it out with -skip.`
 
 func init() {
 	register(&command{
@@ -39,12 +46,17 @@ func init() {
 func setupAudit(fs *flag.FlagSet) action {
 	flags := newFindingFlags(fs, finding.Audit)
 	var c audit.Config
-	fs.StringVar(&c.Bench, "bench", "", "audit only the benchmarks that match `regexp`, as in go test")
-	fs.StringVar(&c.Profile, "profile", "", "compare with this CPU profile `file` of production (default: each main package's default.pgo)")
+	bench := fs.String("bench", "", "audit only the benchmarks that match `regexp`, as in go test")
+	skip := fs.String("skip", "", "leave out the benchmarks that match `regexp`, as in go test")
+	fs.Func("profile", "compare with production as recorded at `path`: a GOCOVERDIR folder, a cover profile or a CPU profile; "+
+		"may be repeated (default: each main package's default.pgo)", func(path string) error {
+		c.Profiles = append(c.Profiles, path)
+		return nil
+	})
 	fs.DurationVar(&c.Timeout, "timeout", 5*time.Minute, "give up on a benchmark after this `duration`; 0 means never")
 	fs.IntVar(&c.Parallel, "p", runtime.GOMAXPROCS(0), "run `n` benchmarks at once")
 	fs.Var(&c.Shard, "shard", "audit only part `I/N` of the benchmarks")
-	verbose := fs.Bool("v", false, "list every benchmark with its counts, sound ones too")
+	verbose := fs.Bool("v", false, "list every benchmark with its counts, what was excused and what it leaves out")
 
 	return func(ctx context.Context, out streams, args []string) error {
 		switch {
@@ -52,6 +64,12 @@ func setupAudit(fs *flag.FlagSet) action {
 			return usagef("-p must be at least 1")
 		case c.Timeout < 0:
 			return usagef("-timeout must not be negative")
+		}
+		if err := c.Bench.Set(*bench); err != nil {
+			return usagef("-bench: %v", err)
+		}
+		if err := c.Skip.Set(*skip); err != nil {
+			return usagef("-skip: %v", err)
 		}
 		rep, err := flags.open()
 		if err != nil {
@@ -79,8 +97,11 @@ func setupAudit(fs *flag.FlagSet) action {
 		if verdict != nil && !errors.Is(verdict, errFound) {
 			return verdict
 		}
-		if report.Coverage != nil {
-			if err := report.Coverage.Write(notes); err != nil {
+		if err := report.WriteCoverage(notes); err != nil {
+			return err
+		}
+		if len(report.Findings) == 0 && !*verbose {
+			if err := report.WriteOmissions(notes); err != nil {
 				return err
 			}
 		}
@@ -89,9 +110,11 @@ func setupAudit(fs *flag.FlagSet) action {
 		}
 		switch skipped := report.Count(audit.Skipped); {
 		case report.Count(audit.Failed) > 0:
-			return fmt.Errorf("could not audit %d of the benchmarks", report.Count(audit.Failed))
+			return fmt.Errorf("could not judge %d of the benchmarks; -skip leaves one out", report.Count(audit.Failed))
+		case len(report.Problems) > 0:
+			return fmt.Errorf("could not read the production code that some verdicts depend on:\n%s", strings.Join(report.Problems, "\n"))
 		case skipped > 0 && skipped == len(report.Results):
-			return errors.New("every benchmark was skipped, so nothing was audited")
+			return errors.New("every benchmark was skipped, so nothing was judged")
 		}
 		return verdict
 	}

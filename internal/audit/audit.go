@@ -1,10 +1,9 @@
 // Package audit runs existing benchmarks under counters, and proves from the
 // counts that some of them mislead.
 //
-// The linter's model says where each benchmark's loop is. Package instrument
-// builds the test binary with a counter in every block, and package probe
-// records one benchmark in each process. The rules here judge those records,
-// with package guard to say why work was skipped.
+// It joins three steps. Package collect runs the benchmarks, and package
+// workload reads what production ran. Package judge compares those counts. The
+// files here confirm what it suspects, and print the result.
 package audit
 
 import (
@@ -17,10 +16,13 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
-	"golang.org/x/sync/semaphore"
 
+	"github.com/perfvet/perfvet/internal/audit/collect"
+	"github.com/perfvet/perfvet/internal/audit/judge"
+	"github.com/perfvet/perfvet/internal/audit/workload"
+	"github.com/perfvet/perfvet/internal/fault"
 	"github.com/perfvet/perfvet/internal/finding"
-	"github.com/perfvet/perfvet/internal/run/instrument"
+	"github.com/perfvet/perfvet/internal/run/gocmd"
 	"github.com/perfvet/perfvet/internal/run/shard"
 	"github.com/perfvet/perfvet/internal/run/testname"
 	"github.com/perfvet/perfvet/internal/text/human"
@@ -28,17 +30,17 @@ import (
 
 // A Config says what to audit.
 type Config struct {
-	Dir      string   // where to run the go command; "" is the current directory
-	Patterns []string // as for go test; none means "."
-	Tags     string   // build tags, separated by commas
-	App      bool     // only main packages count as production
-	Bench    string   // as go test's -bench; "" selects all
-	Shard    shard.Shard
-	Profile  string        // a CPU profile of production; "" means any default.pgo
-	Timeout  time.Duration // for one benchmark; 0 means none
-	Parallel int           // processes at once; at least 1
+	Dir         string          // where to run the go command; "" is the current directory
+	Patterns    []string        // as for go test; none means "."
+	Tags        string          // build tags, separated by commas
+	App         bool            // only main packages count as production
+	Bench, Skip testname.Filter // as go test's -bench and -skip
+	Shard       shard.Shard
+	Profiles    []string      // of production; none means any default.pgo
+	Timeout     time.Duration // for one benchmark; 0 means none
+	Parallel    int           // processes at once; at least 1
 
-	// Progress, if not nil, is told what is being done. Calls may overlap.
+	// Progress, if not nil, is told what is being done.
 	Progress func(status string)
 }
 
@@ -47,7 +49,7 @@ type Status int
 
 // The statuses. Only the first two are verdicts.
 const (
-	Sound    Status = iota // the counts show no fault
+	NoFault  Status = iota // the counts show no fault
 	Faulty                 // it has a finding
 	Scenario               // it runs a perftest scenario, which checks itself
 	Skipped                // it skipped itself
@@ -57,174 +59,132 @@ const (
 // A Result is the audit of one benchmark that has no sub-benchmarks.
 type Result struct {
 	Package string
-	Name    string // as go test prints it
+	Name    string // as go test prints it; for a package that does not load, ""
 	Status  Status
-	Detail  string // the counts, or why there are none
+	Detail  string   // the counts, or why there are none
+	Excuses []string // why differences that were seen are no fault
 
-	findings []finding.Finding
+	namesake bool // it is in the external test package, and has the name of one in the package
+	finding  *finding.Finding
+	omission *judge.Omission
 }
 
 // A Report is the outcome of an audit.
 type Report struct {
 	finding.Run
-	Results  []Result  // by package and name
-	Coverage *Coverage // nil without a profile
+	Results  []Result           // by package and name
+	Problems []string           // why production code that a verdict depends on could not be read
+	Coverage *workload.Coverage // nil without a profile that gives weights
 }
 
 // An auditor holds what the packages of one audit share.
 type auditor struct {
 	Config
-	filter    testname.Filter
-	profile   *production // nil without one
-	library   *library
-	processes *semaphore.Weighted
-	// Builds take turns. The go command is parallel itself, and the first build
-	// compiles much that the others need.
-	building sync.Mutex
+	workload *workload.Workload // nil without one
+	source   *source
 
 	mu       sync.Mutex
 	results  []Result
-	covered  map[string]bool // the functions that some benchmark times
+	timed    map[string]bool // the functions that some benchmark times, by ID
 	finished int             // top-level benchmarks
 	total    int
 }
 
 // Run audits the benchmarks that c selects. It runs their code. A benchmark
-// that cannot be audited is no error, and has a Result that says so.
+// that cannot be judged is no error, and has a Result that says so.
 func Run(ctx context.Context, c Config) (*Report, error) {
-	a := &auditor{Config: c, processes: semaphore.NewWeighted(int64(c.Parallel)), covered: map[string]bool{}}
-	if len(a.Patterns) == 0 {
-		a.Patterns = []string{"."}
-	}
-	if a.Progress == nil {
-		a.Progress = func(string) {}
-	}
-	var err error
-	if err = a.filter.Set(c.Bench); err != nil {
-		return nil, fmt.Errorf("-bench: %w", err)
-	}
-	a.library = &library{dir: c.Dir, flags: a.flags()}
-
-	a.Progress("reading the source")
-	run, suites, err := survey(ctx, a.Config)
+	a := &auditor{Config: c, timed: map[string]bool{}, source: newSource(ctx, c)}
+	tool := gocmd.Config{Dir: c.Dir, Flags: gocmd.Tags(c.Tags)}
+	a.progress("reading the source")
+	pkgs, err := collect.List(ctx, collect.Config{Go: tool, Patterns: c.Patterns, Timeout: c.Timeout, Parallel: c.Parallel})
 	if err != nil {
 		return nil, err
 	}
-	if a.profile, err = loadProduction(c.Profile, suites); err != nil {
+	if a.workload, err = a.readWorkload(ctx, tool, pkgs); err != nil {
 		return nil, err
-	}
-	if err := a.auditAll(ctx, suites); err != nil {
-		return nil, err
-	}
-	if len(a.results) == 0 && c.Bench != "" && c.Shard.Whole() {
-		return nil, fmt.Errorf("-bench %q matches no benchmark", c.Bench)
-	}
-	return a.report(run), nil
-}
-
-func (a *auditor) flags() []string {
-	if a.Tags == "" {
-		return nil
-	}
-	return []string{"-tags=" + a.Tags}
-}
-
-// selected reports whether a top-level benchmark is to be run.
-func (a *auditor) selected(pkg, name string) bool {
-	return a.filter.Selects(name) && a.Shard.Has(pkg+"."+name)
-}
-
-func (a *auditor) auditAll(ctx context.Context, suites []*suite) error {
-	todo := map[*suite][]*benchmark{}
-	for _, s := range suites {
-		for _, b := range s.benchmarks {
-			switch {
-			case !a.selected(s.path, b.name):
-			case b.scenario:
-				a.add(Result{Package: s.path, Name: b.name, Status: Scenario})
-			default:
-				todo[s] = append(todo[s], b)
-				a.total++
-			}
-		}
-	}
-	if len(todo) == 0 {
-		return nil
-	}
-	tests, err := instrument.List(ctx, a.Dir, a.flags(), a.Patterns)
-	if err != nil {
-		return err
 	}
 	var group errgroup.Group
 	group.SetLimit(a.Parallel + 1) // one package builds while others run
-	for _, s := range suites {
-		if len(todo[s]) > 0 {
-			group.Go(func() error {
-				a.auditSuite(ctx, s, todo[s], tests)
-				return context.Cause(ctx)
-			})
-		}
+	for _, p := range pkgs {
+		a.total += len(a.selected(p))
 	}
-	return group.Wait()
-}
-
-func (a *auditor) auditSuite(ctx context.Context, s *suite, benchmarks []*benchmark, tests []*instrument.Test) {
-	var r *runner
-	err := errors.New("the go command lists no test binary for it")
-	if i := slices.IndexFunc(tests, func(t *instrument.Test) bool { return t.Package == s.path }); i >= 0 {
-		a.building.Lock()
-		a.progress("building " + s.path)
-		r, err = a.newRunner(ctx, s, tests[i])
-		a.building.Unlock()
-	}
-	if err != nil {
-		for _, b := range benchmarks {
-			a.finish(Result{Package: s.path, Name: b.name, Status: Failed, Detail: "cannot build: " + err.Error()})
-		}
-		return
-	}
-	defer r.binary.Release()
-	var group errgroup.Group
-	group.SetLimit(a.Parallel)
-	for _, b := range benchmarks {
+	for _, p := range pkgs {
 		group.Go(func() error {
-			a.finish(r.audit(ctx, b)...)
-			return nil
+			a.add(a.auditPackage(ctx, p))
+			return context.Cause(ctx)
 		})
 	}
-	_ = group.Wait() // failures are results
+	if err := group.Wait(); err != nil {
+		return nil, err
+	}
+	if len(a.results) == 0 && c.Bench.String() != "" && c.Skip.String() == "" && c.Shard.Whole() {
+		return nil, fmt.Errorf("-bench %q matches no benchmark", c.Bench.String())
+	}
+	return a.report(pkgs), nil
 }
 
-func (a *auditor) add(results ...Result) {
+func (a *auditor) readWorkload(ctx context.Context, tool gocmd.Config, pkgs []*collect.Package) (*workload.Workload, error) {
+	i := slices.IndexFunc(pkgs, func(p *collect.Package) bool { return len(p.Benchmarks) > 0 })
+	switch {
+	case i < 0 && len(a.Profiles) > 0:
+		return nil, fmt.Errorf("-profile: there are no benchmarks to compare %s with", a.Profiles[0])
+	case i < 0:
+		return nil, nil
+	}
+	listed, err := pkgs[i].Module(ctx)
+	if err != nil {
+		return nil, err
+	}
+	module := make([]workload.Package, len(listed))
+	for i, p := range listed {
+		module[i] = workload.Package{Path: p.Path, Name: p.Name, Dir: p.Dir, Files: p.Files}
+	}
+	if a.App && !slices.ContainsFunc(module, func(p workload.Package) bool { return fault.Package{Name: p.Name}.IsCommand() }) {
+		return nil, errors.New("-app: there is no main package, so nothing would count as production")
+	}
+	return workload.Load(ctx, tool, a.Profiles, module)
+}
+
+// wanted reports whether -bench and -skip leave some of a top-level benchmark.
+func (a *auditor) wanted(name string) bool { return a.Bench.Selects(name) && !a.Skip.Skips(name) }
+
+// selected returns the top-level benchmarks of p that are to be judged.
+func (a *auditor) selected(p *collect.Package) []*collect.Benchmark {
+	return slices.DeleteFunc(slices.Clone(p.Benchmarks), func(b *collect.Benchmark) bool {
+		return !a.wanted(b.Name) || !a.Shard.Has(p.Path+"."+b.Name)
+	})
+}
+
+func (a *auditor) add(results []Result) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.results = append(a.results, results...)
 }
 
-// finish adds the results of one top-level benchmark.
-func (a *auditor) finish(results ...Result) {
-	a.add(results...)
+// ran notes that a top-level benchmark has been run.
+func (a *auditor) ran(traces []*collect.Trace) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.finished++
-}
-
-func (a *auditor) cover(funcs map[string]bool) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	for name := range funcs {
-		a.covered[name] = true
+	for _, t := range traces {
+		for b := range t.Later.Runs {
+			if a.workload != nil && b.File().Production() {
+				a.timed[b.Func.ID()] = true
+			}
+		}
 	}
 }
 
 func (a *auditor) progress(status string) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.Progress(fmt.Sprintf("[%d/%d] %s", a.finished, a.total, status))
+	if a.Progress != nil {
+		a.Progress(fmt.Sprintf("[%d/%d] %s", min(a.finished, a.total), a.total, status))
+	}
 }
 
-func (a *auditor) report(run finding.Run) *Report {
-	slices.SortFunc(a.results, func(x, y Result) int {
+func (a *auditor) report(pkgs []*collect.Package) *Report {
+	slices.SortStableFunc(a.results, func(x, y Result) int {
 		return cmp.Or(cmp.Compare(x.Package, y.Package), cmp.Compare(x.Name, y.Name))
 	})
 	partial := map[[2]string]bool{}
@@ -233,36 +193,47 @@ func (a *auditor) report(run finding.Run) *Report {
 			partial[[2]string{r.Package, testname.Top(r.Name)}] = true
 		}
 	}
-	run.Tool, run.Findings = finding.Audit, merge(a.results)
+	run := finding.Run{Tool: finding.Audit, Findings: merge(a.results)}
 	run.Skipped = func(pkg, name string) bool {
-		return !a.selected(pkg, name) || !a.filter.SelectsWhole(name) || partial[[2]string{pkg, name}]
+		// A pattern for -skip may leave out a sub-benchmark.
+		inPart := !a.Bench.SelectsWhole(name) || a.Skip.String() != "" && a.Skip.Selects(name)
+		return inPart || !a.Shard.Has(pkg+"."+name) || partial[[2]string{pkg, name}]
 	}
-	report := &Report{Run: run, Results: a.results}
-	if a.profile != nil {
-		report.Coverage = a.profile.coverage(a.covered)
+	for _, p := range pkgs {
+		if p.Err == nil {
+			run.Packages = append(run.Packages, finding.Package{Path: p.Path, TestFiles: p.TestFiles})
+		}
+	}
+	report := &Report{Run: run, Results: a.results, Problems: a.source.problems()}
+	if a.workload != nil {
+		report.Coverage = a.workload.Coverage(a.timed)
 	}
 	return report
 }
 
+// A slip is what the findings of one mistake have in common.
+type slip struct {
+	check, pkg, benchmark string
+	at                    finding.Position
+}
+
+func slipOf(f *finding.Finding) slip { return slip{f.Check, f.Package, f.Benchmark, f.Position} }
+
 // merge returns the findings of results. Where the sub-benchmarks of one
 // benchmark share a fault, the first stands for them all.
 func merge(results []Result) []finding.Finding {
-	type key struct {
-		check, pkg, benchmark string
-		at                    finding.Position
-	}
 	var findings []finding.Finding
-	index, others := map[key]int{}, map[int]int{}
+	index, others := map[slip]int{}, map[int]int{}
 	for _, r := range results {
-		for _, f := range r.findings {
-			k := key{f.Check, f.Package, f.Benchmark, f.Position}
-			if i, ok := index[k]; ok {
-				others[i]++
-				continue
-			}
-			index[k] = len(findings)
-			findings = append(findings, f)
+		if r.finding == nil {
+			continue
 		}
+		if i, ok := index[slipOf(r.finding)]; ok {
+			others[i]++
+			continue
+		}
+		index[slipOf(r.finding)] = len(findings)
+		findings = append(findings, *r.finding)
 	}
 	for i, n := range others {
 		findings[i].Message += "\nlikewise " + human.Plural(n, "other sub-benchmark")

@@ -1,17 +1,18 @@
 package audit
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strings"
 	"text/tabwriter"
-	"unicode"
 
 	"github.com/perfvet/perfvet/internal/text/human"
 )
 
-var statusNames = [...]string{Sound: "sound", Faulty: "faulty", Scenario: "perftest", Skipped: "skipped", Failed: "FAILED"}
+var statusNames = [...]string{NoFault: "no fault found", Faulty: "faulty", Scenario: "perftest", Skipped: "not judged", Failed: "not judged"}
 
 func (s Status) String() string { return statusNames[s] }
 
@@ -25,7 +26,24 @@ func (r *Report) Count(s Status) (n int) {
 	return n
 }
 
-// WriteList writes a line for each benchmark, under the name of its package.
+// label returns the benchmark's name, in a form that no other in its package has.
+func (r Result) label() string {
+	if r.namesake {
+		return r.Name + " (external test)"
+	}
+	return r.Name
+}
+
+// why returns the detail of a result, with the cause if it was not judged.
+func (r Result) why() string {
+	if r.Status == Skipped {
+		return strings.TrimSuffix("skipped: "+r.Detail, ": ")
+	}
+	return r.Detail
+}
+
+// WriteList writes each benchmark with its counts, what was excused and what it
+// leaves out, under the name of its package.
 func (r *Report) WriteList(w io.Writer) error {
 	var b strings.Builder
 	table := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
@@ -33,11 +51,14 @@ func (r *Report) WriteList(w io.Writer) error {
 		if i == 0 || result.Package != r.Results[i-1].Package {
 			fmt.Fprintln(table, result.Package)
 		}
-		detail, _, _ := strings.Cut(result.Detail, "\n")
-		if result.Status == Scenario {
-			detail = "not an ordinary benchmark: its scenario carries its own checks"
+		detail, _, _ := strings.Cut(result.why(), "\n")
+		fmt.Fprintf(table, "  %s\t%s\t%s\n", result.Status, result.label(), detail)
+		for _, excuse := range result.Excuses {
+			fmt.Fprintf(table, "\t\texcused: %s\n", excuse)
 		}
-		fmt.Fprintf(table, "  %s\t%s\t%s\n", result.Status, result.Name, detail)
+		if result.omission != nil {
+			fmt.Fprintf(table, "\t\t%s\n", result.omission)
+		}
 	}
 	if err := table.Flush(); err != nil {
 		return err
@@ -46,25 +67,45 @@ func (r *Report) WriteList(w io.Writer) error {
 	return err
 }
 
-// WriteSummary names the benchmarks that could not be audited, and counts all.
+// WriteOmissions writes the few benchmarks that leave most out, one for each top-level benchmark.
+func (r *Report) WriteOmissions(w io.Writer) error {
+	const few = 5
+	all := slices.DeleteFunc(slices.Clone(r.Results), func(r Result) bool { return r.omission == nil })
+	slices.SortStableFunc(all, func(a, b Result) int { return cmp.Compare(b.omission.Uses(), a.omission.Uses()) })
+	var shown []Result
+	for _, result := range all {
+		alike := func(other Result) bool { return other.omission.Timed == result.omission.Timed }
+		if len(shown) < few && !slices.ContainsFunc(shown, alike) {
+			shown = append(shown, result)
+		}
+	}
+	var b strings.Builder
+	if len(shown) > 0 {
+		b.WriteString("these leave most out, which is no fault if production uses the code that often:\n")
+	}
+	for _, result := range shown {
+		fmt.Fprintf(&b, "\t%s %s: %s\n", result.Package, result.label(), result.omission)
+	}
+	_, err := io.WriteString(w, b.String())
+	return err
+}
+
+// WriteSummary names the benchmarks that were not judged, and counts all.
 func (r *Report) WriteSummary(w io.Writer) error {
 	var b strings.Builder
 	for i, result := range r.Results {
 		if result.Status != Skipped && result.Status != Failed {
 			continue
 		}
-		why := result.Detail
+		why := result.why()
 		if i > 0 && strings.Contains(why, "\n") && why == r.Results[i-1].Detail {
 			why = "likewise" // a build error is long
 		}
-		if result.Status == Skipped {
-			why = strings.TrimSuffix("skipped: "+why, ": ")
-		}
-		fmt.Fprintf(&b, "not audited: %s %s: %s\n", result.Package, result.Name, why)
+		fmt.Fprintf(&b, "not judged: %s: %s\n", strings.TrimSpace(result.Package+" "+result.label()), why)
 	}
-	parts := []string{fmt.Sprintf("%d sound", r.Count(Sound)), fmt.Sprintf("%d faulty", r.Count(Faulty))}
+	parts := []string{fmt.Sprintf("%d with no fault found", r.Count(NoFault)), fmt.Sprintf("%d faulty", r.Count(Faulty))}
 	if n := r.Count(Skipped) + r.Count(Failed); n > 0 {
-		parts = append(parts, fmt.Sprintf("%d not audited", n))
+		parts = append(parts, fmt.Sprintf("%d not judged", n))
 	}
 	if n := r.Count(Scenario); n > 0 {
 		parts = append(parts, fmt.Sprintf("%d left to perftest", n))
@@ -74,33 +115,28 @@ func (r *Report) WriteSummary(w io.Writer) error {
 	return err
 }
 
-// Write writes the share of production that is covered, and what is not.
-func (c *Coverage) Write(w io.Writer) error {
+// WriteCoverage writes the share of production that is covered, and what is not.
+func (r *Report) WriteCoverage(w io.Writer) error {
+	c := r.Coverage
+	if c == nil {
+		return nil
+	}
 	var b strings.Builder
-	fmt.Fprintf(&b, "the audited benchmarks cover %s of production time (%s of the time in this module's code)\n",
-		percent(c.Covered, c.Samples), percent(c.Covered, c.Own))
-	fmt.Fprintf(&b, "\t%s in %s\n", human.Plural(c.Samples, "sample"), strings.Join(c.Files, ", "))
+	unit := "sample"
+	if c.Exact {
+		unit = "statement"
+		fmt.Fprintf(&b, "the audited benchmarks time functions that hold %s of the workload's statements\n", human.Percent(c.Covered/c.All))
+	} else {
+		fmt.Fprintf(&b, "the audited benchmarks cover %s of production time (%s of the time in this module's code)\n",
+			human.Percent(c.Covered/c.All), human.Percent(c.Covered/c.Own))
+	}
+	fmt.Fprintf(&b, "\t%s in %s\n", human.Plural(int(math.Round(c.All)), unit), strings.Join(c.Files, ", "))
 	if len(c.Missed) > 0 {
 		b.WriteString("hot in production, and timed by no audited benchmark:\n")
 	}
 	for _, hot := range c.Missed {
-		fmt.Fprintf(&b, "\t%5s  %s\n", percent(hot.Samples, c.Samples), hot.Func)
+		fmt.Fprintf(&b, "\t%5s  %s\n", human.Percent(hot.Weight/c.All), hot.Func)
 	}
 	_, err := io.WriteString(w, b.String())
 	return err
-}
-
-// number formats a count, or a mean of counts.
-func number[T int | float64](x T) string { return human.Number(math.Round(float64(x))) }
-
-func percent(part, whole int) string { return human.Percent(float64(part) / float64(whole)) }
-
-// clip makes a benchmark's own text fit on one line of a terminal.
-func clip(text string) string {
-	const maxRunes = 160
-	runes := []rune(strings.Join(strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsGraphic(r) }), " "))
-	if len(runes) > maxRunes {
-		return string(runes[:maxRunes]) + "..."
-	}
-	return string(runes)
 }

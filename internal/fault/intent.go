@@ -19,6 +19,8 @@ const (
 	Growth                  // lets its state grow from one iteration to the next
 	Overhead                // times an empty loop or the harness
 	Launch                  // times the starting of goroutines, and not their work
+	Idle                    // times a call that has nothing to do, as that of a logger that is off
+	Sized                   // times an input of some size
 )
 
 // A Benchmark is what its name is judged by.

@@ -43,6 +43,19 @@ var vocabularies = map[Intent]vocabulary{
 			"sorted", "ordered", "ascending", "equal", "same", "empty", "full", "dup", "duplicate", "existing", "again", "twice", "closed",
 		},
 	},
+	Idle: {
+		certain: []string{
+			"disabled", "disable", "off", "inactive", "suppressed", "filtered", "muted", "silent", "quiet", "skip", "skipped", "ignored", "below",
+			"discard", "discarded", "dropped", "unsampled", "no", "not", "none", "without", "empty", "blank", "nil", "null", "zero", "0",
+			"nop", "noop", "nothing", "fast", "early", "short circuit", "overhead", "baseline", "closed", "done",
+		},
+	},
+	Sized: {
+		certain: []string{
+			"tiny", "small", "short", "medium", "long", "large", "big", "huge", "deep", "wide", "few", "many",
+			"single", "one", "two", "three", "four", "five", "ten", "hundred", "thousand", "million",
+		},
+	},
 	Growth: {
 		certain:  []string{"growing", "no reset", "amortized", "amortised"},
 		everyday: []string{"grow", "growth"},

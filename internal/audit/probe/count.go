@@ -1,15 +1,17 @@
 package probe
 
-import "runtime"
-
-// An ID numbers a counter.
-type ID = int
+import (
+	"runtime"
+	"unsafe"
+)
 
 // The counters are not synchronised. An audited process has one thread running
 // Go code, unless its benchmark asks for more, and then a few counts are lost.
 var (
-	files   = map[string]*ID{}
-	current *Session // nil outside a call of the benchmark
+	files    = map[string]*ID{}
+	counters []int // runs of each block since the last flush; nil while nothing is counted
+	fuel     int   // statements until the next sample
+	session  *Session
 )
 
 // Register is called as each counted file is initialised.
@@ -18,28 +20,37 @@ func Register(key string, base *ID) bool {
 	return true
 }
 
-// Tick is called on entry to each block.
+// Tick is called on entry to each block. It needs no goroutine until counting
+// begins, since a package may run code before the runtime has started.
 //
 //go:noinline
+//go:nosplit
 func Tick(block ID, statements int) {
-	s := current
-	if s == nil {
+	c := counters
+	if uint(block) >= uint(len(c)) {
 		return
 	}
-	c := &s.counters[block]
-	if c.role != plain {
-		s.enter(block, c.role)
+	c[block]++
+	fuel -= statements
+	if c[block] == 1 || fuel < 0 {
+		session.attend(block)
 	}
-	if s.timing {
-		s.call.Timed += statements
-		if c.n++; c.n == 1 {
-			s.touch(block)
-		}
-	} else {
-		s.call.Untimed += statements
+}
+
+// Trip is Tick for the body of a loop in a test file.
+//
+//go:noinline
+func Trip(body ID, statements int) {
+	if counters != nil {
+		session.trip(body)
+		Tick(body, statements)
 	}
-	if s.fuel -= statements; s.fuel < 0 {
-		s.refuel(block)
+}
+
+// Exit is called after a loop in a test file.
+func Exit(body ID) {
+	if counters != nil && session.roles[body] == overN {
+		session.exit(body)
 	}
 }
 
@@ -49,146 +60,73 @@ func Tick(block ID, statements int) {
 //
 //go:noinline
 func Returned(failure ID, last any) {
-	s := current
-	if s == nil || !s.timing {
-		return
-	}
-	var err error
+	// If the result is neither, the package has a type of its own with that name.
 	switch last := last.(type) {
 	case *error:
-		if err = *last; err == nil {
-			return
+		if *last != nil {
+			fail(failure, *last)
 		}
 	case *bool:
-		if *last {
-			return
+		if !*last {
+			fail(failure, nil)
 		}
-	default:
-		return // the package has a type of its own with that name
-	}
-	c := &s.counters[failure]
-	if c.n++; c.n == 1 {
-		began := s.now()
-		s.touch(failure)
-		s.noteError(failure, err)
-		s.discount(began)
 	}
 }
 
-// A counter holds the executions of a block since they were last taken.
-type counter struct {
-	n    uint32
-	role role
-}
-
-type role uint8
-
-const (
-	plain role = iota
-	loopBody
-	foreign
-)
-
-// touch notes that a counter is no longer zero.
-func (s *Session) touch(block ID) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.touched = append(s.touched, block)
-}
-
-// take returns the counts that are not zero, and clears them.
-func (s *Session) take() []Count {
-	counts := make([]Count, len(s.touched))
-	for i, block := range s.touched {
-		counts[i] = Count{block, int(s.counters[block].n)}
-		s.counters[block].n = 0
+// Yielded is like Returned for a result that is a pointer or a slice.
+// The first word of either is zero just if it is nil.
+//
+//go:noinline
+func Yielded(failure ID, last any) {
+	type boxed struct{ typ, result *uintptr }
+	if *(*boxed)(unsafe.Pointer(&last)).result == 0 {
+		fail(failure, nil)
 	}
-	s.touched = s.touched[:0]
-	return counts
 }
 
-// A returned is an error that has not been asked for its text, which would run
-// counted code.
+// A returned is a failure whose error has not been asked for its text, which
+// would run counted code.
 type returned struct {
-	block  ID
-	caller Frame
-	err    error // nil for a false ok
+	Error
+	err error // nil for a miss
 }
 
-// noteError keeps a failure if it is the first that its function gave to a test file.
-func (s *Session) noteError(failure ID, err error) {
-	caller := callerFrame(3) // above Returned and the function that failed
-	const suffix = "_test.go"
-	if len(caller.File) < len(suffix) || caller.File[len(caller.File)-len(suffix):] != suffix {
+// fail counts a failure, and keeps it if it is the first that its function gave
+// to a test file with the timer on.
+func fail(failure ID, err error) {
+	c, s := counters, session
+	if c == nil {
+		return
+	}
+	if c[failure]++; c[failure] > 1 {
 		return
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.touch(failure)
+	if s.call == nil || !s.timing {
+		return
+	}
 	for _, r := range s.errors {
-		if r.block == failure {
+		if r.Block == failure {
 			return
 		}
 	}
-	s.errors = append(s.errors, returned{failure, caller, err})
+	began := s.host.Now()
+	var pc [1]uintptr
+	runtime.Callers(4, pc[:]) // above fail, the deferred call and the function that failed
+	caller := s.frames.of(pc[0])
+	const suffix = "_test.go"
+	if n := len(caller.File) - len(suffix); n >= 0 && caller.File[n:] == suffix {
+		s.errors = append(s.errors, returned{Error{Block: failure, Caller: caller, Miss: err == nil}, err})
+	}
+	s.overhead += s.host.Now() - began
 }
 
 func (r returned) text() (text string) {
 	if r.err == nil {
 		return ""
 	}
-	defer func() { _ = recover() }() // a nil pointer in an error has no text
+	defer func() { _ = recover() }() // the user's error may hold a nil pointer, and then has no text
 	return r.err.Error()
-}
-
-// callerFrame returns the frame that is skip above its caller.
-func callerFrame(skip int) Frame {
-	_, file, line, _ := runtime.Caller(skip + 1)
-	return Frame{File: file, Line: line}
-}
-
-// maxSamples is the most stacks kept of an iteration, and maxDepth the most
-// frames read of each.
-const (
-	maxSamples = 128
-	maxDepth   = 512
-)
-
-// A sampler keeps a stack for every period statements. When it is full it
-// drops every other one and doubles the period.
-type sampler struct {
-	period int
-	stacks []stack
-}
-
-type stack struct {
-	block ID
-	pcs   []uintptr
-}
-
-// add records the stack that is skip frames above its caller.
-func (s *sampler) add(block ID, skip int) {
-	var pcs [maxDepth]uintptr
-	n := runtime.Callers(skip+2, pcs[:])
-	s.stacks = append(s.stacks, stack{block, append([]uintptr(nil), pcs[:n]...)})
-	if len(s.stacks) < maxSamples {
-		return
-	}
-	for i := range maxSamples / 2 {
-		s.stacks[i] = s.stacks[2*i+1]
-	}
-	s.stacks, s.period = s.stacks[:maxSamples/2], 2*s.period
-}
-
-func (s *sampler) samples() []Sample {
-	samples := make([]Sample, len(s.stacks))
-	for i, st := range s.stacks {
-		samples[i].Block = st.block
-		frames := runtime.CallersFrames(st.pcs)
-		for more := true; more; {
-			var f runtime.Frame
-			f, more = frames.Next()
-			samples[i].Frames = append(samples[i].Frames, Frame{f.Function, f.File, f.Line})
-		}
-	}
-	return samples
 }

@@ -4,86 +4,114 @@ package probe
 const (
 	Env        = "PERFVET_PROBE"
 	PlanFile   = "plan"
-	RecordFile = "record"
+	RecordFile = "records"
 )
+
+// An ID numbers a counter.
+type ID = int
 
 // A Plan tells a process what to record.
 type Plan struct {
-	Target   string // the benchmark's full name
 	Counters int
 	Bases    []Base
-	Loops    []int // the bodies of loops over b.N
-	Foreign  []int // blocks that show the benchmark to belong to perftest
-	Effort   int   // multiplies the limits on a run; at least 1
-	MaxFirst int   // the most work in a first iteration; 0 means no limit
-	Leave    bool  // the benchmarks above the target may be ended once it has run
+	Loops    []ID // the bodies of loops over b.N
+	Foreign  []ID // blocks that show the benchmark to belong to perftest
+
+	Namesakes int      // how many top-level benchmarks of the same name come first
+	Only      string   // if not "", the full name of the one benchmark to record
+	Done      []string // benchmarks that an earlier process has recorded
+	Repeated  []ID     // the blocks that their later iterations ran
+	Effort    int      // multiplies the limits on a run; at least 1
 }
 
 // A Base is the first counter of a file.
 type Base struct {
 	Key string
-	ID  int
+	ID  ID
 }
 
 // An Outcome says how a benchmark ended.
 type Outcome int
 
-// The outcomes.
+// The outcomes. The first three only mark the progress of a process.
 const (
-	Finished Outcome = iota
+	Began    Outcome = iota // the benchmark's function has been entered
+	Branched                // it has sub-benchmarks
+	Over                    // the top-level benchmark has returned
+	Finished
 	Failed
 	Skipped
 	Foreign // it entered one of Plan.Foreign
-	TooLong // its first iteration ran into Plan.MaxFirst
+	Alike   // its long first iteration was cut short, since it ran what those before it repeat
 )
 
-// A Record is what a process saw. Work is counted in statements, and times
-// are in nanoseconds.
+// A Record is what a process saw of one benchmark. Work is counted in
+// statements, and times are in nanoseconds.
 type Record struct {
+	Name    string
 	Outcome Outcome
-	Subs    []string // full names of the sub-benchmarks, which were not run
+	Log     string // the end of what it logged, if it failed or skipped
+	Reports bool   // it called ReportMetric
+	Before  Tally  // what ran outside any benchmark since the record before, as the setup of its parents
 	Calls   []Call
 	Errors  []Error
+	Frames  []Frame // those that samples refer to
 }
 
 // A Call is one call of the benchmark function.
 type Call struct {
-	N, FinalN      int // b.N before and after
-	Timed, Untimed int
-	Bytes          int // allocated
-	Resets         int
-	CutShort       bool // it ran into a limit
-	Toggled        bool // the timer was stopped during an iteration
-	Loops          []Loop
-	Rest           []Count // timed blocks outside the loops' windows
+	N, FinalN int // b.N before and after
+	Resets    int
+	CutShort  bool // it ran into a limit
+	Loops     []Loop
+	Setup     Tally // outside the loops: untimed, or before ResetTimer
+	Rest      Tally // outside the loops, and timed
+}
+
+// A Tally is what ran in some part of a process.
+type Tally struct {
+	Work, Allocs, Bytes int
+	Time                int
+	Counts              []Count  // in order of first execution
+	Samples             []Sample // spread evenly over Work
 }
 
 // A Loop is one run of a benchmark loop.
 type Loop struct {
-	At      Frame    // where it is
-	Windows []Window // consecutive, from the first iteration; the last iteration is in none
-	Partial int      // work of the iteration that was cut short, if any
-	Samples []Sample // evenly spaced over the timed blocks of the first iteration
+	Body    ID  // -1 if it has no counter
+	Trips   int // iterations begun
+	Resets  int // of the timer; the windows begin at the last
+	Stops   int // of the timer
+	Windows []Window
+	Later   []Sample // of all the windows but the first, which has its own
+	Paused  Tally    // with the timer stopped
+	Partial int      // timed work of the iteration that was cut short, if any
 }
 
-// A Window is a run of iterations. The first few have a window each, and later
-// windows double in length.
+// A Window is a run of whole iterations. The first few have a window each, and
+// later windows double in length.
 type Window struct {
 	First, Len int // iterations are numbered from 0
-	Work       int // timed
-	Peak       int // the most work in one iteration
-	Bytes      int // allocated, timed or not
-	Time       int
-	Counts     []Count // timed, in order of first execution
+	Tally          // with the timer on
+	Peak       int // the most timed work in one iteration
+	Cost       Cost
 }
 
-// A Count says how often a block ran.
-type Count struct{ Block, N int }
+// A Cost is what some iterations took, timed or not.
+type Cost struct{ Work, Bytes, Time int }
 
-// A Sample is a stack, innermost frame first.
+// A Count says how often a block ran.
+type Count struct {
+	Block ID
+	N     int
+}
+
+// A Sample is a stack that stands for some work.
 type Sample struct {
-	Block  int
-	Frames []Frame
+	Block     ID
+	Work      int
+	Iteration int
+	Frames    []int // in Record.Frames, innermost first
 }
 
 // A Frame is a line of a function.
@@ -94,8 +122,8 @@ type Frame struct {
 
 // An Error is the first failure that a function returned to a test file.
 type Error struct {
-	Block  int // the function's failure counter
+	Block  ID // the function's failure counter
 	Caller Frame
 	Text   string
-	Miss   bool // a false ok, rather than an error
+	Miss   bool // a false ok or a nil, rather than an error
 }

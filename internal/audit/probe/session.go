@@ -5,352 +5,271 @@ import (
 	"sync"
 )
 
-// A benchmark is called up to three times: cold with a few iterations, again
-// with a few more to learn what one costs, and then with as many as the limits
-// allow. The counts are primes, which a loop is unlikely to hit on by chance.
-const (
-	coldN   = 11
-	secondN = 23
-)
-
-var longNs = []int{61, 251, 1021, 4093, 16381, 65521, 262139, 1048573}
-
-// The limits on a call, each multiplied by Plan.Effort.
-const (
-	maxN     = 1 << 16
-	maxWork  = 8e6      // statements
-	maxBytes = 64 << 20 // allocated
-	maxTime  = 50e6     // nanoseconds of work that has no counters
-)
-
-// Generous costs in nanoseconds, of reading the clock round a window and of a
-// counted statement. Time within them is not held against maxTime, so that the
-// machine's load does not decide how long counted work is run for.
-const (
-	clockCost     = 1000
-	statementCost = 10
-)
-
-// uncountedTime returns the time of an iteration of w that its statements do not explain.
-func uncountedTime(w Window) int {
-	return max(0, w.Time-clockCost-statementCost*w.Work) / w.Len
+// A Host is what a session needs of packages that the probe cannot import.
+type Host struct {
+	Now  func() int   // in nanoseconds
+	Save func([]byte) // appends to RecordFile
+	Cut  func()       // called before a benchmark is ended early
 }
 
+type role uint8
+
 const (
-	singleWindows = 16   // iterations that have a window each
-	maxLoops      = 8    // in a call
-	tank          = 4096 // statements between looks at the limits
-	// A later iteration that does 1/enough of the work of the first has shown
-	// that it does not skip most of it.
-	enough = 4
+	plain role = iota
+	overN
+	foreign
 )
 
-// harness stands for the body of a loop over b.Loop or pb.Next.
-const harness ID = -1
-
-// A Session records one benchmark.
+// A Session records one top-level benchmark and its sub-benchmarks.
 type Session struct {
 	plan     Plan
-	now      func() int
-	save     func(record []byte)
-	cutShort func()
-
-	counters []counter
-	timing   bool
-	fuel     int
+	host     Host
+	roles    []role
+	repeated []bool          // by block: the later iterations of some benchmark ran it
+	done     map[string]bool // by full name
 
 	mu      sync.Mutex
-	touched []ID
-	errors  []returned
-	record  Record
-	done    bool
-	call    Call
-	n       *int // the benchmark's b.N
-	bytes   int  // allocated before the call
-	run     *run // the loop that is running, if any
+	runs    []int // the counters
+	touched []ID  // those that are not zero
+	pcs     [4096]uintptr
+	memory  runtime.MemStats
+
+	// Each flush moves the counters into one of the tallies.
+	into, before, setup, rest, window, paused *tally
+
+	issued, flushed, sampled int // statements: given out as fuel, and run by the last flush and the last sample
+	bytes                    int // allocated by the last flush
+	overhead                 int // the probe's own time
+	since                    int // when the current tally was chosen
+
+	record Record // of the benchmark in progress
+	frames frames
+	errors []returned
+	calls  []spent
+	cut    bool // it has been ended early, but has yet to return
+
+	call   *Call // nil outside a call
+	n      *int  // its b.N
+	began  Cost
+	timing bool
+	looped bool // it has called b.Loop
+	run    *run // the loop in progress, if any
 }
 
-// A run is a loop in progress.
-type run struct {
-	Loop
-	body    ID
-	trips   int
-	start   int // Call.Timed when the loop began
-	last    int // Call.Timed when the current iteration began
-	window  Window
-	sampler sampler
-}
-
-// Start begins a session. It reads the time in nanoseconds from now, hands the
-// finished record to save, and calls cutShort before it ends the benchmark early.
-func Start(plan []byte, now func() int, save func(record []byte), cutShort func()) *Session {
-	s := &Session{now: now, save: save, cutShort: cutShort}
+// Start begins a session, given the contents of [PlanFile].
+func Start(plan []byte, host Host) *Session {
+	s := &Session{host: host, done: map[string]bool{}, frames: frames{byPC: map[uintptr]int{}}}
 	(&wire{data: plan, reading: true}).plan(&s.plan)
-	s.counters = make([]counter, s.plan.Counters)
+	n := s.plan.Counters
+	s.runs, s.touched, s.roles, s.repeated = make([]int, n), make([]ID, 0, n), make([]role, n), make([]bool, n)
+	s.before, s.setup, s.rest, s.window, s.paused = newTally(n), newTally(n), newTally(n), newTally(n), newTally(n)
 	for _, b := range s.plan.Bases {
 		if base := files[b.Key]; base != nil {
 			*base = b.ID
 		}
 	}
 	for _, block := range s.plan.Loops {
-		s.counters[block].role = loopBody
+		s.roles[block] = overN
 	}
 	for _, block := range s.plan.Foreign {
-		s.counters[block].role = foreign
+		s.roles[block] = foreign
 	}
+	for _, block := range s.plan.Repeated {
+		s.repeated[block] = true
+	}
+	for _, name := range s.plan.Done {
+		s.done[name] = true
+	}
+	session = s
+	s.resume()
 	return s
 }
 
-// Target returns the full name of the benchmark to record.
-func (s *Session) Target() string { return s.plan.Target }
+// Plan returns what the session is to record.
+func (s *Session) Plan() *Plan { return &s.plan }
 
-// Over reports whether the process has nothing left to do but clean up.
-func (s *Session) Over() bool { return s.done && s.plan.Leave }
-
-// Sub notes a sub-benchmark of the target.
-func (s *Session) Sub(name string) { s.record.Subs = append(s.record.Subs, name) }
-
-// Next returns b.N for the next call, or 0 if there is to be none.
-func (s *Session) Next() int {
-	switch calls := s.record.Calls; {
-	case s.done || len(calls) > 2:
-		return 0
-	case len(calls) == 0:
-		return coldN
-	case len(calls) == 1:
-		if s.affordable(&calls[0], 0, 0) < secondN {
-			return 0
-		}
-		return secondN
-	default:
-		// Setup may grow with b.N too.
-		a, b := &calls[0], &calls[1]
-		limit := s.affordable(b, (b.Timed+b.Untimed-a.Timed-a.Untimed)/(b.N-a.N), (b.Bytes-a.Bytes)/(b.N-a.N))
-		n := 0
-		for _, long := range longNs {
-			if long <= limit {
-				n = long
-			}
-		}
-		return n
+// Progress returns a number that changes for as long as counted code runs to some purpose.
+func (s *Session) Progress() int {
+	if s.cut {
+		return -len(s.done)
 	}
+	return s.clock()
 }
 
-// affordable returns how many iterations fit the limits, if each costs as much
-// as the cheapest of c, and at least the given work and bytes.
-func (s *Session) affordable(c *Call, work, bytes int) int {
-	time := 0
-	for _, l := range c.Loops {
-		if len(l.Windows) == 0 {
-			continue
-		}
-		least, quickest := l.Windows[0], uncountedTime(l.Windows[0])
-		for _, w := range l.Windows {
-			least.Work, least.Bytes, quickest = min(least.Work, w.Work), min(least.Bytes, w.Bytes), min(quickest, uncountedTime(w))
-		}
-		work, bytes, time = max(work, least.Work), max(bytes, least.Bytes), time+quickest
-	}
-	return s.plan.Effort * min(maxN, maxWork/max(work, 1), maxBytes/max(bytes, 1), maxTime/max(time, 1))
-}
-
-// Begin starts a call of the benchmark, whose b.N is at n.
-func (s *Session) Begin(count int, n *int) {
-	s.call, s.n, s.bytes, s.run, s.timing, s.fuel = Call{N: count}, n, allocated(), nil, true, tank
-	current = s
-}
-
-// End ends a call, and saves the record if it was the last.
-func (s *Session) End(outcome Outcome) {
+// Begin starts a call of the named benchmark, whose b.N is at n, and sets that.
+// It reports false if the benchmark needs no further call.
+func (s *Session) Begin(name string, n *int) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.end(outcome)
+	if s.done[name] {
+		return false
+	}
+	s.flush()
+	if len(s.calls) == 0 {
+		s.save(&Record{Name: name, Outcome: Began})
+		s.record = Record{Name: name}
+	}
+	*n = nextN(s.calls, s.plan.Effort)
+	s.call, s.n, s.timing, s.looped = &Call{N: *n}, n, true, false
+	s.resume()
+	s.began = s.cost()
+	return true
 }
 
-func (s *Session) end(outcome Outcome) {
-	current = nil
-	if s.done {
+// Branch turns the call in progress into the setup of sub-benchmarks.
+func (s *Session) Branch() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.call == nil {
 		return
 	}
 	s.endLoop()
-	s.call.FinalN, s.call.Bytes = *s.n, allocated()-s.bytes
-	s.call.Rest = append(s.call.Rest, s.take()...)
-	s.record.Calls = append(s.record.Calls, s.call)
-	s.record.Outcome = outcome
-	if outcome == Finished && !s.call.CutShort && s.call.FinalN == s.call.N && len(s.record.Subs) == 0 && s.Next() > 0 {
-		return
-	}
-	s.done = true
-	for _, r := range s.errors {
-		s.record.Errors = append(s.record.Errors, Error{r.block, r.caller, r.text(), r.err == nil})
-	}
-	s.save(s.record.encode())
+	s.reset()
+	s.before.absorb(s.setup)
+	s.save(&Record{Name: s.record.Name, Outcome: Branched})
+	s.call, s.calls = nil, nil
+	s.resume()
 }
 
-// stop ends the session from within the benchmark, and does not return.
+// Note records how a benchmark with sub-benchmarks ended.
+func (s *Session) Note(name string, outcome Outcome, log string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.save(&Record{Name: name, Outcome: outcome, Log: log})
+}
+
+// End ends a call, and saves the benchmark's record if it was the last.
+func (s *Session) End(outcome Outcome, log string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.cut {
+		s.record.Log = log
+		s.end(outcome)
+	}
+	s.cut = false
+}
+
+func (s *Session) end(outcome Outcome) {
+	s.endLoop()
+	s.flush()
+	defer s.resume()
+	c, now := s.call, s.cost()
+	c.FinalN, c.Setup, c.Rest = *s.n, s.setup.take(&s.frames), s.rest.take(&s.frames)
+	if s.looped {
+		c.FinalN = c.N
+	}
+	s.call, s.record.Calls = nil, append(s.record.Calls, *c)
+	s.calls = append(s.calls, spent{c, Cost{now.Work - s.began.Work, now.Bytes - s.began.Bytes, now.Time - s.began.Time}})
+	if len(s.calls) == 1 {
+		s.record.Before = s.before.take(&s.frames)
+	}
+	if outcome == Finished && !s.looped && nextN(s.calls, s.plan.Effort) > 0 {
+		return
+	}
+	counters = nil // an error's text is not the benchmark's work
+	for _, r := range s.errors {
+		r.Text = r.text()
+		s.record.Errors = append(s.record.Errors, r.Error)
+	}
+	s.record.Outcome, s.record.Frames = outcome, s.frames.list
+	s.save(&s.record)
+	for _, block := range s.record.Repeated() {
+		s.repeated[block] = true
+	}
+	s.done[s.record.Name] = true
+	s.calls, s.errors, s.frames = nil, nil, frames{byPC: map[uintptr]int{}}
+	s.before.take(&frames{byPC: map[uintptr]int{}}) // what ran between its calls is no one's setup
+}
+
+// Repeated returns the blocks that the last iterations of r's last call ran.
+func (r *Record) Repeated() (blocks []ID) {
+	if len(r.Calls) == 0 {
+		return nil
+	}
+	for _, l := range r.Calls[len(r.Calls)-1].Loops {
+		if n := len(l.Windows); n > 1 {
+			for _, c := range l.Windows[n-1].Counts {
+				blocks = append(blocks, c.Block)
+			}
+		}
+	}
+	return blocks
+}
+
+func (s *Session) save(r *Record) {
+	counters = nil // package os has counters
+	s.host.Save(r.encode())
+	counters = s.runs
+}
+
+// stop ends the benchmark from within, and does not return.
 func (s *Session) stop(outcome Outcome) {
 	s.call.CutShort = true
 	s.end(outcome)
-	s.cutShort()
+	s.cut = true
+	s.host.Cut()
+	s.kill()
+}
+
+// kill ends a goroutine of a benchmark that has been cut short. Another that
+// then uses up a grace of statements is taken to be one of its workers.
+func (s *Session) kill() {
+	const grace = 200_000
+	s.refuel(grace)
 	runtime.Goexit()
 }
 
+// Reported notes that the benchmark reports a figure of its own.
+func (s *Session) Reported() { s.record.Reports = true }
+
 // Timing reports whether the timer is running.
-func (s *Session) Timing() bool { return s.timing }
+func (s *Session) Timing() bool { return s.timing || s.cut }
 
-// SetTimer starts or stops the timer, and returns true.
-func (s *Session) SetTimer(on bool) bool {
-	if r := s.run; r != nil && r.trips < s.call.N {
-		s.call.Toggled = true
+// SetTimer starts or stops the timer.
+func (s *Session) SetTimer(on bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.call == nil || s.timing == on {
+		return
 	}
+	if s.run != nil && !on {
+		s.run.Stops++
+	}
+	s.flush()
 	s.timing = on
-	return true
+	s.direct()
 }
 
-// ResetTimer counts all the work so far as setup, and returns true.
-func (s *Session) ResetTimer() bool {
+// ResetTimer counts all the work so far as setup.
+func (s *Session) ResetTimer() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.take()
-	s.call = Call{N: s.call.N, Untimed: s.call.Untimed + s.call.Timed, Resets: s.call.Resets + 1}
-	s.run, s.errors = nil, nil
-	return true
-}
-
-// Iterate starts an iteration of a loop over b.Loop or pb.Next.
-func (s *Session) Iterate() { s.iterate(harness) }
-
-// enter is called as a block with a role is entered.
-func (s *Session) enter(block ID, role role) {
-	if role == loopBody {
-		s.iterate(block)
-		return
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.stop(Foreign)
-}
-
-// iterate starts an iteration of the loop with the given body.
-func (s *Session) iterate(body ID) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	r := s.run
-	switch {
-	case s.done:
-	case r != nil && r.trips < s.call.N:
-		if r.body == body { // and not a loop inside it
-			s.nextIteration(r)
-		}
-	case len(s.call.Loops) < maxLoops:
-		s.endLoop()
-		s.call.Rest = append(s.call.Rest, s.take()...)
-		s.run = &run{body: body, trips: 1, start: s.call.Timed, last: s.call.Timed, sampler: sampler{period: 1}}
-		if body == harness {
-			s.run.At = callerFrame(4) // above Iterate, its caller and the method of B or PB
-		} else {
-			s.run.At = callerFrame(3) // above enter and Tick
-		}
-		s.fuel = 0
-		s.openWindow(s.run, 0)
+	if s.call != nil {
+		s.call.Resets++
+		s.reset()
 	}
 }
 
-func (s *Session) nextIteration(r *run) {
-	work := s.call.Timed - r.last
-	w := &r.window
-	w.Len, w.Work, w.Peak = w.Len+1, w.Work+work, max(w.Peak, work)
-	r.last = s.call.Timed
-	r.trips++
-	next := w.First + w.Len
-	if next > singleWindows && w.Len < w.First && r.trips < s.call.N && !s.spent(r) {
-		return
-	}
-	w.Time, w.Bytes, w.Counts = s.now()-w.Time, allocated()-w.Bytes, s.take()
-	r.Windows = append(r.Windows, *w)
-	if len(r.Windows) > 2 && r.trips < s.call.N && (s.spent(r) || s.slow(r)) {
-		s.stop(Finished)
-	}
-	s.openWindow(r, next)
-}
-
-func (s *Session) openWindow(r *run, first int) {
-	r.window = Window{First: first, Bytes: allocated(), Time: s.now()}
-}
-
-// discount leaves the time since began, which was the probe's own, out of the open window.
-func (s *Session) discount(began int) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+func (s *Session) reset() {
+	s.flush()
+	loops := s.call.Loops
 	if s.run != nil {
-		s.run.window.Time += s.now() - began
+		loops = append(loops, s.run.Loop)
 	}
-}
-
-// spent reports whether the later iterations have used up the work allowed.
-// It leaves room for the error in the estimate that chose b.N.
-func (s *Session) spent(r *run) bool {
-	return len(r.Windows) > 0 && s.call.Timed-r.start-r.Windows[0].Work > 2*maxWork*s.plan.Effort
-}
-
-// slow reports whether the later iterations have allocated far more than is
-// allowed, or whether even the quickest of them is too slow to go on with.
-func (s *Session) slow(r *run) bool {
-	bytes, quickest := 0, uncountedTime(r.Windows[1])
-	for _, w := range r.Windows[1:] {
-		bytes, quickest = bytes+w.Bytes, min(quickest, uncountedTime(w))
-	}
-	return bytes/4 > maxBytes*s.plan.Effort || quickest*r.trips/2 > maxTime*s.plan.Effort
-}
-
-func (s *Session) endLoop() {
-	r := s.run
-	if r == nil {
-		return
-	}
-	if s.call.CutShort {
-		r.Partial = s.call.Timed - r.last
-	}
-	if len(r.Windows) > 0 || r.Partial > 0 {
-		r.Samples = r.sampler.samples()
-		s.call.Loops = append(s.call.Loops, r.Loop)
-	}
-	s.run = nil
-}
-
-// refuel samples the first iteration, and ends an iteration or a call that has
-// run for long enough.
-func (s *Session) refuel(block ID) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.fuel = tank
-	r, limit := s.run, maxWork*s.plan.Effort
-	if s.done {
-		return
-	}
-	if r != nil && r.trips == 1 {
-		if s.timing {
-			r.sampler.add(block, 2) // above refuel and Tick
-		}
-		s.fuel = r.sampler.period - 1
-		if most := s.plan.MaxFirst; most > 0 && len(s.record.Calls) == 0 && s.call.Timed-r.last > most {
-			s.stop(TooLong)
+	for _, l := range loops {
+		s.setup.add(l.Paused)
+		for _, w := range l.Windows {
+			s.setup.add(w.Tally)
 		}
 	}
-	if r != nil && r.trips > 1 && r.trips < s.call.N && s.call.Timed-r.last > max(limit, r.Windows[0].Work/enough) {
-		s.stop(Finished)
+	for _, t := range []*tally{s.rest, s.window, s.paused} {
+		s.setup.absorb(t)
 	}
-	if calls := s.record.Calls; len(calls) > 0 {
-		// The cost of setup, or of all the work if there is no loop, has
-		// outgrown what the calls before led us to expect.
-		previous := calls[len(calls)-1]
-		if s.call.Timed+s.call.Untimed > 4*limit+3*(previous.Timed+previous.Untimed) {
-			s.stop(Finished)
-		}
+	s.call.Loops, s.errors = nil, nil
+	if r := s.run; r != nil {
+		r.Windows = nil
+		r.Resets++
+		s.openWindow(r, 0)
 	}
-}
-
-func allocated() int {
-	var stats runtime.MemStats
-	runtime.ReadMemStats(&stats)
-	return int(stats.TotalAlloc)
+	s.resume()
 }

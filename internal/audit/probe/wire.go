@@ -71,37 +71,53 @@ func list[T any](w *wire, p *[]T, each func(*T)) {
 }
 
 func (w *wire) plan(p *Plan) {
-	w.string(&p.Target)
-	w.ints(&p.Counters, &p.Effort, &p.MaxFirst)
-	w.bool(&p.Leave)
+	w.ints(&p.Counters, &p.Namesakes, &p.Effort)
+	w.string(&p.Only)
 	list(w, &p.Bases, func(b *Base) { w.string(&b.Key); w.ints(&b.ID) })
 	list(w, &p.Loops, w.int)
 	list(w, &p.Foreign, w.int)
+	list(w, &p.Done, w.string)
+	list(w, &p.Repeated, w.int)
 }
 
 func (w *wire) record(r *Record) {
+	w.string(&r.Name)
 	w.ints((*int)(&r.Outcome))
-	list(w, &r.Subs, w.string)
+	w.string(&r.Log)
+	w.bool(&r.Reports)
+	w.tally(&r.Before)
 	list(w, &r.Calls, w.call)
 	list(w, &r.Errors, w.error)
+	list(w, &r.Frames, w.frame)
 }
 
 func (w *wire) call(c *Call) {
-	w.ints(&c.N, &c.FinalN, &c.Timed, &c.Untimed, &c.Bytes, &c.Resets)
+	w.ints(&c.N, &c.FinalN, &c.Resets)
 	w.bool(&c.CutShort)
-	w.bool(&c.Toggled)
 	list(w, &c.Loops, w.loop)
-	list(w, &c.Rest, w.count)
+	w.tally(&c.Setup)
+	w.tally(&c.Rest)
 }
 
 func (w *wire) loop(l *Loop) {
-	w.frame(&l.At)
-	w.ints(&l.Partial)
+	w.ints(&l.Body, &l.Trips, &l.Resets, &l.Stops, &l.Partial)
 	list(w, &l.Windows, func(v *Window) {
-		w.ints(&v.First, &v.Len, &v.Work, &v.Peak, &v.Bytes, &v.Time)
-		list(w, &v.Counts, w.count)
+		w.ints(&v.First, &v.Len, &v.Peak, &v.Cost.Work, &v.Cost.Bytes, &v.Cost.Time)
+		w.tally(&v.Tally)
 	})
-	list(w, &l.Samples, func(s *Sample) { w.ints(&s.Block); list(w, &s.Frames, w.frame) })
+	list(w, &l.Later, w.sample)
+	w.tally(&l.Paused)
+}
+
+func (w *wire) tally(t *Tally) {
+	w.ints(&t.Work, &t.Allocs, &t.Bytes, &t.Time)
+	list(w, &t.Counts, func(c *Count) { w.ints(&c.Block, &c.N) })
+	list(w, &t.Samples, w.sample)
+}
+
+func (w *wire) sample(s *Sample) {
+	w.ints(&s.Block, &s.Work, &s.Iteration)
+	list(w, &s.Frames, w.int)
 }
 
 func (w *wire) error(e *Error) {
@@ -110,8 +126,6 @@ func (w *wire) error(e *Error) {
 	w.string(&e.Text)
 	w.bool(&e.Miss)
 }
-
-func (w *wire) count(c *Count) { w.ints(&c.Block, &c.N) }
 
 func (w *wire) frame(f *Frame) {
 	w.string(&f.Func)
@@ -132,10 +146,15 @@ func (r *Record) encode() []byte {
 	return w.data
 }
 
-// DecodeRecord reads the contents of [RecordFile], and reports whether they
-// are whole.
-func DecodeRecord(data []byte) (*Record, bool) {
-	w, r := wire{data: data, reading: true}, new(Record)
-	w.record(r)
-	return r, !w.bad && len(w.data) == 0
+// DecodeRecords reads the contents of [RecordFile]. It leaves out a last record
+// that is not whole, as when the process was killed.
+func DecodeRecords(data []byte) (records []*Record) {
+	for w := (wire{data: data, reading: true}); len(w.data) > 0; {
+		r := new(Record)
+		if w.record(r); w.bad {
+			break
+		}
+		records = append(records, r)
+	}
+	return records
 }

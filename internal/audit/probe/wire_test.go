@@ -2,6 +2,7 @@ package probe
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -24,12 +25,13 @@ func roundTrip[T any](t *rapid.T, carry func(*wire, *T)) []byte {
 }
 
 func TestWire(t *testing.T) {
+	if testing.Short() {
+		t.Skip("draws large values")
+	}
 	seeded.Check(t, func(t *rapid.T) {
 		roundTrip(t, (*wire).plan)
 		data := roundTrip(t, (*wire).record)
-		_, whole := DecodeRecord(data)
-		require.True(t, whole)
-		_, whole = DecodeRecord(data[:rapid.IntRange(0, len(data)-1).Draw(t, "cut")])
-		require.False(t, whole)
+		cut := rapid.IntRange(0, len(data)-1).Draw(t, "cut")
+		require.Len(t, DecodeRecords(slices.Concat(data, data, data[:cut])), 2)
 	})
 }

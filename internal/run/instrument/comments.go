@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/perfvet/perfvet/internal/measure/funcname"
+	"github.com/perfvet/perfvet/internal/run/block"
 )
 
 // directive starts a comment that is a mark.
@@ -146,20 +147,20 @@ func (s *source) placeInList(c *ast.Comment, open token.Pos, stmts []ast.Stmt) t
 	}
 	previous := stmts[next-1]
 	switch {
-	case s.line(start(previous)) == s.line(c.Pos()):
+	case s.line(block.Start(previous)) == s.line(c.Pos()):
 		if branches(previous) {
 			return token.NoPos // if x { return } //perftest:mark could mean the if or its branch
 		}
-		return start(previous)
+		return block.Start(previous)
 	case c.Pos() < previous.End():
 		if label, ok := previous.(*ast.LabeledStmt); ok && c.Pos() < label.Stmt.Pos() {
-			return start(previous)
+			return block.Start(previous)
 		}
 		return token.NoPos // inside an expression
 	case next < len(stmts) && !leaves(previous):
 		return stmts[next].Pos()
-	case next < len(stmts) && isLabeled(stmts[next]):
-		return start(stmts[next])
+	case next < len(stmts) && block.Labeled(stmts[next]):
+		return block.Start(stmts[next])
 	case leaves(previous):
 		return token.NoPos
 	}

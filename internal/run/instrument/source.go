@@ -61,7 +61,12 @@ type insertion struct {
 // package with the import path hooks as _perfvet, and to s.base.
 func (s *source) rewrite(hooks string, edits []insertion) []byte {
 	edits = append(slices.Clip(edits), insertion{s.syntax.Name.End(), fmt.Sprintf("; import _perfvet %q", hooks)})
-	return fmt.Appendf(s.edited(edits), "\nvar %[1]s _perfvet.ID\nvar _ = _perfvet.Register(%[2]q, &%[1]s)\n", s.base(), s.key())
+	return append(s.edited(edits), s.registration()...)
+}
+
+// registration returns the declarations that end a file with counters.
+func (s *source) registration() string {
+	return fmt.Sprintf("\nvar %[1]s _perfvet.ID\nvar _ = _perfvet.Register(%[2]q, &%[1]s)\n", s.base(), s.key())
 }
 
 // edited returns the file with edits made, and nothing else added.

@@ -1,0 +1,309 @@
+// Package cause says why one run of some code skips what another does. It reads
+// the test at which they part, and looks for the state that it tests among what
+// the longer way writes. Since it reads only blocks that are known to have run,
+// names are enough, and it works alike in the module and in its dependencies.
+package cause
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+
+	"github.com/perfvet/perfvet/internal/fault"
+	"github.com/perfvet/perfvet/internal/measure/work"
+	"github.com/perfvet/perfvet/internal/run/block"
+)
+
+// A Kind is a reason for skipping work.
+type Kind int
+
+// The kinds.
+const (
+	Once    Kind = iota // any program does it once: a global table, a cache of types
+	Scratch             // a pool or a buffer is filled, and serves until it runs out
+	Chosen              // the benchmark's own code does it once
+	Stray               // a goroutine of the setup's does it
+	Lazy                // an object computes it on first use, and keeps it
+	Keyed               // a cache keeps it for each key that the caller gives
+	Input               // the data has been used up or rewritten
+)
+
+// A Cause explains a fork.
+type Cause struct {
+	Kind  Kind
+	Func  *block.Func    // the function that holds the test
+	At    token.Position // of the test
+	Test  string         // as it is written; "" if there is none
+	State string         // Lazy and Keyed: what remembers, as it is written
+
+	// Written says that the longer way is seen to change what the test reads.
+	Written bool
+
+	// Steps follows a Lazy or Keyed cause outwards from Func, through the
+	// functions on the way from the benchmark.
+	Steps []Step
+}
+
+// A Step says which parameters of a function lead to a cache. The receiver is the first.
+type Step struct {
+	Func       *block.Func
+	Owner, Key []int // the object that holds the cache, and what is looked up in it
+}
+
+// Cache reports whether c is work that is kept for later calls.
+func (c Cause) Cache() bool { return c.Kind == Lazy || c.Kind == Keyed }
+
+// ByLength reports whether c is a cache whose key is only the length of something.
+func (c Cause) ByLength() bool { return strings.Contains(c.State, "[len(") }
+
+// A Reader explains the forks between two runs.
+type Reader struct {
+	taken, skipped           work.Counts
+	takenCalls, skippedCalls *work.Graph
+	scopes                   map[*block.Func]*scope
+}
+
+// NewReader returns a reader for the forks that one run has taken and another has skipped.
+func NewReader(taken, skipped work.Counts) *Reader {
+	return &Reader{taken, skipped, taken.Graph(), skipped.Graph(), map[*block.Func]*scope{}}
+}
+
+// Explain says why the other run avoids f.
+func (r *Reader) Explain(f fault.Fork) Cause {
+	if f.From == nil {
+		return Cause{Kind: Stray, Func: f.Block.Func, At: position(f.Block)}
+	}
+	t := r.testOf(f)
+	c := Cause{Func: f.From.Func, At: position(f.From)}
+	if t.expr != nil {
+		c.At, c.Test = f.From.File().Position(t.expr.Pos()), types.ExprString(t.expr)
+	}
+	if token.IsIdentifier(strings.TrimPrefix(c.Test, "!")) && len(t.states) > 0 {
+		c.Test = t.states[0].text // "ok" says nothing
+	}
+	region := r.region(f, t)
+	writes := r.writes(region)
+	c.Written = slices.ContainsFunc(writes, func(w write) bool {
+		return slices.ContainsFunc(t.states, func(s state) bool { return s.place == w.place })
+	})
+	var kept state
+	if c.Kind, kept = r.classify(f, t, region, writes); c.Cache() {
+		c.State = kept.text
+		c.Kind, c.Steps = r.follow(f, kept)
+	}
+	if c.Func.File.Test && c.Kind != Input {
+		c.Kind = Chosen
+	}
+	return c
+}
+
+func position(b *block.Block) token.Position {
+	return token.Position{Filename: b.File().Path, Line: b.Line}
+}
+
+// classify weighs what a test reads against what the way beyond it writes. If
+// that is a cache it returns Lazy, with the state that remembers.
+func (r *Reader) classify(f fault.Fork, t *test, region []*block.Block, writes []write) (Kind, state) {
+	switch {
+	case t.pooled, t.clock:
+		return Scratch, state{}
+	case t.once && len(t.states) > 0:
+		return Lazy, t.states[0]
+	case t.once:
+		return Once, state{}
+	case f.Block.Kind == block.LoopBody && r.taken.Rate(f.Block, f.From) > 2:
+		return classifyLoop(f, t, writes)
+	case t.disk != nil:
+		return classifyDisk(*t.disk, writes)
+	}
+	// An entry that is stored settles it, since a cache also counts and evicts.
+	for _, how := range []change{store, build, drain, set} {
+		for _, s := range t.states {
+			if slices.Contains(writes, write{s.place, how}) {
+				return r.classifyWrite(s, how, t, region), s
+			}
+		}
+	}
+	switch {
+	case t.capacity:
+		return Scratch, state{}
+	case f.Block.File().Test || f.Block.Kind == block.Entry:
+		return Once, state{}
+	case slices.ContainsFunc(writes, func(w write) bool { return w.kept && (w.how == build || w.how == store) }):
+		// It keeps something, by a way that the test does not show.
+		return Lazy, state{text: "its state", origins: origins{owner: r.scope(f.From.Func).receiver()}}
+	}
+	return Input, state{}
+}
+
+// classifyLoop explains a loop that goes round many times, and later not at all.
+func classifyLoop(f fault.Fork, t *test, writes []write) (Kind, state) {
+	//	for len(table) <= n { table = append(table, ...) }
+	for _, s := range t.states {
+		if s.form == order && s.length && slices.Contains(writes, write{s.place, build}) && !slices.Contains(writes, write{s.place, drain}) {
+			return Lazy, s
+		}
+	}
+	//	for _, f := range pendingInits { ... }
+	global := func(s state) bool { return s.owner.global && s.owner.params == 0 }
+	if !f.Block.File().Test && len(t.funcs) == 1 && len(t.states) > 0 && !slices.ContainsFunc(t.states, func(s state) bool { return !global(s) }) {
+		return Once, state{}
+	}
+	return Input, state{}
+}
+
+// classifyDisk explains a test of whether a file is there.
+func classifyDisk(file state, writes []write) (Kind, state) {
+	switch {
+	case slices.Contains(writes, write{disk, store}):
+		return Lazy, file
+	case slices.Contains(writes, write{disk, drain}):
+		return Input, state{}
+	}
+	return Once, state{}
+}
+
+// classifyWrite explains a test of s, which the way beyond it changes.
+func (r *Reader) classifyWrite(s state, how change, t *test, region []*block.Block) Kind {
+	inArgument := s.owner.params&^t.scope.receiver().params != 0
+	switch {
+	case t.capacity:
+		return Scratch
+	case how == drain:
+		return Input
+	case how != store && slices.Contains(r.writes(r.steadyBlocks(t, region)), write{s.place, drain}):
+		return Scratch // every call takes from it, and now and then one refills it
+	case s.form == order && s.owner.global:
+		return Lazy // how far a table has been extended
+	case s.form == order && how == build:
+		return Scratch // if len(buf) < n { buf = make(...) }
+	case s.form == order:
+		return Input // a cursor, or data that is put in order
+	case s.form == equal && inArgument && s.key.params&^s.owner.params == 0:
+		return Input // if n.op == add { n.op = constant }
+	}
+	return Lazy
+}
+
+// A test is what decides a fork.
+type test struct {
+	scope  *scope
+	expr   ast.Expr // the first of its conditions
+	states []state
+	funcs  []*block.Func // those that it calls, and its own
+
+	disk     *state // it asks the file system
+	once     bool   // it is a sync.Once
+	pooled   bool   // it is a sync.Pool, or a channel of spare objects
+	clock    bool   // it reads the time
+	capacity bool   // it reads a capacity
+}
+
+// testOf reads the test at a fork.
+func (r *Reader) testOf(f fault.Fork) *test {
+	t := &test{scope: r.scope(f.From.Func), funcs: []*block.Func{f.From.Func}}
+	var conds []ast.Expr
+	if f.Block.Kind == block.Entry {
+		conds = t.callOf(f)
+	} else {
+		conds = t.conditions(f.Block, r.skipped)
+	}
+	for _, cond := range conds {
+		if t.expr == nil {
+			t.expr = cond
+		}
+		t.states = append(t.states, r.read(t, t.scope, cond, presence, maxDepth)...)
+	}
+	return t
+}
+
+// callOf returns what decides whether a line that both runs reach calls a function.
+func (t *test) callOf(f fault.Fork) (conds []ast.Expr) {
+	line := 0
+	for _, frame := range slices.Backward(f.Frames[:len(f.Frames)-1]) {
+		if frame.Block != nil {
+			line = frame.Line
+			break
+		}
+		t.pooled = t.pooled || frame.Func == "sync.(*Pool).Get"
+		t.once = t.once || frame.Func == "sync.(*Once).Do"
+	}
+	if !t.once {
+		//	if ok || compute() { ... }
+		return t.header(f.From)
+	}
+	for _, call := range callsAt(f.From, line) {
+		if sel, ok := call.Fun.(*ast.SelectorExpr); ok && sel.Sel.Name == "Do" {
+			return []ast.Expr{sel.X}
+		}
+		if len(call.Args) == 0 { // of what sync.OnceValue returns
+			conds = append(conds, call.Fun)
+		}
+	}
+	return conds
+}
+
+// conditions returns the expressions that decide whether b runs. For a block
+// that follows its guard, they include those of the ways out of it that skipped takes.
+func (t *test) conditions(b *block.Block, skipped work.Counts) []ast.Expr {
+	conds := t.header(b.Parent)
+	if b.Kind != block.After {
+		return conds
+	}
+	for _, inner := range b.Func.Blocks {
+		if inner != b.Parent && inner.Follows(b.Parent) && !inner.Follows(b) && skipped.Ran(inner) {
+			conds = append(conds, t.header(inner)...)
+		}
+	}
+	return conds
+}
+
+// header returns the conditions of the statement that ends b.
+func (t *test) header(b *block.Block) (conds []ast.Expr) {
+	var tag ast.Expr
+	b.Inspect(func(n ast.Node) bool {
+		switch n := n.(type) {
+		case *ast.IfStmt:
+			conds = append(conds, n.Cond)
+		case *ast.ForStmt:
+			conds = append(conds, n.Cond)
+		case *ast.RangeStmt:
+			conds = append(conds, n.X)
+		case *ast.SwitchStmt:
+			tag = n.Tag
+		case *ast.TypeAssertExpr:
+			if n.Type == nil { // of a type switch
+				conds = append(conds, &ast.BinaryExpr{X: n.X, Op: token.EQL, Y: ast.NewIdent("type")})
+			}
+		case *ast.CaseClause:
+			for _, e := range n.List {
+				if tag != nil {
+					e = &ast.BinaryExpr{X: tag, Op: token.EQL, Y: e}
+				}
+				conds = append(conds, e)
+			}
+		case *ast.SelectStmt:
+			t.pooled = true
+		}
+		return true
+	})
+	return slices.DeleteFunc(conds, func(e ast.Expr) bool { return e == nil })
+}
+
+// callsAt returns the calls that b makes on a line, or that the header of its loop does.
+func callsAt(b *block.Block, line int) (calls []*ast.CallExpr) {
+	for _, in := range []*block.Block{b, b.Parent} {
+		if in == nil {
+			continue
+		}
+		in.Inspect(func(n ast.Node) bool {
+			if call, ok := n.(*ast.CallExpr); ok && in.File().Position(call.Lparen).Line == line {
+				calls = append(calls, call)
+			}
+			return true
+		})
+	}
+	return calls
+}

@@ -1,0 +1,204 @@
+package judge
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/perfvet/perfvet/internal/audit/cause"
+	"github.com/perfvet/perfvet/internal/audit/collect"
+	"github.com/perfvet/perfvet/internal/fault"
+	"github.com/perfvet/perfvet/internal/finding"
+	"github.com/perfvet/perfvet/internal/measure/work"
+	"github.com/perfvet/perfvet/internal/run/block"
+	"github.com/perfvet/perfvet/internal/text/human"
+)
+
+// weighCache decides whether it is a fault that later iterations hit the cache
+// of g, and returns the witnesses if so.
+func (j *judge) weighCache(g gap) (witnesses []finding.Related, guilty bool) {
+	if phrase, ok := j.name.Promises(fault.Cold); ok {
+		return []finding.Related{{Position: j.Benchmark.Position, Message: fmt.Sprintf("the benchmark's name promises a cold start: %q", phrase)}}, true
+	}
+	if j.declares(fault.Warm) || j.hasColdSibling(g.Block) {
+		return nil, false
+	}
+	if rate, factor, ok := j.inProduction(g); ok {
+		if factor < 2 {
+			j.excuse("the workload hits what %s keeps, as the benchmark does", g.Func)
+			return nil, false
+		}
+		return []finding.Related{missWitness(g, rate, factor)}, true
+	}
+	witness, hits := j.pkg.Source.Misses(g.Cause)
+	params, _ := g.Func.Params()
+	switch {
+	case witness != nil:
+		return []finding.Related{*witness}, true
+	case g.Kind == cause.Keyed && hits:
+		j.excuse("production gives %s the same few keys", g.Func)
+		return nil, false
+	case g.Kind == cause.Keyed:
+		return nil, true
+	case len(g.Steps) == 1 && g.Func.Method() && len(params) == 1 && g.Func.File.Own && len(results(g.Func)) > 0 && g.Test != "":
+		return []finding.Related{pointAtFunc(g.Func,
+			g.Func.Name+" takes nothing but the object, so a later call only returns what the first computed")}, true
+	}
+	j.excuse("%s does some work once for an object, and production is not seen to make one for each use", g.Func)
+	return nil, false
+}
+
+// hasColdSibling reports whether another benchmark pays for a block in each
+// iteration. A warm benchmark beside a cold one is half of a comparison.
+func (j *judge) hasColdSibling(paid *block.Block) bool {
+	if other := j.sibling(func(t *collect.Trace) bool { return t.Later.Runs[paid] >= 0.5 }); other != nil {
+		j.excuse("%s pays for the same work in each iteration", other.Name)
+		return true
+	}
+	// One that was not run is taken at its word.
+	for _, name := range j.pkg.Names {
+		ran := slices.ContainsFunc(j.pkg.Traces, func(t *collect.Trace) bool { return t.Benchmark.Name == name })
+		if cold := (fault.Benchmark{Name: name, Siblings: j.pkg.Names}); !ran && slices.Contains(cold.Opposite(fault.Cold), j.Benchmark.Name) {
+			j.excuse("%s is its cold sibling", name)
+			return true
+		}
+	}
+	return false
+}
+
+// inProduction returns how often the workload misses the cache of g, and how many
+// times the benchmark's work that makes each call. It reports false if the workload does not say.
+func (j *judge) inProduction(g gap) (rate, factor float64, ok bool) {
+	w := j.pkg.Workload
+	if w == nil || w.Counted == nil || !w.Counted.Ran(g.From) || !w.Counted.Sees(g.Block) {
+		return 0, 0, false
+	}
+	rate = w.Counted.Rate(g.Block, g.From)
+	missed := (rate - j.Later.Rate(g.Block, g.From)) * j.Later.Runs[g.From]
+	return min(rate, 1), 1 + missed*g.each/j.Later.Cost(), true
+}
+
+func missWitness(g gap, rate, factor float64) finding.Related {
+	return finding.Related{Position: finding.At(g.At), Message: fmt.Sprintf(
+		"production misses %s of the time and does %s times the work for each call", human.Percent(rate), roughly(factor))}
+}
+
+// primed finds a benchmark that hits a cache which its setup, or a sibling before it, has filled.
+func (j *judge) primed() *flaw {
+	fillers := []work.Counts{j.Setup}
+	for _, other := range j.pkg.Traces {
+		if other.Name == j.Name {
+			break
+		}
+		if other.Benchmark == j.Benchmark && large(other.First.Statements-other.Later.Statements, other.Later.Statements) && j.inSequence() {
+			fillers = append(fillers, other.First)
+		}
+	}
+	// Setup also fills containers, whose inserts cost only a few times their updates.
+	least := 10 * j.Later.Cost()
+	if _, cold := j.name.Promises(fault.Cold); cold {
+		least = (gapFactor - 1) * j.Later.Cost()
+	}
+	for _, filler := range fillers {
+		for _, g := range j.missesIn(filler, least) {
+			if witnesses, guilty := j.weighCache(g); guilty {
+				return &flaw{check: warmonly, at: j.timedSite(g.Func), related: slices.Concat(parting(g), witnesses), message: fmt.Sprintf(
+					"no iteration pays for what %s keeps in %s, which is filled before the loop\n"+
+						"a miss takes %s, and an iteration %s", g.Func, g.State, statements(g.each), number(j.Later.Statements))}
+			}
+		}
+	}
+	return nil
+}
+
+// inSequence reports whether the benchmark ran after its siblings, in their process.
+func (j *judge) inSequence() bool { return slices.Contains(j.pkg.Traces, j.Trace) }
+
+// missesIn returns the caches that filler misses and the timed iterations hit,
+// whose misses would add at least the given cost to an iteration.
+func (j *judge) missesIn(filler work.Counts, least float64) (gaps []gap) {
+	// The two come by different ways to the functions that they share.
+	shared := filler
+	shared.Paths = nil
+	for _, p := range filler.Paths {
+		i := slices.IndexFunc(p.Frames, func(f work.Frame) bool { return f.Block != nil && !f.InTest() && j.Later.Ran(f.Block.Func.Entry()) })
+		if i >= 0 && p.Frames[i].Block.File().Own {
+			shared.Paths = append(shared.Paths, work.Path{Frames: p.Frames[i:], Statements: p.Statements})
+		}
+	}
+	forks, _ := fault.Forks(shared, j.Later)
+	var reader *cause.Reader
+	for _, f := range forks {
+		each := f.Statements / filler.Runs[f.Block]
+		if f.From == nil || j.Later.Ran(f.Block) || each < gapFloor || each*j.Later.Runs[f.From] < least || f.Statements < filler.Statements/50 {
+			continue
+		}
+		if reader == nil {
+			reader = cause.NewReader(filler, j.Later)
+		}
+		if c := reader.Explain(f); c.Cache() {
+			gaps = append(gaps, gap{f, c, each * j.Later.Runs[f.From], each})
+		}
+	}
+	return gaps
+}
+
+// clearedRarely finds a benchmark that empties a cache once for a batch of
+// iterations, or that calls itself cold and misses only now and then.
+func (j *judge) clearedRarely() *flaw {
+	const rarely = 0.25
+	hits := work.Counts{Runs: maps.Clone(j.Later.Runs)}
+	maps.DeleteFunc(hits.Runs, func(_ *block.Block, runs float64) bool { return runs <= rarely })
+	// A loop may take a batch of operations on each trip.
+	rare := func(b *block.Block) bool { return b.File().Test && !hits.Ran(b) }
+	inner := j.Later
+	inner.Runs = maps.Clone(j.Later.Runs)
+	maps.DeleteFunc(inner.Runs, func(b *block.Block, _ float64) bool { return rare(b) })
+	forks, _ := fault.Forks(inner, hits)
+	if len(forks) == 0 || forks[0].From == nil || hits.Ran(forks[0].Block) {
+		return nil
+	}
+	f := forks[0]
+	each := f.Statements / j.Later.Runs[f.Block]
+	_, cold := j.name.Promises(fault.Cold)
+	if !large(each-f.Statements, j.Later.Statements) || !cold && !j.clearsNowAndThen() {
+		return nil
+	}
+	g := gap{f, cause.NewReader(j.Later, hits).Explain(f), each, each}
+	if !g.Cache() {
+		return nil
+	}
+	witnesses, guilty := j.weighCache(g)
+	if !guilty {
+		return nil
+	}
+	return &flaw{check: warmonly, at: j.callSite(g.Frames), related: slices.Concat(parting(g), witnesses), message: fmt.Sprintf(
+		"only one iteration in %s pays for what %s keeps in %s\na miss takes %s, and the mean iteration %s",
+		number(1/j.Later.Runs[f.Block]), g.Func, g.State, statements(each), number(j.Later.Statements))}
+}
+
+// clearsNowAndThen reports whether the loop's own code makes a call in only a few of its iterations.
+func (j *judge) clearsNowAndThen() bool {
+	all := j.Later.Plus(j.Paused)
+	for b, runs := range all.Runs {
+		if b.File().Test && runs <= 0.25 && len(callsIn(b)) > 0 && (b.Kind == block.Branch || j.Paused.Ran(b)) {
+			return true
+		}
+	}
+	return false
+}
+
+// stillFilling reports whether the benchmark may cycle through more keys than it
+// has had iterations, so that only a longer run would see it hit.
+func (j *judge) stillFilling() bool {
+	const manyKeys = 8192
+	if j.Loop == nil || j.Loop.Iterations() >= manyKeys {
+		return false
+	}
+	for b, runs := range j.Later.Runs {
+		if b.Stores > 0 && runs == 1 && b.Kind != block.Entry && b.File().Production() {
+			return j.shape().wraps
+		}
+	}
+	return false
+}

@@ -1,0 +1,215 @@
+package judge
+
+import (
+	"fmt"
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+	"strings"
+
+	"github.com/perfvet/perfvet/internal/audit/collect"
+	"github.com/perfvet/perfvet/internal/fault"
+	"github.com/perfvet/perfvet/internal/finding"
+	"github.com/perfvet/perfvet/internal/measure/work"
+	"github.com/perfvet/perfvet/internal/run/block"
+	"github.com/perfvet/perfvet/internal/text/human"
+)
+
+// failingCall finds a benchmark that spends its iterations in a call that always
+// returns an error or misses, which nothing looks at.
+func (j *judge) failingCall() *flaw {
+	if j.Loop == nil || j.Loop.Iterations() < 2 {
+		return nil
+	}
+	for _, e := range j.Failures {
+		if !alwaysFails(j.Trace, e) || e.Caller.Block == nil || !j.isFailure(e) || !j.spentIn(e.Caller) || j.meant(e) {
+			continue
+		}
+		fn := e.Block.Func
+		what := fmt.Sprintf("an error from %s: %q", fn, e.Text)
+		if e.Miss {
+			what = "a miss in " + fn.String()
+		}
+		f := &flaw{check: errorpath, at: lineOf(e.Caller.Block.File(), e.Caller.Line),
+			related: []finding.Related{pointAtFunc(fn, "the function that fails")}}
+		params, _ := fn.Params()
+		switch {
+		case j.First.Ran(e.Block):
+			f.message = "every iteration ends in " + what
+		case j.Loop.Start.Ran(e.Block) && j.Calls[len(j.Calls)-1].Untimed > 2*j.Calls[0].Untimed:
+			f.check, f.message = loopcount, "once b.N is large, the iterations end in "+what
+		case e.Miss && len(params) > 1 && j.shape().varies:
+			f.message = "nearly every iteration ends in " + what
+		default:
+			f.check, f.message = carryover, "the first iteration succeeds, and later ones end in "+what
+		}
+		f.message += fmt.Sprintf("\n%s of later calls failed; %s", human.Percent(failureRate(fn, j.Later)), Contrast(j.Trace))
+		return f
+	}
+	return nil
+}
+
+// alwaysFails reports whether each later iteration of t has the failure, and no call succeeds.
+func alwaysFails(t *collect.Trace, e collect.Failure) bool {
+	least := 0.999
+	if e.Miss {
+		least = 0.95 // a store that is too small for b.N keys still has the last few
+	}
+	return t.Later.Runs[e.Block] >= least && failureRate(e.Block.Func, t.Later) >= least
+}
+
+// isFailure reports whether what a function returned means that it did not do its job.
+func (j *judge) isFailure(e collect.Failure) bool {
+	fn := e.Block.Func
+	if !e.Miss {
+		return !makesErrors(fn) && (e.Text != "EOF" || !j.First.Ran(e.Block))
+	}
+	// A lookup takes a key, changes nothing, and follows a setup that has filled the object.
+	// A search is none, since it does its whole work whether or not it finds.
+	params, paramTypes := fn.Params()
+	keys := len(params) - 1
+	if keys > 0 && block.LastName(paramTypes[1]) == "Context" {
+		keys--
+	}
+	filled := slices.ContainsFunc(j.Setup.Funcs(), func(other *block.Func) bool {
+		return other != fn && other.Method() && other.Receiver() == fn.Receiver() && other.File.Package == fn.File.Package
+	})
+	return fn.Method() && filled && (keys == 1 && j.Later.Stores() == 0 || keys == 0 && !j.First.Ran(e.Block))
+}
+
+// makesErrors reports whether an error is the product of fn, rather than its failure.
+//
+//	func Wrap(err error) error      func NewError(code int) error { return &Error{code} }      func (s *S) Err() error { return s.err }
+func makesErrors(fn *block.Func) bool {
+	if _, named := (fault.Benchmark{Name: fn.Base()}).Promises(fault.Failure); named {
+		return true
+	}
+	_, params := fn.Params()
+	if slices.ContainsFunc(params, func(t ast.Expr) bool { return strings.HasSuffix(types.ExprString(t), "error") }) {
+		return true
+	}
+	_, _, body := fn.Syntax()
+	for n := range ast.Preorder(body) {
+		if ret, ok := n.(*ast.ReturnStmt); ok && (len(ret.Results) != 1 || !isErrorValue(ret.Results[0])) {
+			return false
+		}
+	}
+	return true
+}
+
+// isErrorValue reports whether e makes an error, or is a field that holds one.
+func isErrorValue(e ast.Expr) bool {
+	switch e := e.(type) {
+	case *ast.UnaryExpr, *ast.CompositeLit, *ast.SelectorExpr:
+		return true
+	case *ast.CallExpr:
+		name := types.ExprString(e.Fun)
+		return name == "fmt.Errorf" || strings.HasPrefix(name, "errors.")
+	}
+	return false
+}
+
+// spentIn reports whether most of an iteration's work outside test code is done in a call.
+func (j *judge) spentIn(call work.Frame) bool {
+	in, all := 0.0, 0.0
+	for _, p := range j.Later.Paths {
+		if p.Frames[len(p.Frames)-1].InTest() {
+			continue
+		}
+		all += p.Statements
+		if slices.ContainsFunc(p.Frames, func(f work.Frame) bool { return f.Block == call.Block && f.Line == call.Line }) {
+			in += p.Statements
+		}
+	}
+	return 2*in >= all
+}
+
+// meant reports whether the benchmark's author knows that the call fails.
+func (j *judge) meant(e collect.Failure) bool {
+	if j.declares(fault.Failure) || !j.First.Ran(e.Block) && j.declares(fault.Settled) {
+		return true
+	}
+	_, sub, _ := strings.Cut(j.Name, "/")
+	if slices.ContainsFunc(fault.Words(sub), func(w string) bool { return len(w) > 3 && fault.Says(e.Text, w) }) {
+		j.excuse("its name quotes the error")
+		return true
+	}
+	call, heeded := callOn(e.Caller, e.Block.Func)
+	namesFailure := func(name string) bool {
+		_, ok := fault.Benchmark{Name: name}.Promises(fault.Failure)
+		return ok
+	}
+	switch {
+	case heeded, j.First.Ran(e.Block) && j.Setup.Ran(e.Block) && !e.Miss:
+		j.excuse("it looks at the failure of %s", e.Block.Func)
+	case call != nil && slices.ContainsFunc(call.Args, func(arg ast.Expr) bool { return mentions(arg, namesFailure) }):
+		j.excuse("the name of its input says that %s fails", e.Block.Func)
+	case j.inMixedTable(e):
+		j.excuse("it is one of several failing rows in a table whose others succeed")
+	default:
+		return false
+	}
+	return true
+}
+
+// inMixedTable reports whether the benchmark is a row of a table that has both failing
+// and succeeding cases, as one shared with a test does. A lone error is no such thing.
+func (j *judge) inMixedTable(e collect.Failure) bool {
+	row := func(fails bool) bool {
+		return nil != j.sibling(func(t *collect.Trace) bool {
+			return t.Benchmark == j.Benchmark && t.Later.Ran(e.Caller.Block) && t.Later.Ran(e.Block.Parent) && alwaysFails(t, e) == fails
+		})
+	}
+	return row(false) && (e.Miss || row(true))
+}
+
+// callOn returns the call of fn that a frame makes, and whether the caller makes
+// use of its last result. A benchmark that does so, and passes, knows that it fails.
+func callOn(frame work.Frame, fn *block.Func) (call *ast.CallExpr, heeded bool) {
+	file := frame.Block.File()
+	_, _, body := frame.Block.Func.Declared().Syntax()
+	is := func(e ast.Expr) bool {
+		c, ok := e.(*ast.CallExpr)
+		if ok && file.Position(c.Lparen).Line == frame.Line && (call == nil || block.LastName(c.Fun) == fn.Base()) {
+			call = c
+			return true
+		}
+		return false
+	}
+	heeded = true
+	for n := range ast.Preorder(body) {
+		switch n := n.(type) {
+		case *ast.ExprStmt:
+			if is(n.X) {
+				heeded = block.LastName(call.Fun) != fn.Base() && slices.ContainsFunc(call.Args, is)
+			}
+		case *ast.AssignStmt:
+			if len(n.Rhs) == 1 && is(n.Rhs[0]) {
+				id, _ := n.Lhs[len(n.Lhs)-1].(*ast.Ident)
+				heeded = id != nil && id.Name != "_" && examined(body, id.Name, n.End())
+			}
+		}
+	}
+	return call, heeded
+}
+
+// examined reports whether body does more with the variable err after pos than
+// to assign it, or to pass over the rest of an iteration when it is set.
+func examined(body *ast.BlockStmt, err string, pos token.Pos) (found bool) {
+	ast.Inspect(body, func(n ast.Node) bool {
+		switch n := n.(type) {
+		case *ast.Ident:
+			found = found || n.Name == err && n.Pos() > pos
+		case *ast.AssignStmt:
+			return slices.ContainsFunc(n.Rhs, func(e ast.Expr) bool { _, plain := e.(*ast.Ident); return !plain })
+		case *ast.IfStmt:
+			if types.ExprString(n.Cond) == err+" != nil" && len(n.Body.List) == 1 && n.Else == nil {
+				_, passesOver := n.Body.List[0].(*ast.BranchStmt)
+				return !passesOver
+			}
+		}
+		return !found
+	})
+	return found
+}

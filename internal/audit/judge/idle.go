@@ -1,0 +1,159 @@
+package judge
+
+import (
+	"fmt"
+	"go/ast"
+	"go/types"
+	"slices"
+
+	"github.com/perfvet/perfvet/internal/audit/collect"
+	"github.com/perfvet/perfvet/internal/fault"
+	"github.com/perfvet/perfvet/internal/finding"
+	"github.com/perfvet/perfvet/internal/measure/work"
+	"github.com/perfvet/perfvet/internal/run/block"
+)
+
+// A call that is turned away at once runs no more than this many statements.
+const idleStatements = 12
+
+// idleCall finds a benchmark whose one timed call always leaves at its first
+// guard, with no result and no error.
+//
+//	func Tally(p *Page) { if p.Size == 0 { return }; ... }
+func (j *judge) idleCall() *flaw {
+	if len(j.calls) != 1 || !j.calls[0].Func.File.Production() {
+		return nil
+	}
+	timed := j.calls[0].Func
+	outside := j.Later.Sum(func(b *block.Block) float64 {
+		if b.File().Test {
+			return 0
+		}
+		return float64(b.Stmts)
+	})
+	if outside > idleStatements*j.Later.Runs[timed.Entry()] {
+		return nil
+	}
+	// If this benchmark ever gets past the guard, it is a cache or a used-up input.
+	body := unreached(timed, j.Later)
+	if body == nil || j.First.Ran(body) || j.Setup.Ran(body) || j.Paused.Ran(body) {
+		return nil
+	}
+	sized := j.name.Sized()
+	if !sized && j.declares(fault.Idle, fault.Settled, fault.Warm) || j.declares(fault.Failure) && !sized {
+		return nil
+	}
+	twin := j.sibling(func(t *collect.Trace) bool { return sameWork(j.Trace, t) })
+	if past := j.sibling(func(t *collect.Trace) bool { return t.Later.Ran(body) }); past != nil {
+		// Its author knows of both ways, unless sizes that should differ all leave.
+		if !sized || twin == nil || past.Benchmark == j.Benchmark {
+			j.excuse("%s gets past the guard at which it leaves", past.Name)
+			return nil
+		}
+	}
+	if sized && twin == nil && j.declares(fault.Idle) {
+		return nil
+	}
+	fn := body.Func
+	f := &flaw{check: errorpath, at: j.callSite(j.calls[0].Frames),
+		message: fmt.Sprintf("every call of %s leaves at its first guard, with no error\nan iteration has %s", fn, statements(j.Later.Statements)),
+		related: []finding.Related{pointAt(fn.File, body.GuardLine, "no iteration gets past this guard")}}
+	if twin != nil {
+		f.message += ", the same as one of " + twin.Name
+	}
+	return f
+}
+
+// unreached returns the block that holds the job of fn, if in c every call leaves
+// before it with nothing to show. It looks through a function that only calls another.
+func unreached(fn *block.Func, c work.Counts) *block.Block {
+	graph := c.Graph()
+	for depth := 0; len(fn.Entry().Syntax()) == 1 && fn.Entry().Guard() == nil && depth < 4; depth++ {
+		var e ast.Expr
+		switch stmt := fn.Entry().Syntax()[0].(type) {
+		case *ast.ExprStmt:
+			e = stmt.X
+		case *ast.ReturnStmt:
+			if len(stmt.Results) == 1 {
+				e = stmt.Results[0]
+			}
+		}
+		call, ok := e.(*ast.CallExpr)
+		if !ok {
+			break
+		}
+		callees := slices.DeleteFunc(graph.Resolve(fn.File, call), func(callee *block.Func) bool { return callee == fn })
+		if len(callees) != 1 || !callees[0].File.Production() {
+			return nil
+		}
+		fn = callees[0]
+	}
+	var skipped []*block.Block
+	for _, b := range fn.Blocks {
+		switch {
+		case b.Kind == block.Failure:
+			if c.Ran(b) {
+				return nil // the call says that it failed
+			}
+		case !c.Ran(b):
+			skipped = append(skipped, b)
+		case b.Kind == block.LoopBody, !idles(b, graph):
+			return nil
+		}
+	}
+	for _, b := range slices.Backward(skipped) {
+		if c.Ran(b.Parent) && holdsJob(b, c) {
+			return b
+		}
+	}
+	return nil
+}
+
+// idles reports whether b returns no result, and calls nothing whose work the counters would miss.
+func idles(b *block.Block, graph *work.Graph) bool {
+	for _, stmt := range b.Syntax() {
+		ret, ok := stmt.(*ast.ReturnStmt)
+		if ok && slices.ContainsFunc(ret.Results, func(e ast.Expr) bool { return !slices.Contains([]string{"nil", "0", `""`}, types.ExprString(e)) }) {
+			return b.Kind == block.After && rangesOverInput(b.Guard(), b.Func) // the sum of nothing
+		}
+	}
+	if b.Kind == block.Branch && len(callsIn(b)) > 0 {
+		return false // that is another way to do the job
+	}
+	return !slices.ContainsFunc(callsIn(b), func(call *ast.CallExpr) bool {
+		harmless := []string{"len", "int", "int32", "int64", "uint32", "uint64", "Load", "LoadInt32", "LoadUint32", "Lock", "Unlock", "RLock", "RUnlock"}
+		return len(graph.Resolve(b.File(), call)) == 0 && !slices.Contains(harmless, block.LastName(call.Fun))
+	})
+}
+
+// holdsJob reports whether b, which never ran, is where its function would do its job.
+func holdsJob(b *block.Block, c work.Counts) bool {
+	if b.Kind == block.LoopBody {
+		return rangesOverInput(b.Guard(), b.Func)
+	}
+	// The job follows the guard, or is the whole of a function's last if statement.
+	last := !slices.ContainsFunc(b.Func.Blocks, func(other *block.Block) bool { return other != b && other.Parent == b.Parent && c.Ran(other) })
+	if _, plain := b.Guard().(*ast.IfStmt); !plain || b.Kind == block.Branch && (!last || len(results(b.Func)) > 0) {
+		return false
+	}
+	return slices.ContainsFunc(b.Func.Blocks, func(inner *block.Block) bool {
+		return inner.Follows(b) && (inner.Kind == block.LoopBody || slices.ContainsFunc(callsIn(inner), func(call *ast.CallExpr) bool {
+			return !isErrorValue(call) && block.LastName(call.Fun) != "panic"
+		}))
+	})
+}
+
+// rangesOverInput reports whether stmt ranges over a parameter of fn that is not variadic.
+func rangesOverInput(stmt ast.Stmt, fn *block.Func) bool {
+	loop, ok := stmt.(*ast.RangeStmt)
+	if !ok {
+		return false
+	}
+	names, paramTypes := fn.Params()
+	i := slices.Index(names, types.ExprString(loop.X))
+	if i < 0 {
+		return false
+	}
+	_, variadic := paramTypes[i].(*ast.Ellipsis)
+	return !variadic
+}

@@ -1,0 +1,93 @@
+package judge
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/perfvet/perfvet/internal/audit/cause"
+	"github.com/perfvet/perfvet/internal/fault"
+	"github.com/perfvet/perfvet/internal/finding"
+	"github.com/perfvet/perfvet/internal/measure/work"
+	"github.com/perfvet/perfvet/internal/text/human"
+)
+
+// This file finds benchmarks that are warmer than the counts of a workload.
+
+// counted returns the workload's exact counts, or nil if there are none.
+func (j *judge) counted() *work.Counts {
+	if j.pkg.Workload == nil || len(j.calls) == 0 {
+		return nil
+	}
+	return j.pkg.Workload.Counted
+}
+
+// missedInProduction finds a cache that the benchmark hits and the workload misses,
+// where the benchmark's own runs showed no miss to go by.
+func (j *judge) missedInProduction() *flaw {
+	counts := j.counted()
+	if counts == nil {
+		return nil
+	}
+	gaps := j.missesIn(j.Setup, j.Later.Cost())
+	forks, _ := fault.Forks(counts.Graph().Along(j.Later), j.Later)
+	reader := cause.NewReader(*counts, j.Later)
+	for _, f := range forks {
+		if f.From == nil || f.Statements < j.Later.Cost() {
+			continue
+		}
+		if c := reader.Explain(f); c.Cache() {
+			entries := counts.Rate(f.Block, f.From) * j.Later.Runs[f.From]
+			gaps = append(gaps, gap{f, c, f.Statements, f.Statements / entries})
+		}
+	}
+	for _, g := range gaps {
+		rate, factor, ok := j.inProduction(g)
+		if !ok || factor < 2 || j.declares(fault.Warm) || j.hasColdSibling(g.Block) {
+			continue
+		}
+		return &flaw{check: warmonly, at: j.timedSite(g.Func), related: []finding.Related{missWitness(g, rate, factor)}, message: fmt.Sprintf(
+			"hits what %s keeps in %s, and production does not\na miss takes about %s, and an iteration %s",
+			g.Func, g.State, statements(g.each), number(j.Later.Statements))}
+	}
+	return nil
+}
+
+// rebuiltInProduction finds a benchmark whose setup builds the object that it
+// times, where the workload builds one for every few uses.
+func (j *judge) rebuiltInProduction() *flaw {
+	counts := j.counted()
+	if counts == nil {
+		return nil
+	}
+	use := j.calls[0]
+	uses := counts.Runs[use.Func.Entry()]
+	for _, build := range j.Setup.Calls() {
+		entry := build.Func.Entry()
+		if uses == 0 || !counts.Ran(entry) || j.Later.Ran(entry) || j.Paused.Ran(entry) || !makes(build.Func, use.Func) {
+			continue
+		}
+		each := build.Statements / j.Setup.Runs[entry] * j.Setup.Cost() / j.Setup.Statements
+		perBuild := uses / counts.Runs[entry]
+		factor := 1 + each/perBuild*j.Later.Runs[use.Func.Entry()]/j.Later.Cost()
+		if factor < gapFactor || each < gapFloor || j.declares(fault.Warm) || j.hasColdSibling(entry) {
+			continue
+		}
+		return &flaw{check: warmonly, at: j.callSite(use.Frames),
+			message: fmt.Sprintf("times %s on an object that is built once, and production builds one far more often\n%s takes %s, and an iteration %s",
+				use.Func, build.Func, statements(build.Statements/j.Setup.Runs[entry]), number(j.Later.Statements)),
+			related: []finding.Related{pointAtFunc(build.Func, fmt.Sprintf(
+				"production calls %s %s for %s of %s, and does %s times the work for each call",
+				build.Func.Name, human.Plural(int(counts.Runs[entry]), "time"), human.Plural(int(uses), "call"), use.Func.Name, roughly(factor)))}}
+	}
+	return nil
+}
+
+// timedOutsideTests returns the later iterations' paths that leave the test files, and their work.
+func (j *judge) timedOutsideTests() (timed work.Counts, statements float64) {
+	timed = j.Later
+	timed.Paths = slices.DeleteFunc(slices.Clone(timed.Paths), func(p work.Path) bool { return work.Subject(p.Frames) < 0 })
+	for _, p := range timed.Paths {
+		statements += p.Statements
+	}
+	return timed, statements
+}

@@ -1,0 +1,268 @@
+package judge
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/perfvet/perfvet/internal/audit/cause"
+	"github.com/perfvet/perfvet/internal/audit/collect"
+	"github.com/perfvet/perfvet/internal/fault"
+	"github.com/perfvet/perfvet/internal/finding"
+	"github.com/perfvet/perfvet/internal/measure/work"
+	"github.com/perfvet/perfvet/internal/run/block"
+)
+
+// This file sets a benchmark's first iteration beside its later ones.
+
+// A gap is large if it makes an iteration gapFactor times as dear, and is of
+// gapFloor statements or more.
+const (
+	gapFactor = 2.5
+	gapFloor  = 30
+)
+
+// large reports whether extra work would make a large gap to an iteration of the given cost.
+func large(extra, cost float64) bool { return extra >= (gapFactor-1)*cost && extra >= gapFloor }
+
+// A gap is work that one run does beyond a fork, and later iterations skip.
+type gap struct {
+	fault.Fork
+	cause.Cause
+	cost float64 // for one operation, as by [work.Counts.Cost]
+	each float64 // for one entry to the fork
+}
+
+// gaps explains what first does and later iterations skip, the greatest part
+// first. Shared is the work of first that stays on their way.
+func (j *judge) gaps(first work.Counts) (gaps []gap, shared float64) {
+	forks, shared := fault.Forks(first, j.Later)
+	// Samples follow statements alone, so allocations and stores are shared out
+	// by those. A statement makes only a few.
+	const mostPerStatement = 3 * work.Heavy
+	forked := 0.0
+	for i, f := range forks {
+		if f.Statements < first.Statements/20 {
+			forks[i].Statements = ownStatements(f.Block, first) - ownStatements(f.Block, j.Later) // it has too few samples to go by
+		}
+		forked += forks[i].Statements
+	}
+	heavy := first.Cost() - first.Statements - (j.Later.Cost() - j.Later.Statements)
+	weight := 1 + max(0, min(heavy/forked, mostPerStatement))
+	reader := cause.NewReader(first, j.Later)
+	for _, f := range forks {
+		if f.Statements > 0 && weight*f.Statements >= j.Later.Cost()/10 {
+			gaps = append(gaps, gap{f, reader.Explain(f), weight * f.Statements, weight * f.Statements / first.Runs[f.Block]})
+		}
+	}
+	return gaps, shared
+}
+
+// ownStatements returns the work of the blocks that follow b in its function, without their callees.
+func ownStatements(b *block.Block, c work.Counts) (statements float64) {
+	for _, inner := range b.Func.Blocks {
+		if inner.Follows(b) {
+			statements += c.Runs[inner] * float64(inner.Stmts)
+		}
+	}
+	return statements
+}
+
+// skippedWork finds a benchmark whose later iterations skip work, for a reason
+// that production does not share.
+func (j *judge) skippedWork() *flaw {
+	if j.Loop == nil {
+		return nil
+	}
+	// Work that is done once a process may hide the rest in the first call, but not in the last.
+	for _, first := range []work.Counts{j.First, j.Loop.Start} {
+		if j.Loop.Iterations() < 2 || j.Loop.Trips < j.Calls[0].N || !large(first.Cost()-j.Later.Cost(), j.Later.Cost()) {
+			continue
+		}
+		gaps, shared := j.gaps(first)
+		if f := j.warmed(gaps); f != nil {
+			return f
+		}
+		if f := j.usedUp(first, gaps, shared); f != nil {
+			return f
+		}
+	}
+	if f := j.primed(); f != nil {
+		return f
+	}
+	return j.clearedRarely()
+}
+
+// warmed reports the caches among gaps, if they save enough and nothing excuses them.
+func (j *judge) warmed(gaps []gap) *flaw {
+	caches := slices.DeleteFunc(slices.Clone(gaps), func(g gap) bool { return !g.Cache() || j.Later.Ran(g.Block) })
+	if !j.savesMuch(caches) {
+		return nil
+	}
+	var f *flaw
+	caches = slices.DeleteFunc(caches, func(g gap) bool {
+		witnesses, guilty := j.weighCache(g)
+		if guilty && f == nil {
+			f = &flaw{check: warmonly, at: j.callSite(g.Frames), related: slices.Concat(parting(g), witnesses),
+				message: fmt.Sprintf("only the first iteration pays for what %s keeps in %s\n%s", g.Func, g.State, Contrast(j.Trace))}
+		}
+		return !guilty
+	})
+	if !j.savesMuch(caches) {
+		return nil
+	}
+	return f
+}
+
+// savesMuch reports whether caches save more than the mere making of an entry.
+func (j *judge) savesMuch(caches []gap) bool {
+	cost, statements := 0.0, 0.0
+	for _, g := range caches {
+		cost, statements = cost+g.cost, statements+g.Statements
+	}
+	return large(cost, j.Later.Cost()) && statements >= gapFloor
+}
+
+// usedUp reports a first iteration that consumes or rewrites its input.
+func (j *judge) usedUp(first work.Counts, gaps []gap, shared float64) *flaw {
+	var input []gap
+	cost, written := 0.0, false
+	for _, g := range gaps {
+		if g.Kind == cause.Input || g.Kind == cause.Chosen && len(j.calls) == 0 && g.Written && len(first.Calls()) > 0 {
+			input, cost, written = append(input, g), cost+g.cost, written || g.Written
+		} else if !g.Cache() && large(g.cost, j.Later.Cost()) {
+			j.excuse(explanations[g.Kind], g.Func)
+		}
+	}
+	// A sort does less everywhere, once its input is in order.
+	if shared >= first.Statements/4 {
+		cost += max(0, shared-j.Later.Statements)
+	}
+	if !large(cost, j.Later.Cost()) || j.recurs(first, written) || j.declares(fault.Settled, fault.Warm) {
+		return nil
+	}
+	f := &flaw{check: carryover, message: "the first iteration uses up or changes its input, and later ones skip the work\n" + Contrast(j.Trace)}
+	if len(input) > 0 {
+		f.at, f.related = j.callSite(input[0].Frames), parting(input[0])
+	} else {
+		f.at = j.callSite(first.Paths[len(first.Paths)/2].Frames)
+	}
+	return f
+}
+
+var explanations = map[cause.Kind]string{
+	cause.Once:    "%s does some work once a process",
+	cause.Scratch: "%s fills a pool or a buffer that serves many calls",
+	cause.Chosen:  "its own code in %s does some work once",
+	cause.Stray:   "another goroutine, in %s, ran during the first iteration",
+}
+
+// recurs reports whether some later iteration is, or may be, as dear as first.
+// Written says that first is seen to change what later iterations test.
+func (j *judge) recurs(first work.Counts, written bool) bool {
+	mean, peak := collect.Typical(j.Loop.Tail())
+	if most := float64(max(peak, j.Loop.Partial)); most > mean+1 && first.Statements < 2*most {
+		j.excuse("work like that of the first iteration recurs")
+		return true
+	}
+	const manyInputs = 1000
+	if !written && j.Loop.Iterations() < manyInputs && j.shape().varies {
+		j.excuse("its input varies from one iteration to the next")
+		return true
+	}
+	return false
+}
+
+// parting points at the test where iterations part. If that is not in the user's
+// code, it points at the user's call that leads there.
+func parting(g gap) []finding.Related {
+	text := "they part in " + g.Func.String()
+	if g.Test != "" {
+		text += ", at the test of " + g.Test
+	}
+	if !g.Func.File.Own {
+		for _, f := range slices.Backward(g.Frames) {
+			if f.Block != nil && f.Block.File().Own {
+				return []finding.Related{pointAt(f.Block.File(), f.Line, "under this call, "+text)}
+			}
+		}
+	}
+	return []finding.Related{{Position: finding.At(g.At), Message: text}}
+}
+
+// addedWork finds a benchmark that gives each iteration the same input, and
+// whose later iterations all do far more than the first, which changed it.
+func (j *judge) addedWork() *flaw {
+	if j.Loop == nil || j.Loop.Iterations() < 8 || j.Loop.Trips < j.Calls[0].N || !large(j.Later.Statements-j.First.Statements, j.First.Statements) {
+		return nil
+	}
+	// What fills up, or is flushed now and then, takes more than one iteration to change.
+	second := j.Calls[0].Loop
+	if second == nil || len(second.Windows) < 2 || !near(float64(second.Windows[1].Statements), j.Later.Statements, 0.1) || j.shape().varies {
+		return nil
+	}
+	forks, _ := fault.Forks(j.Later, j.First)
+	if len(forks) == 0 || !large(forks[0].Statements, j.First.Statements) || forks[0].From == nil || forks[0].Block.File().Test {
+		return nil
+	}
+	if j.declares(fault.Settled, fault.Warm, fault.Growth, fault.Failure) {
+		return nil
+	}
+	g := gap{Fork: forks[0], Cause: cause.NewReader(j.Later, j.First).Explain(forks[0])}
+	return &flaw{check: carryover, at: j.callSite(g.Frames), related: parting(g),
+		message: "the first iteration leaves something behind that makes every later one do more\n" + Contrast(j.Trace)}
+}
+
+// near reports whether x and y differ by no more than the given fraction of the greater.
+func near(x, y, fraction float64) bool { return max(x-y, y-x) <= fraction*max(x, y) }
+
+// The methods by which the standard library's finite sources give up their
+// bytes. Once the source is empty a read fails, and a write returns early.
+var (
+	sourceReads  = []string{"bytes.Buffer.Read", "bytes.Reader.Read", "strings.Reader.Read", "os.File.Read"}
+	sourceWrites = []string{"bytes.Buffer.WriteTo", "bytes.Reader.WriteTo", "strings.Reader.WriteTo"}
+)
+
+// drainedSource finds a benchmark whose first iteration gets bytes from a reader
+// and whose later ones get none. Copying or hashing those bytes takes few
+// statements however many there are, so [judge.skippedWork] may not see it.
+func (j *judge) drainedSource() *flaw {
+	if j.Loop == nil || j.Loop.Iterations() < 3 {
+		return nil
+	}
+	if _, peak := collect.Typical(j.Loop.Tail()); j.First.Statements <= float64(peak) {
+		return nil
+	}
+	for _, fn := range j.First.Funcs() {
+		read := slices.Contains(sourceReads, fn.ID())
+		if !read && !slices.Contains(sourceWrites, fn.ID()) || j.Later.Runs[fn.Entry()] < 1 {
+			continue
+		}
+		empty := blocksRun(fn, j.Later) < blocksRun(fn, j.First)
+		if read {
+			empty = failureRate(fn, j.First) < 1 && failureRate(fn, j.Later) == 1
+		}
+		if empty && !j.declares(fault.Settled) {
+			return &flaw{check: carryover, at: j.loopSite(), message: fmt.Sprintf(
+				"the first iteration drains a reader, and later ones find it empty\nno later call of %s got a byte; %s", fn, Contrast(j.Trace))}
+		}
+	}
+	return nil
+}
+
+// blocksRun counts the blocks of fn that have statements and that ran.
+func blocksRun(fn *block.Func, c work.Counts) (n int) {
+	for _, b := range fn.Blocks {
+		if b.Kind != block.Failure && c.Ran(b) {
+			n++
+		}
+	}
+	return n
+}
+
+// failureRate returns the fraction of the calls of fn that failed.
+func failureRate(fn *block.Func, c work.Counts) float64 {
+	if last := fn.Blocks[len(fn.Blocks)-1]; last.Kind == block.Failure {
+		return c.Rate(last, fn.Entry())
+	}
+	return 0
+}
