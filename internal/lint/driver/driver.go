@@ -11,7 +11,6 @@ import (
 	"runtime"
 	"slices"
 	"strings"
-	"sync"
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/tools/go/analysis"
@@ -20,7 +19,6 @@ import (
 	"github.com/perfvet/perfvet/internal/lint/facts"
 	"github.com/perfvet/perfvet/internal/lint/load"
 	"github.com/perfvet/perfvet/internal/lint/note"
-	"github.com/perfvet/perfvet/internal/lint/program"
 	"github.com/perfvet/perfvet/internal/lint/suite"
 )
 
@@ -35,9 +33,6 @@ type Config struct {
 	// They may require [suite.Analyzer], but may have no facts of their own.
 	// Runs on different packages overlap.
 	Analyzers []*analysis.Analyzer
-	// Fresh says to run the analyzers even where their findings are cached, as
-	// is needed for one that has other effects.
-	Fresh bool
 }
 
 // A Result is what the linter found, saw and could not see.
@@ -93,7 +88,7 @@ func Run(ctx context.Context, c Config) (*Result, error) {
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, t := range m.graph.Targets {
 		group.Go(func() error {
-			verdicts[i] = l.judge(ctx, t, key, c.Fresh)
+			verdicts[i] = l.judge(ctx, t, key)
 			return ctx.Err()
 		})
 	}
@@ -124,23 +119,20 @@ func Run(ctx context.Context, c Config) (*Result, error) {
 type linter struct {
 	*Module
 	analyzers []*analysis.Analyzer
-
-	legacyOnce sync.Once
-	legacy     *program.Production
 }
 
 // errPartial keeps a verdict out of the cache.
 var errPartial = errors.New("some of production did not load")
 
 // judge returns the verdict on t, or nil after recording why there is none.
-func (l *linter) judge(ctx context.Context, t *load.Target, key []string, fresh bool) *verdict {
+func (l *linter) judge(ctx context.Context, t *load.Target, key []string) *verdict {
 	key = append(slices.Clip(key), t.Key())
 	for _, p := range t.Variants {
 		key = append(key, p.Key())
 	}
 	v, err := remember(l.store, key, func() (*verdict, error) {
 		v, err := l.lint(ctx, t)
-		if err == nil && (fresh || len(l.Problems()) > 0) {
+		if err == nil && len(l.Problems()) > 0 {
 			err = errPartial
 		}
 		return v, err
@@ -180,9 +172,8 @@ func (l *linter) lint(ctx context.Context, t *load.Target) (*verdict, error) {
 		}
 		tests = append(tests, facts.Tests(src))
 	}
-	all, prog := suite.New(l.Code, t.Path, tests...), l.program(ctx, t.Path, runs)
+	all := suite.New(l.Code, t.Path, tests...)
 	for _, r := range runs {
-		r.results[program.Analyzer] = prog
 		r.results[suite.Analyzer] = all
 		for _, a := range l.analyzers {
 			if err := r.run(a); err != nil {
