@@ -17,6 +17,7 @@ type Place struct {
 	parts   []*Place
 	writes  []*write
 	touches []*Point // when code that the trace did not follow may have changed it
+	visited *Point   // the last such time that it, or a copy, was within reach
 	unseen  *Value   // what it held before the trace
 
 	reassigned bool     // it is a local variable that is assigned more than once
@@ -31,9 +32,10 @@ type write struct {
 	Point
 	place *Place
 	key   *Value
-	value *Value // nil if it removes elements
-	weak  bool   // it may have gone to another place
-	fills *Cache // the cache whose state it writes in a miss, if any
+	value *Value            // nil if it removes elements
+	weak  bool              // it may have gone to another place
+	parts map[*Place]*Value // what a struct has been found to put in its fields
+	fills *Cache            // the cache whose state it writes in a miss, if any
 }
 
 func newPlace(o *Object) *Place {
@@ -125,20 +127,27 @@ func (t *tracer) load(address *Value, kind facts.Kind) *Value {
 	return v
 }
 
-// maxOptions is how many of the writes to a place a load tells apart.
-const maxOptions = 20
+// How many of the writes to a place a load tells apart, and looks at.
+const (
+	maxOptions = 20
+	maxHistory = 100
+)
 
 // stored returns what the writes to p have left there, and when the last was made.
 func (t *tracer) stored(p *Place, key *Value, at *Point, kind facts.Kind) (v *Value, since int) {
 	var options []option
 	since = p.born
-	for _, w := range slices.Backward(p.history()) {
-		sure := w.key == nil || key != nil && w.key.same(key)
-		if w.time > at.time || !sure && key != nil && !w.key.Known.MayEqual(key.Known) {
+	history := p.history()
+	for i, w := range slices.Backward(history) {
+		if w.time > at.time {
 			continue
 		}
-		if w.value == nil || len(options) == maxOptions {
+		if w.value == nil || len(options) == maxOptions || len(history)-i > maxHistory {
 			return t.choose(append(options, option{Value: p.before(kind)})), since
+		}
+		sure := w.key == nil || key != nil && w.key.same(key)
+		if !sure && key != nil && !w.key.Known.MayEqual(key.Known) {
+			continue
 		}
 		options, since = append(options, option{t.written(w, p, kind), w.arm}), max(since, w.time)
 		if sure && !w.weak && w.arm.encloses(at.arm) {
@@ -159,16 +168,32 @@ func (t *tracer) stored(p *Place, key *Value, at *Point, kind facts.Kind) (v *Va
 func (t *tracer) written(w *write, p *Place, kind facts.Kind) *Value {
 	v := w.value
 	if w.place != p {
-		v = t.load(t.partOf(v, w.place, p), kind)
+		v = t.projected(w, p, kind)
 	}
 	if v.soft && w.Loop != nil && w.Loop.end != open {
 		// It is the first turn's value, and the loop has taken more.
 		later := t.derive(choosing)
-		later.kind, later.options = v.kind, []option{{Value: v}}
+		later.kind, later.options, later.mayAdd = v.kind, []option{{Value: v}}, v.adds()
 		later.refersLike(v)
 		return later
 	}
 	return v
+}
+
+// projected returns the part of the struct that w writes which lands in p.
+func (t *tracer) projected(w *write, p *Place, kind facts.Kind) *Value {
+	if w.parts == nil {
+		w.parts = map[*Place]*Value{}
+	}
+	if w.parts[p] == nil && t.copies < maxDepth {
+		t.copies++
+		w.parts[p] = t.load(t.partOf(w.value, w.place, p), kind)
+		t.copies--
+	}
+	if w.parts[p] == nil {
+		w.parts[p] = t.unknown(kind, w.value) // a copy of a copy of a copy
+	}
+	return w.parts[p]
 }
 
 // partOf returns the address of what lies in the struct v as inner does in outer.
@@ -250,9 +275,10 @@ func (v *Value) rows() []*write {
 
 // touch records that code which the trace does not follow may change what v refers to.
 func touch(v *Value, at *Point, depth int) {
-	if v == nil || v.Object() == nil || depth == 0 || slices.Contains(v.place.touches[max(0, len(v.place.touches)-1):], at) {
+	if v == nil || v.Object() == nil || depth == 0 || v.place.visited == at {
 		return
 	}
+	v.place.visited = at
 	if v.asOf == nil {
 		v.place.touches = append(v.place.touches, at)
 	}

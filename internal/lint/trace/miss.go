@@ -11,7 +11,7 @@ import (
 // looks through negations, variables and the functions that wrap a lookup.
 func tests(cond *Value, outcome bool, depth int) (found []*Cache) {
 	switch in := cond.instr; {
-	case depth == 0:
+	case depth <= 0:
 	case in.Op == facts.Unary && in.Token() == token.NOT:
 		return tests(cond.args[0], !outcome, depth)
 	case in.Op == facts.Has && cond.args[0].instr.Op == facts.Load:
@@ -35,9 +35,9 @@ func tests(cond *Value, outcome bool, depth int) (found []*Cache) {
 	case slices.Contains([]facts.ID{"bytes.Equal", "slices.Equal", "maps.Equal"}, in.Name) && !outcome:
 		return append(compared(token.NEQ, cond.args[0], cond.args[1], false, depth), compared(token.NEQ, cond.args[1], cond.args[0], false, depth)...)
 	}
-	for _, o := range cond.options {
+	for _, o := range cond.fewOptions(depth) {
 		if value, decided := o.Known.Decides(); o.instr.Op != facts.Const {
-			found = append(found, tests(o.Value, outcome, max(0, depth-2))...)
+			found = append(found, tests(o.Value, outcome, depth-4)...)
 		} else if decided && value == outcome {
 			found = append(found, o.tests(depth)...)
 		}
@@ -45,12 +45,20 @@ func tests(cond *Value, outcome bool, depth int) (found []*Cache) {
 	return found
 }
 
+// fewOptions returns the options of v, unless they are more than a wrapper round a lookup has.
+func (v *Value) fewOptions(depth int) []option {
+	if len(v.options) > 4 || depth <= 0 {
+		return nil
+	}
+	return v.options
+}
+
 // tests returns the caches whose miss supplies o.
 func (o option) tests(depth int) []*Cache {
 	if o.arm == nil || o.arm.cond == nil {
 		return nil
 	}
-	return tests(o.arm.cond, o.arm.outcome, max(0, depth-4))
+	return tests(o.arm.cond, o.arm.outcome, depth-4)
 }
 
 var (
@@ -99,7 +107,7 @@ func empty(v *Value, depth int) (found []*Cache) {
 			found = append(found, empty(v.args[1], depth-1)...)
 		}
 	}
-	for _, o := range v.options {
+	for _, o := range v.fewOptions(depth) {
 		if o.instr.Op == facts.Const && o.isZero() {
 			found = append(found, o.tests(depth)...)
 		} else {

@@ -39,12 +39,12 @@ func (o *Object) Global() bool { return o.born < 0 }
 
 // Original returns the struct that o is a copy of, or else o, which may be nil.
 func (o *Object) Original() *Object {
-	for o != nil && len(o.top.writes) == 1 {
-		copied := o.top.writes[0].value
-		if copied == nil || copied.asOf == nil || copied.place.parent != nil || copied.place.born >= o.top.writes[0].time || copied.Object() == o {
+	for before := open; o != nil && len(o.top.writes) == 1; {
+		w := o.top.writes[0]
+		if w.time >= before || w.value == nil || w.value.asOf == nil || w.value.place.parent != nil {
 			break
 		}
-		o = copied.Object()
+		o, before = w.value.place.Object, w.time
 	}
 	return o
 }

@@ -15,34 +15,40 @@ const stepsID = model.Perftest + ".S.Steps"
 // how long it runs, through a bound or a condition v.
 func (t *tracer) timeLoop(loop *Span, v *Value) {
 	isTimed := t.at.Region != nil && t.at.Region.Span == loop
-	if t.frame.Test && !isTimed && !t.at.InProduction() && v.counts(maxDepth) {
+	if t.frame.Test && !isTimed && !t.at.InProduction() && v.counts(map[*Value]bool{}) {
 		t.startRegion(loop, "").Repeats = true
 	}
 }
 
 // counts reports whether v is b.Loop(), pb.Next() or b.N, is computed from one,
 // or is a slice of such a length.
-func (v *Value) counts(depth int) bool {
+func (v *Value) counts(seen map[*Value]bool) bool {
+	if seen[v] {
+		return false
+	}
+	seen[v] = true
 	from := v.args
 	switch in := v.instr; {
-	case depth == 0, in.Token() == token.REM, in.Token() == token.AND:
+	case in.Token() == token.REM, in.Token() == token.AND:
 		return false
 	case in.Op == facts.Call:
 		return in.Name == "testing.B.Loop" || in.Name == "testing.PB.Next"
 	case v.isN():
 		return true
+	case in.Op == facts.Has, in.Op == facts.Unknown:
+		return false
 	case in.Op == facts.Load:
 		from = from[1:]
 	case in.Op == facts.Slice:
 		from = from[2:]
 	case v.options != nil:
-		return slices.ContainsFunc(v.options, func(o option) bool { return o.counts(depth - 1) })
+		return slices.ContainsFunc(v.options, func(o option) bool { return o.counts(seen) })
 	case v.loop != nil && v.loop.end != open:
 		from = v.loop.tests // a slice that such a loop has filled
 	case v.loop != nil:
 		from = from[:1]
 	}
-	return slices.ContainsFunc(from, func(arg *Value) bool { return arg.counts(depth - 1) })
+	return slices.ContainsFunc(from, func(arg *Value) bool { return arg.counts(seen) })
 }
 
 func (v *Value) isN() bool {

@@ -36,7 +36,8 @@ type tracer struct {
 	cost production.Cost
 	fuel int
 
-	limit int // of spent, past which only test code and calls in focus are entered
+	copies int // of a struct that a load is looking through
+	limit  int // of spent, past which only test code and calls in focus are entered
 
 	name, label string // of the running benchmark
 	started     int

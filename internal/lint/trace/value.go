@@ -18,15 +18,16 @@ type Value struct {
 	found  known.Set        // for the key of a table, whether there was one left
 
 	// How it came about.
-	instr      *facts.Instr
-	kind       facts.Kind
-	time       int
-	args       []*Value
-	literal    [2]bool  // which operands of a comparison are written as constants
-	options    []option // for a Phi, what it may be
-	loop       *Span    // the loop whose turns change it: args has its first value, then its next
-	testsCache bool     // it is the condition of a Cache
-	volatile   bool     // it may be something else next time, whatever its args
+	instr            *facts.Instr
+	kind             facts.Kind
+	time             int
+	args             []*Value
+	literal          [2]bool  // which operands of a comparison are written as constants
+	options          []option // for a Phi, what it may be
+	mayAdd, mayReset bool     // for a Phi, whether an option adds or resets
+	loop             *Span    // the loop whose turns change it: args has its first value, then its next
+	testsCache       bool     // it is the condition of a Cache
+	volatile         bool     // it may be something else next time, whatever its args
 
 	// What it refers to.
 	place   *Place
@@ -128,6 +129,7 @@ func (t *tracer) choose(options []option) *Value {
 	for _, o := range options {
 		v.Known, v.kind, v.soft = v.Known.Union(o.Known), cmp.Or(v.kind, o.kind), v.soft || o.soft
 		v.source, v.stub = cmp.Or(v.source, o.source), cmp.Or(v.stub, o.stub)
+		v.mayAdd, v.mayReset = v.mayAdd || o.adds(), v.mayReset || o.arm != nil && o.resets()
 		v.mayReferLike(o.Value)
 		for a := o.arm; a != nil && !a.encloses(t.at.arm); a = a.parent {
 			if a.cond != nil && !slices.Contains(v.args, a.cond) {
@@ -195,7 +197,9 @@ func (v *Value) bare() *Value {
 }
 
 // same reports whether v and other are surely equal.
-func (v *Value) same(other *Value) bool {
+func (v *Value) same(other *Value) bool { return v.sameWithin(other, maxDepth/2) }
+
+func (v *Value) sameWithin(other *Value, depth int) bool {
 	if v.rereads(other) {
 		return true
 	}
@@ -203,6 +207,8 @@ func (v *Value) same(other *Value) bool {
 	switch {
 	case v == other:
 		return true
+	case depth == 0:
+		return false
 	case v.Known.IsExact() && other.Known.IsExact():
 		return v.Known.MayEqual(other.Known)
 	case v.asOf != nil && other.asOf != nil:
@@ -210,7 +216,8 @@ func (v *Value) same(other *Value) bool {
 	}
 	a, b := v.instr, other.instr
 	isPure := a.Op == facts.Binary || a.Op == facts.Builtin || a.Op == facts.Const || a.Op == facts.Call && !v.volatile
-	return isPure && a.Op == b.Op && a.Tok == b.Tok && a.Name == b.Name && a.Int == b.Int && slices.EqualFunc(v.args, other.args, (*Value).same)
+	isAlike := isPure && a.Op == b.Op && a.Tok == b.Tok && a.Name == b.Name && a.Int == b.Int
+	return isAlike && slices.EqualFunc(v.args, other.args, func(x, y *Value) bool { return x.sameWithin(y, depth-1) })
 }
 
 // rereads reports whether v and other are loads of one place, with no write between.

@@ -113,7 +113,7 @@ func (v *Value) adds() bool {
 		n, ok := v.args[1].Known.Int()
 		return v.kind == facts.String || ok && n == 1
 	}
-	return v.instr.Name == "append" || slices.ContainsFunc(v.options, func(o option) bool { return o.adds() })
+	return v.instr.Name == "append" || v.mayAdd
 }
 
 func (a aspect) sliced() []input {
@@ -304,10 +304,7 @@ func (w *walk) accumulates(a aspect) bool {
 
 // resets reports whether v, which may be nil, is or may be a constant or an empty slice.
 func (v *Value) resets() bool {
-	if v == nil || !v.soft && (v.Known.IsExact() || v.kind == facts.List && v.Known.Lengths().IsZero()) {
-		return true
-	}
-	return slices.ContainsFunc(v.options, func(o option) bool { return o.arm != nil && o.resets() })
+	return v == nil || v.mayReset || !v.soft && (v.Known.IsExact() || v.kind == facts.List && v.Known.Lengths().IsZero())
 }
 
 // follows reports whether a is a step on from last. A length may also follow from last's elements.
