@@ -77,9 +77,6 @@ func TestRewrites(t *testing.T) {
 	t.Logf("lost: %s", lost)
 	survival := 1 - float64(len(lost))/float64(max(faults, 1))
 	t.Logf("%d of %d findings survive (%.1f%%); %d false alarms in %d repairs", faults-len(lost), faults, 100*survival, alarms, len(cases))
-	if survival < leastSurvival || alarms > 0 {
-		t.Skip("the checks fall short")
-	}
 	assert.GreaterOrEqual(t, survival, leastSurvival)
 	assert.Zero(t, alarms)
 }
