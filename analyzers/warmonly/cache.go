@@ -57,8 +57,9 @@ func (c checker) judgeHit(r *trace.Region, entry *trace.Call, cache *trace.Cache
 	}
 	verdict := c.production.Misses(cache)
 	why := verdict.Evidence()
-	if why == nil && verdict.Keeper == nil {
-		why = takenOver(entry, cache)
+	isTakenOver := why == nil
+	if isTakenOver {
+		why = c.takenOver(entry, cache)
 	}
 	if why == nil {
 		c.explain(r, hits, verdict)
@@ -71,7 +72,9 @@ func (c checker) judgeHit(r *trace.Region, entry *trace.Call, cache *trace.Cache
 		Remedy:    why.Remedy,
 		Witnesses: []trace.Witness{why.Witness, test},
 		Intents:   warm,
-		ExcusedBy: func(other *trace.Region) bool { return misses(other, cache, why) || does(other, work, cache.Cost) },
+		ExcusedBy: func(other *trace.Region) bool {
+			return misses(other, cache, why) && (!isTakenOver || other.Times(entry.ID)) || does(other, work, cache.Cost)
+		},
 	}
 }
 
@@ -106,13 +109,15 @@ func isTheCache(r *trace.Region, entry *trace.Call, cache *trace.Cache) bool {
 // owner of cache, and so meets each such owner once:
 //
 //	func NewImage(s *Symbols) *Image { return &Image{s, s.parse()} }
-func takenOver(entry *trace.Call, cache *trace.Cache) *usage.Evidence {
+func (c checker) takenOver(entry *trace.Call, cache *trace.Cache) *usage.Evidence {
 	if !entry.Constructs() || cache.Kind == trace.Lazy && cache.Cost < production.CostLoop {
 		return nil
 	}
 	built := entry.Results[0].Object().Original()
-	for _, arg := range entry.Args {
-		if o := arg.Object(); o != nil && built.Holds(o) && (cache.Owner().Within(o) || o.Holds(cache.Owner())) {
+	for i, arg := range entry.Args {
+		o := arg.Object()
+		isTaken := o != nil && built.Holds(o) && (cache.Owner().Within(o) || o.Holds(cache.Owner()))
+		if isTaken && c.production.Rebuilds("", entry.ID, i).Keeper == nil {
 			return &usage.Evidence{
 				Fact:    entry.ID.Short() + " is a constructor, which production gives a new argument each time",
 				Remedy:  "make the argument in the loop",

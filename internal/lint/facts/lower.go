@@ -16,6 +16,7 @@ type lowerer struct {
 	fn     *Func
 	syntax *syntax
 	refs   map[ssa.Value]Ref
+	order  map[ssa.Instruction]int // within its block
 	consts map[constKey]Ref
 	spots  []token.Pos // where each Instr is written
 	at     token.Pos   // of the instruction being lowered
@@ -29,6 +30,12 @@ type constKey struct {
 
 // lower gives the function the instructions of blocks.
 func (l *lowerer) lower(blocks ...[]ssa.Instruction) {
+	size := 0
+	for _, instrs := range blocks {
+		size += len(instrs)
+	}
+	l.refs, l.order, l.consts = make(map[ssa.Value]Ref, size), make(map[ssa.Instruction]int, size), map[constKey]Ref{}
+	l.fn.Code, l.spots = make([]Instr, 0, 2*size), make([]token.Pos, 0, 2*size)
 	l.emit(Instr{}) // None
 	var operands []*ssa.Value
 	for _, instrs := range blocks {
@@ -45,8 +52,8 @@ func (l *lowerer) lower(blocks ...[]ssa.Instruction) {
 	}
 	for _, instrs := range blocks {
 		from := Ref(len(l.fn.Code))
-		for _, in := range instrs {
-			l.at = in.Pos()
+		for i, in := range instrs {
+			l.at, l.order[in] = in.Pos(), i
 			ref := l.instruction(in)
 			if v, ok := in.(ssa.Value); ok {
 				l.refs[v] = ref
@@ -61,7 +68,7 @@ func (l *lowerer) lower(blocks ...[]ssa.Instruction) {
 			case *ssa.Phi:
 				l.fn.Code[l.refs[in]].Args = l.args(in.Edges...)
 			case *ssa.Alloc:
-				l.fn.Code[l.refs[in]].Args = l.args(presets(in)...)
+				l.fn.Code[l.refs[in]].Args = l.args(l.presets(in)...)
 			}
 		}
 	}

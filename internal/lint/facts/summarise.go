@@ -202,7 +202,7 @@ func (s *summariser) body(f *Func, fn *ssa.Function, x *syntax) {
 	for i, b := range shape.order {
 		blocks[i] = b.Instrs
 	}
-	l := s.newLowerer(f, x)
+	l := &lowerer{summariser: s, fn: f, syntax: x}
 	l.lower(blocks...)
 	l.describeFlow(shape)
 }
@@ -213,10 +213,6 @@ func (s *summariser) literals(outer *Func, literals []*ssa.Function, x *syntax) 
 		s.funcs[literal], f.Generated = f.ID, outer.Generated
 		s.body(f, literal, x)
 	}
-}
-
-func (s *summariser) newLowerer(f *Func, x *syntax) *lowerer {
-	return &lowerer{summariser: s, fn: f, syntax: x, refs: map[ssa.Value]Ref{}, consts: map[constKey]Ref{}}
 }
 
 func typeNames(tuple *types.Tuple) (names []string) {
@@ -244,7 +240,7 @@ func (s *summariser) initialisers(all *ssa.Function) {
 		f := s.newFunc(id, pos)
 		f.Init = true
 		s.literals(f, literalsIn(piece), x)
-		s.newLowerer(f, x).lower(piece)
+		(&lowerer{summariser: s, fn: f, syntax: x}).lower(piece)
 		f.Blocks[0].Join, piece = 1, nil
 	}
 	for _, b := range layOut(all).order {

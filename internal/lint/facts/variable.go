@@ -48,15 +48,15 @@ func stores(variable ssa.Value) (n int) {
 //	e := &Engine{Workers: 4}
 //	e.Fast = true
 //	return e
-func presets(alloc *ssa.Alloc) []ssa.Value {
+func (l *lowerer) presets(alloc *ssa.Alloc) []ssa.Value {
 	if structOf(alloc.Type()) == nil {
 		return nil
 	}
-	return presetsOf(alloc, nil)
+	return l.presetsOf(alloc, nil)
 }
 
-// presetsOf is [presets] for one address, given the readers of what lies round it.
-func presetsOf(address ssa.Value, outer []ssa.Instruction) (set []ssa.Value) {
+// presetsOf is [lowerer.presets] for one address, given the readers of what lies round it.
+func (l *lowerer) presetsOf(address ssa.Value, outer []ssa.Instruction) (set []ssa.Value) {
 	readers := slices.Clone(outer)
 	var writers []*ssa.Store
 	var fields []*ssa.FieldAddr
@@ -70,7 +70,7 @@ func presetsOf(address ssa.Value, outer []ssa.Instruction) (set []ssa.Value) {
 		}
 	}
 	for _, store := range writers {
-		escapes := func(reader ssa.Instruction) bool { return !precedes(store, reader) }
+		escapes := func(reader ssa.Instruction) bool { return !l.precedes(store, reader) }
 		if !slices.ContainsFunc(readers, escapes) && !slices.ContainsFunc(fields, func(f *ssa.FieldAddr) bool { return escapes(f) }) {
 			return []ssa.Value{address}
 		}
@@ -83,7 +83,7 @@ func presetsOf(address ssa.Value, outer []ssa.Instruction) (set []ssa.Value) {
 				all = append(all, other)
 			}
 		}
-		set = append(set, presetsOf(field, all)...)
+		set = append(set, l.presetsOf(field, all)...)
 	}
 	return set
 }
@@ -100,10 +100,9 @@ func onlyStored(address ssa.Value) bool {
 }
 
 // precedes reports whether a has always run by the time that b does.
-func precedes(a, b ssa.Instruction) bool {
+func (l *lowerer) precedes(a, b ssa.Instruction) bool {
 	if a.Block() != b.Block() {
 		return a.Block().Dominates(b.Block())
 	}
-	instrs := a.Block().Instrs
-	return instrs[slices.IndexFunc(instrs, func(in ssa.Instruction) bool { return in == a || in == b })] == a
+	return l.order[a] < l.order[b]
 }

@@ -20,7 +20,7 @@ type Place struct {
 	visited *Point   // the last such time that it, or a copy, was within reach
 	unseen  *Value   // what it held before the trace
 
-	reassigned bool     // it is a local variable that is assigned more than once
+	reassigned bool     // it is a variable or field that changes after it is initialised
 	within     []*write // to the elements of the collections that it has held
 }
 
@@ -82,7 +82,17 @@ func (p *Place) before(kind facts.Kind) *Value {
 func (t *tracer) field(x *Value, name facts.ID) *Value {
 	v := t.derive(picking, x)
 	v.Known, v.place, v.asOf, v.key, v.blurred = known.NonNil, t.placeOf(x).part(name), x.asOf, x.key, x.blurred
+	v.place.reassigned = t.isAssigned(name)
 	return v
+}
+
+func (t *tracer) isAssigned(id facts.ID) bool {
+	assigned, ok := t.assigned[id]
+	if !ok {
+		assigned = t.suite.Assigned(id)
+		t.assigned[id] = assigned
+	}
+	return assigned
 }
 
 // element returns the address of an element of a collection.
@@ -117,7 +127,7 @@ func (t *tracer) load(address *Value, kind facts.Kind) *Value {
 	stored, since := t.stored(p, address.key, at, kind)
 	v.refersLike(stored)
 	v.args, v.kind, v.holder, v.blurred = append(v.args, stored), cmp.Or(kind, stored.kind), p, v.blurred || address.blurred
-	changes := p.reassigned || address.key != nil || t.suite.Assigned(p.name)
+	changes := p.reassigned || address.key != nil
 	// Between the initialisers and the trace, anything may have run.
 	isStale := since < 0 && changes && (address.key == nil || stored.source == nil)
 	if !address.blurred && !isStale && !p.touched(func(touch Point) bool { return since < touch.time && touch.time < at.time }) {
@@ -310,9 +320,9 @@ func (t *tracer) global(id facts.ID) *Place {
 		return p
 	}
 	p := newPlace(&Object{born: longAgo, leaked: true})
-	p.name, t.globals[id] = id, p
+	p.name, p.reassigned, t.globals[id] = id, t.isAssigned(id), p
 	init := t.suite.Func(id)
-	if init == nil || t.suite.Assigned(id) || len(init.Code) > maxInitialiser {
+	if init == nil || p.reassigned || len(init.Code) > maxInitialiser {
 		return p
 	}
 	trace, at, cost, fuel := t.Trace, t.at, t.cost, t.fuel

@@ -27,6 +27,7 @@ type tracer struct {
 
 	at       Point // its time is the clock
 	frame    *frame
+	assigned map[facts.ID]bool
 	globals  map[facts.ID]*Place
 	closures []*closure // those that the root has made
 	writes   []*write
@@ -74,7 +75,8 @@ type exit struct {
 const longAgo = -1 << 30
 
 func newTracer(s *suite.Suite, root *facts.Func, limit int) *tracer {
-	t := &tracer{Trace: &Trace{Root: root}, suite: s, limit: limit, timing: true, early: longAgo, globals: map[facts.ID]*Place{}}
+	t := &tracer{Trace: &Trace{Root: root}, suite: s, limit: limit, timing: true, early: longAgo}
+	t.globals, t.assigned = map[facts.ID]*Place{}, map[facts.ID]bool{}
 	t.at = Point{Site: production.Site{Func: root, Instr: new(facts.Instr)}, arm: new(arm)}
 	t.Whole = &Span{Point: t.now(), end: open}
 	return t
