@@ -65,7 +65,7 @@ func TestLinterAcceptsStoredBaseline(t *testing.T) {
 	}
 }
 
-// TestAuditCases runs the cases that say "found by: audit". The stored baseline
+// TestAuditCases runs the cases that the audit must find. The stored baseline
 // must accept those that have passed from the linter, even after
 // the linter has updated it.
 func TestAuditCases(t *testing.T) {
@@ -74,7 +74,7 @@ func TestAuditCases(t *testing.T) {
 	}
 	t.Parallel()
 	stored, holds := storedBaseline(t)
-	cases := slices.DeleteFunc(lintcase.Read(t, casesDir), func(c *lintcase.Case) bool { return c.FoundBy != finding.Audit })
+	cases := slices.DeleteFunc(lintcase.Read(t, casesDir), func(c *lintcase.Case) bool { return !c.MustBeFoundBy(finding.Audit) })
 	require.NotEmpty(t, cases)
 	lintcase.Examine(t, cases, func(dir string, app bool) []finding.Finding {
 		var passed []string

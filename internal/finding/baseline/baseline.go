@@ -35,6 +35,12 @@ type key struct {
 	Sub       string       `json:"sub,omitempty"`
 }
 
+// function returns k without its sub-benchmark.
+func (k key) function() key {
+	k.Sub = ""
+	return k
+}
+
 // Filter returns the run's findings that b does not hold, and the number of
 // entries that are stale: their check was on, and found nothing there.
 func (b *Baseline) Filter(run finding.Run, on func(check string) bool) (fresh []finding.Finding, stale int, err error) {
@@ -127,14 +133,14 @@ func (c *comparison) entriesFor(tool finding.Tool, findings []finding.Finding) [
 func (c *comparison) pair(entries, found []entry) (paired []bool, spare []entry) {
 	free := map[key][]entry{}
 	for _, e := range entries {
-		free[e.key] = append(free[e.key], e)
+		free[e.function()] = append(free[e.function()], e)
 	}
 	paired = make([]bool, len(found))
 	for _, same := range []func(e, f entry) bool{identical, sameFault} {
 		for i, f := range found {
-			j := slices.IndexFunc(free[f.key], func(e entry) bool { return same(e, f) && !c.ofNamesake(e, f) })
+			j := slices.IndexFunc(free[f.function()], func(e entry) bool { return same(e, f) && !c.ofNamesake(e, f) })
 			if j >= 0 && !paired[i] {
-				paired[i], free[f.key] = true, slices.Delete(free[f.key], j, j+1)
+				paired[i], free[f.function()] = true, slices.Delete(free[f.function()], j, j+1)
 			}
 		}
 	}

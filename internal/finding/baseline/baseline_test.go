@@ -102,6 +102,14 @@ func TestSameFault(t *testing.T) {
 	}
 }
 
+func TestSubBenchmarks(t *testing.T) {
+	of := func(sub, message string) entry { return entry{key: key{Sub: sub}, Code: "f(x)", Message: message} }
+	assert.True(t, sameFault(of("a", ""), of("a#01", "slow")))
+	assert.True(t, sameFault(of("", ""), of("a", "slow")))
+	assert.False(t, sameFault(of("a", ""), of("b", "slow")))
+	assert.False(t, sameFault(of("a", "slow"), of("a#01", "slow")))
+}
+
 func TestNamesakes(t *testing.T) {
 	dir := t.TempDir()
 	runs := map[string]finding.Run{}

@@ -9,7 +9,7 @@ import (
 )
 
 func identical(e, f entry) bool {
-	return e.Code == f.Code && (e.Message == f.Message || e.Message == "")
+	return e.Sub == f.Sub && e.Code == f.Code && (e.Message == f.Message || e.Message == "")
 }
 
 // sameFault reports whether the stored entry e records the fault that f, of the
@@ -20,10 +20,20 @@ func identical(e, f entry) bool {
 // message may name other variables and witnesses, but must read alike.
 func sameFault(e, f entry) bool {
 	if e.Message == "" {
-		return sameLine(e.Code, f.Code)
+		return sameLine(e.Code, f.Code) && mayBeSub(e, f)
 	}
 	was, is := words(e.Message), words(f.Message)
-	return slices.Equal(was, is) || sameLine(e.Code, f.Code) && alike(was, is)
+	return e.Sub == f.Sub && (slices.Equal(was, is) || sameLine(e.Code, f.Code) && alike(was, is))
+}
+
+var repeatNumber = regexp.MustCompile(`#\d\d+`)
+
+// mayBeSub reports whether e, which has no message, may be for f's sub-benchmark.
+// The release that wrote it did not number like-named ones, and could work out
+// other computed names than this one can.
+func mayBeSub(e, f entry) bool {
+	unnamed := e.Code != "" && (e.Sub == "" || f.Sub == "")
+	return unnamed || e.Sub == f.Sub || e.Sub == repeatNumber.ReplaceAllString(f.Sub, "")
 }
 
 var figure = regexp.MustCompile(`\b\d[\d.,]*`)

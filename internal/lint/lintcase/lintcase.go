@@ -6,9 +6,9 @@
 // The two are analysed apart, since a repair would excuse its fault, and both
 // with all the other files. An archive with a main package is an application.
 //
-// In testdata/cases the comment "// FAULT" marks the faulty benchmark. The linter
-// must find it, unless a line under the first says "found by: audit", or
-// "found by: neither". No tool may report a repair.
+// In testdata/cases the comment "// FAULT" marks the faulty benchmark. A line
+// under the first says which tools must find it: "found by: audit", "both" or
+// "neither". Without one, the linter must. No tool may report a repair.
 package lintcase
 
 import (
@@ -31,7 +31,7 @@ import (
 // A Case is one archive.
 type Case struct {
 	Name, Kind string
-	FoundBy    finding.Tool // or Neither
+	FoundBy    []finding.Tool
 	Files      []txtar.File
 
 	goodOnly bool // the faulty side is not to be examined
@@ -39,9 +39,6 @@ type Case struct {
 	// What the checks report with the faulty benchmarks, and with their repairs.
 	Bad, Good []finding.Finding
 }
-
-// Neither is the FoundBy of a fault that no tool finds.
-const Neither finding.Tool = "neither"
 
 // The sides of a Case.
 const (
@@ -90,9 +87,16 @@ func Examine(t *testing.T, cases []*Case, find func(dir string, app bool) []find
 }
 
 var (
-	foundBy   = regexp.MustCompile(`(?m)^found by: (audit|neither)$`)
+	foundBy   = regexp.MustCompile(`(?m)^found by: (audit|both|neither)$`)
 	faultMark = regexp.MustCompile(`func (Benchmark\w*).*// FAULT`)
 )
+
+var tools = map[string][]finding.Tool{"audit": {finding.Audit}, "both": {finding.Lint, finding.Audit}}
+
+// MustBeFoundBy reports whether c has a fault that tool is held to.
+func (c *Case) MustBeFoundBy(tool finding.Tool) bool {
+	return c.Fault() != "" && slices.Contains(c.FoundBy, tool)
+}
 
 // accepted lists the checks that may report the two main kinds. For the rest, any will do.
 var accepted = map[string][]string{"warmonly": {"warmonly", "carryover"}, "stalepath": {"stalepath"}}
@@ -133,9 +137,9 @@ func Read(t testing.TB, dir string) []*Case {
 		archive, err := txtar.ParseFile(name)
 		require.NoError(t, err)
 		kind, _, _ := strings.Cut(string(archive.Comment), ":")
-		c := &Case{Name: strings.TrimSuffix(filepath.Base(name), ".txtar"), Kind: kind, FoundBy: finding.Lint, Files: archive.Files}
+		c := &Case{Name: strings.TrimSuffix(filepath.Base(name), ".txtar"), Kind: kind, FoundBy: []finding.Tool{finding.Lint}, Files: archive.Files}
 		if line := foundBy.FindSubmatch(archive.Comment); line != nil {
-			c.FoundBy = finding.Tool(line[1])
+			c.FoundBy = tools[string(line[1])]
 		}
 		cases = append(cases, c)
 	}

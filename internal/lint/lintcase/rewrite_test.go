@@ -117,7 +117,7 @@ func rewritten(t *testing.T, std *rewrite.Std, c *Case) []*Case {
 		}
 		if edited {
 			require.Equal(t, c.Fault() == "", dup.Fault() == "", "%s has lost its mark", name)
-			dup.goodOnly = c.Fault() == "" || c.FoundBy != finding.Lint
+			dup.goodOnly = !c.MustBeFoundBy(finding.Lint)
 			setModule(dup)
 			cases = append(cases, dup)
 		}

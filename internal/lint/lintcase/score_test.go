@@ -25,7 +25,7 @@ func TestScore(t *testing.T) {
 		if c.Caught() {
 			caught++
 		}
-		if c.FoundBy == finding.Lint {
+		if c.MustBeFoundBy(finding.Lint) {
 			assert.True(t, c.Caught(), "%s: missed a fault of the kind %s", c.Name, c.Kind)
 		}
 	}
