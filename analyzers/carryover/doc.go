@@ -23,7 +23,7 @@
 // The check reports
 //
 //   - a finite reader, file or request body that is never rewound or refilled;
-//   - a queue or a closed channel that runs dry while the result goes unchecked;
+//   - a queue, a map or a closed channel that runs dry while the result goes unchecked;
 //   - an inner loop that spends its input in the first iteration, such as
 //     "for it.Next()" on an iterator made before the benchmark's loop;
 //   - a slice that is sorted in place, by the standard library or by hand;

@@ -78,9 +78,6 @@ func sourceOf(p *check.Pass, u use) (chain []*types.Var) {
 		if slices.ContainsFunc(p.Rows(e, f), isFinite) {
 			return chain
 		}
-		if address, ok := e.(*ast.UnaryExpr); ok && model.Literal(e) == nil {
-			e = address.X
-		}
 		e, f = p.Value(e, f)
 		call, _ := e.(*ast.CallExpr)
 		switch {
@@ -153,15 +150,24 @@ func closed(p *check.Pass, u use) *check.Fault {
 	return nil
 }
 
-// emptied matches a call that takes from a list that the setup filled, and never adds to it:
+// emptied matches a call that takes from a list or a map that the setup filled, and never adds to it:
 //
 //	q := filled(1000)
 //	for b.Loop() { q.Pop() }
 func emptied(p *check.Pass, u use) *check.Fault {
 	callee := p.Effect(u.Call)
-	takes := callee.Always(u.index, effect.Shrinks)
+	takes := callee.Always(u.index, effect.Shrinks, effect.Deletes)
 	if takes == nil || callee.Find(u.index, effect.Appends, effect.Replaces) != nil || !u.alone(p) || fedElsewhere(p, u.Loop) {
 		return nil
+	}
+	if takes.Kind == effect.Deletes && callee.Anywhere(effect.Fills) != nil {
+		return nil // it may put one entry in for each that it takes out
+	}
+	made, _ := p.Resolve(u.operand(), u.Frame)
+	constructor, _ := made.(*ast.CallExpr)
+	changes := func(c *model.Call, _ int) bool { return !p.Effect(c).ReadOnly() }
+	if (constructor == nil || len(constructor.Args) == 0 || p.Builtin(made) != "") && !givenTo(p, u.Loop, u.object, changes) {
+		return nil // it is empty from the start, so every iteration is alike
 	}
 	if p.Tested(u.Call) {
 		return check.Excusef("%s is never refilled, but the benchmark would fail if it ran out", u.name())

@@ -89,9 +89,6 @@ func turnedAway(p *check.Pass, c *model.Call) *check.Fault {
 // untouched returns the fields of the struct literal that an operand of c is, if
 // nothing but c can have changed them.
 func untouched(p *check.Pass, c *model.Call, operand ast.Expr) (map[*types.Var]ast.Expr, *model.Frame) {
-	if address, ok := operand.(*ast.UnaryExpr); ok && model.Literal(operand) == nil {
-		operand = address.X
-	}
 	def, f := p.Value(operand, c.Frame)
 	isIt := func(e ast.Expr, f *model.Frame) bool {
 		v := p.Object(e, f)

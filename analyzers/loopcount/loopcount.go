@@ -74,7 +74,9 @@ func counts(p *check.Pass, b *model.Benchmark) bool {
 				return true
 			}
 		default:
-			return true
+			if !p.Renames(c) {
+				return true
+			}
 		}
 	}
 	return b.Opaque || slices.ContainsFunc(b.Loops, func(l *model.Loop) bool { return !l.Borrowed })

@@ -78,7 +78,7 @@ func abandoned(p *check.Pass, l *model.Loop) *check.Fault {
 		if !slices.Contains(resets, reset.Callee.FullName()) || check.NamedFor(l.Benchmark, reset) {
 			continue
 		}
-		if w := p.Variable(reset.Operands[0]); w != nil && onlyWritten(p, reset, w) {
+		if w := p.Object(reset.Operands[0], reset.Frame); w != nil && onlyWritten(p, reset, w) {
 			return check.Faultf(reset.Expr, "%s is reset without being closed or flushed, so the work that it puts off until then is not timed; finish it in each iteration", w.Name())
 		}
 	}
@@ -93,7 +93,7 @@ func onlyWritten(p *check.Pass, start *model.Call, w *types.Var) (written bool) 
 		for i, operand := range c.Operands {
 			// What the loop's function defers runs after b.Loop has stopped the timer.
 			tooLate := c.Deferred && c.Frame == l.Frame && l.Kind == model.BLoop
-			writes[operand] = tooLate || p.Variable(operand) == w && feedsWriter(p, c, i)
+			writes[operand] = tooLate || p.Object(operand, c.Frame) == w && feedsWriter(p, c, i)
 		}
 	}
 	code := start.Frame.Cursor
@@ -101,12 +101,14 @@ func onlyWritten(p *check.Pass, start *model.Call, w *types.Var) (written bool) 
 		code = l.Cursor
 	}
 	for c := range code.Preorder((*ast.Ident)(nil)) {
-		if id := c.Node().(*ast.Ident); p.TypesInfo.Uses[id] == w && !model.Within(id.Pos(), start.Expr) {
-			if !writes[id] {
-				return false
-			}
-			written = true
+		id := c.Node().(*ast.Ident)
+		if p.TypesInfo.Uses[id] == nil || p.Object(id, start.Frame) != w || model.Within(id.Pos(), start.Expr) || p.Renames(c) {
+			continue
 		}
+		if !writes[id] {
+			return false
+		}
+		written = true
 	}
 	return written
 }

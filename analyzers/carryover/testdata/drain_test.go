@@ -283,3 +283,26 @@ func BenchmarkCursor(b *testing.B) {
 		}
 	})
 }
+
+func BenchmarkRemove(b *testing.B) {
+	b.Run("stocked", func(b *testing.B) {
+		s := NewStock(100)
+		for range b.N {
+			for id := range 100 {
+				s.Remove(id) // want `Stock.Remove uses up s`
+			}
+		}
+	})
+	b.Run("bare", func(b *testing.B) {
+		s := new(Stock)
+		for i := range b.N {
+			s.Remove(i)
+		}
+	})
+	b.Run("put back", func(b *testing.B) {
+		s := NewStock(100)
+		for i := range b.N {
+			s.Renumber(i)
+		}
+	})
+}

@@ -259,3 +259,7 @@ func RankInto(scratch, xs []int) {
 	copy(scratch, xs)
 	slices.Sort(scratch)
 }
+
+func (s *Stock) Remove(id int) { delete(s.counts, id) }
+
+func (s *Stock) Renumber(id int) { delete(s.counts, id); s.counts[id+1] = 0 }

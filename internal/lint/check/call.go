@@ -6,6 +6,7 @@ import (
 	"go/types"
 	"slices"
 
+	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
 	"golang.org/x/tools/go/types/typeutil"
 
@@ -33,7 +34,7 @@ func (p *Pass) Concrete(c *model.Call) *types.Func {
 }
 
 // TypeOf returns the type of e, written in frame f. For an interface that is
-// only ever given one value, it is that value's type.
+// only ever given one value, it is the type of that value, or of what it points to.
 func (p *Pass) TypeOf(e ast.Expr, f *model.Frame) types.Type {
 	t := p.TypesInfo.TypeOf(e)
 	if types.IsInterface(t) {
@@ -79,6 +80,16 @@ func (p *Pass) Object(e ast.Expr, f *model.Frame) (v *types.Var) {
 		}
 	}
 	return v
+}
+
+// Renames reports whether c is the value of a variable that the model follows, as x is in y := x.
+func (p *Pass) Renames(c inspector.Cursor) bool {
+	assign, ok := c.Parent().Node().(*ast.AssignStmt)
+	if !ok || c.ParentEdgeKind() != edge.AssignStmt_Rhs {
+		return false
+	}
+	given, _ := p.Given(p.Variable(assign.Lhs[c.ParentEdgeIndex()]), nil)
+	return given == c.Node()
 }
 
 // Refers reports whether copies of a value of type t share memory that can change.

@@ -53,7 +53,7 @@ const (
 	Outputs
 	Rewinds
 
-	// Of a slice.
+	// Of a slice, or a map.
 	Sorts
 	Appends
 	Shrinks  // cuts elements off it

@@ -59,6 +59,7 @@ func (b *body) test(block *ssa.BasicBlock, i int) (_ Test, ok bool) {
 }
 
 func (b *body) findGuards() {
+	b.inheritGuards()
 	const mostBlocks = 8 // a guard comes early
 	for _, block := range b.fn.Blocks[:min(mostBlocks, len(b.fn.Blocks))] {
 		for i, out := range block.Succs {
@@ -69,6 +70,32 @@ func (b *body) findGuards() {
 			if unread := b.unread(t.Place, block.Succs[1-i]); len(unread) > 0 {
 				b.Guards = append(b.Guards, Guard{t, unread, b.position(last(block).(*ssa.If).Cond.Pos())})
 			}
+		}
+	}
+}
+
+// inheritGuards gives a function that only wraps another the guards of that one.
+func (b *body) inheritGuards() {
+	if len(b.fn.Blocks) > 1 {
+		return
+	}
+	var calls []*ssa.Call
+	for _, instr := range b.fn.Blocks[0].Instrs {
+		if store, ok := instr.(*ssa.Store); ok && b.origin(store.Addr).Input != Elsewhere {
+			return // it may set what is tested
+		}
+		if call, ok := instr.(*ssa.Call); ok {
+			calls = append(calls, call)
+		}
+	}
+	if len(calls) != 1 {
+		return
+	}
+	callee, args := b.index.Callee(&calls[0].Call)
+	for _, guard := range callee.Guards {
+		if o := b.origin(args[guard.Input]); o.Input != Elsewhere && o.Field == "" {
+			guard.Input = o.Input
+			b.Guards = append(b.Guards, guard)
 		}
 	}
 }

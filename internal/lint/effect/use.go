@@ -53,6 +53,7 @@ func (b *body) instruction(instr ssa.Instruction) {
 		b.store(instr)
 	case *ssa.MapUpdate:
 		b.use(Writes, b.origin(instr.Map), instr)
+		b.use(Fills, b.origin(instr.Map), instr)
 	case *ssa.Send, *ssa.Select, *ssa.Go:
 		b.use(Writes, nowhere, instr)
 		b.use(Synchronises, nowhere, instr)
@@ -86,7 +87,7 @@ func (b *body) store(store *ssa.Store) {
 		}
 		b.use(kind, b.origin(element.X), store)
 	}
-	if len(b.fn.Blocks) == 1 && inSlot(store.Addr) {
+	if inSlot(store.Addr) && b.straight() {
 		b.use(Evicts, to, store) // with no branch, it cannot probe or chain
 	}
 	if Is[*types.Struct](store.Val.Type()) {
@@ -111,6 +112,13 @@ func (b *body) store(store *ssa.Store) {
 	} else if length, ok := b.size(store.Val); ok {
 		b.sizes(length, to.Field, store)
 	}
+}
+
+// straight reports whether the function has no loop, and no branch but to fail.
+func (b *body) straight() bool {
+	return !slices.ContainsFunc(b.fn.Blocks, func(block *ssa.BasicBlock) bool {
+		return len(b.loops[block.Index]) > 0 || !b.usual[block.Index] && !failing(block)
+	})
 }
 
 func isSlice(v ssa.Value) bool {

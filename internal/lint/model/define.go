@@ -229,11 +229,15 @@ func (m *Model) Resolve(e ast.Expr, f *Frame) (ast.Expr, *Frame) {
 	return ast.Unparen(e), f
 }
 
-// Value is [Model.Resolve], and also follows the call of a helper to the one
-// thing other than nil that the helper returns.
+// Value is [Model.Resolve], and also follows &x to x, and the call of a helper
+// to the one thing other than nil that the helper returns.
 func (m *Model) Value(e ast.Expr, f *Frame) (ast.Expr, *Frame) {
 	for range maxHops {
 		e, f = m.Resolve(e, f)
+		if address, ok := e.(*ast.UnaryExpr); ok && address.Op == token.AND && m.Variable(address.X) != nil {
+			e = address.X
+			continue
+		}
 		call, ok := e.(*ast.CallExpr)
 		if !ok {
 			break
