@@ -88,7 +88,10 @@ func deadImplementation(s *suite.Suite, r *trace.Region) *trace.Suspicion {
 
 // isDead reports whether f is production's own code and production has no use for it.
 func isDead(s *suite.Suite, f *facts.Func) bool {
-	if len(f.Blocks) == 0 || f.Generated || s.Production.Live(f.ID) || fault.SupportsTests(f.ID.Short(), f.File) || isWrapper(s, f) {
+	if len(f.Blocks) == 0 || f.Generated || s.Production.Live(f.ID) && replacement(s, f) == nil {
+		return false
+	}
+	if fault.SupportsTests(f.ID.Short(), f.File) || isShorthand(s, f) {
 		return false
 	}
 	pkg := s.Production.Package(f.Package)
@@ -96,48 +99,6 @@ func isDead(s *suite.Suite, f *facts.Func) bool {
 		return false
 	}
 	return !slices.Contains(pkg.Imports, "testing") || s.Production.Graph(pkg.Path).Imported(pkg.Path)
-}
-
-// isWrapper reports whether all the work of f is one call of a live function,
-// with what it takes to prepare for that and to pass a failure on.
-func isWrapper(s *suite.Suite, f *facts.Func) bool {
-	var inner []facts.ID
-	library := 0
-	for b := range int32(len(f.Blocks)) {
-		for _, in := range f.Instrs(b) {
-			callee := s.Func(in.Name)
-			switch {
-			case f.Blocks[b].Fails:
-			case in.Op == facts.Call && callee != nil && !onlyAllocates(s, callee):
-				inner = append(inner, in.Name)
-			case in.Op == facts.Call && callee != nil:
-			case in.IsCall() && !strings.HasPrefix(in.Name.Name(), "New"):
-				library++
-			case in.Op == facts.Binary && f.Arg(in, 0).Kind != facts.Error && !isChecked(f, b):
-				return false
-			case in.Op == facts.If && !isChecked(f, b):
-				return false
-			}
-		}
-	}
-	return len(inner) == 1 && library <= 1 && s.Production.Live(inner[0])
-}
-
-// isChecked reports whether block b of f ends by looking for a failure.
-func isChecked(f *facts.Func, b int32) bool {
-	if f.Branch(b) == nil {
-		return false
-	}
-	_, checks := f.Checks(b)
-	return checks
-}
-
-// onlyAllocates reports whether f does next to nothing but return a pointer to a new object.
-func onlyAllocates(s *suite.Suite, f *facts.Func) bool {
-	allocates := slices.ContainsFunc(f.Code, func(in facts.Instr) bool {
-		return in.Op == facts.Return && len(in.Args) > 0 && f.Arg(&in, 0).Op == facts.Alloc
-	})
-	return allocates && s.Production.Cost(f) < production.CostLoop
 }
 
 // unreached returns the suspicion that c calls a dead function.
@@ -150,7 +111,11 @@ func unreached(s *suite.Suite, r *trace.Region, c *trace.Call) *trace.Suspicion 
 		Excuse: twinExcuse(s, f),
 	}
 	gate, gated := g.Gate(f)
+	successor := replacement(s, f)
 	switch {
+	case successor != nil:
+		found.Fault = name + " is timed, but it is deprecated, and production does not call it"
+		found.Remedy = "time " + successor.ID.Short()
 	case gated:
 		outcome, _ := g.Always(gate.Instr)
 		found.Fault = fmt.Sprintf("%s is timed, but production never runs it: in %s, %s", name, gate.Func.ID.Short(), says(gate.Instr, "is always", outcome))
@@ -164,9 +129,13 @@ func unreached(s *suite.Suite, r *trace.Region, c *trace.Call) *trace.Suspicion 
 		}
 	}
 	found.Witnesses = append(found.Witnesses, trace.Declaration(f, "only tests reach %s", name))
+	inner := wrapped(s, f)
 	found.ExcusedBy = func(other *trace.Region) bool {
 		if other.Times(f.ID) {
 			return false
+		}
+		if successor != nil && other.Times(successor.ID) || inner != nil && other.Times(inner.Name) {
+			return true
 		}
 		return slices.ContainsFunc(other.Subjects(), func(twin *trace.Call) bool {
 			isCounterpart := isTwin(r, c, other, twin) || gated && other.Times(gate.Func.ID) || twin.ID == c.Func.ID

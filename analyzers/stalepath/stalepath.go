@@ -34,7 +34,7 @@ func (k catalogue) firstFault(s *suite.Suite, r *trace.Region) *trace.Suspicion 
 	if len(r.Calls) == 0 && r.Scenario || s.Production.Package(s.Path) == nil || s.Production.Graph(s.Path).Empty() {
 		return nil // nothing is timed, or there is no production to compare it with
 	}
-	for _, rule := range []trace.Rule{deadSubject, deadArm, deadEntry, deadImplementation, barredSize, starvedCache, oldPipeline, k.driftedCopy} {
+	for _, rule := range []trace.Rule{deadSubject, deadArm, unsetField, deadEntry, deadImplementation, barredSize, starvedCache, oldPipeline, k.driftedCopy} {
 		if found := rule(s, r); found != nil {
 			found.Intents = append(found.Intents, fault.Reference)
 			return found

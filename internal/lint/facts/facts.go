@@ -10,8 +10,9 @@ import (
 	"go/token"
 	"slices"
 
-	"github.com/perfvet/perfvet/internal/lint/effect"
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/perfvet/perfvet/internal/lint/effect"
 )
 
 // A Package holds the facts about a package's production files, or about its test files.
@@ -56,10 +57,11 @@ type Func struct {
 	File    string
 	Pos     Pos
 
-	Test       bool // declared in a test file
-	Generated  bool // declared in a generated file
-	Deprecated bool
-	Init       bool // runs when its package is initialised
+	Test      bool // declared in a test file
+	Generated bool // declared in a generated file
+	Init      bool // runs when its package is initialised
+
+	Deprecated string // the note in its doc comment that says so, if any
 
 	ByValue         bool     // it is a method of a struct, not of a pointer
 	Params, Results []string // their types as written, without the receiver

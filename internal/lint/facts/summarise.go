@@ -10,8 +10,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/perfvet/perfvet/internal/lint/effect"
 	"golang.org/x/tools/go/ssa"
+
+	"github.com/perfvet/perfvet/internal/lint/effect"
 )
 
 // Source is a type-checked package.
@@ -168,7 +169,9 @@ func (s *summariser) function(prog *ssa.Program, file *ast.File, decl *ast.FuncD
 	}
 	f := s.newFunc(s.id(obj), decl.Name.Pos())
 	f.Generated = ast.IsGenerated(file)
-	f.Deprecated = decl.Doc != nil && strings.Contains("\n"+decl.Doc.Text(), "\nDeprecated: ")
+	if _, note, ok := strings.Cut("\n"+decl.Doc.Text(), "\nDeprecated: "); ok {
+		f.Deprecated, _, _ = strings.Cut(note, "\n\n")
+	}
 	if recv := obj.Signature().Recv(); recv != nil {
 		f.Recv, f.ByValue = typeID(recv.Type()), kindOf(recv.Type()) != Pointer
 	} else if obj.Name() == "init" {

@@ -147,7 +147,7 @@ func (c *Code) isPublic(p *facts.Package) bool {
 // Graph says what production does with the package at path. Anything may be done
 // with a public package, so it is analysed alone; any other takes the whole module.
 func (c *Code) Graph(path string) *Graph {
-	if x := c.Package(path); x != nil && c.isPublic(x.Package) {
+	if c.Exposes(path) {
 		return c.graphs.get(path, func() *Graph { return solve(c, []string{path}) })
 	}
 	return c.graphs.get("", func() *Graph { return solve(c, c.source.Paths()) })
@@ -179,22 +179,42 @@ func (s Site) Position() token.Position { return s.Func.Position(s.Instr.Pos) }
 // Callers returns the calls of id that production can make, by name or through
 // an interface. The function may be a dependency's.
 func (c *Code) Callers(id facts.ID) (sites []Site) {
-	paths := []string{id.Package()}
-	// How the standard library uses its own API says little about how programs do.
-	if own := c.Package(id.Package()); id.Exported() && (own == nil || !own.Standard || !c.isPublic(own.Package)) {
-		paths = append(paths, c.source.Naming(id.Name())...)
-		slices.Sort(paths)
-	}
 	mayBeInvoked := id.IsMember() && c.Entry(id)
-	for _, path := range slices.Compact(paths) {
-		if c.Package(path) == nil {
-			continue
-		}
-		g := c.Graph(path)
-		sites = append(sites, g.callers[use{path, id}]...)
+	for _, x := range c.Users(id) {
+		g := c.Graph(x.Path)
+		sites = append(sites, g.callers[use{x.Path, id}]...)
 		if mayBeInvoked {
-			sites = append(sites, g.callers[use{path, facts.ID(id.Name())}]...)
+			sites = append(sites, g.callers[use{x.Path, facts.ID(id.Name())}]...)
 		}
 	}
 	return sites
+}
+
+// Users returns the packages that may use the declaration id.
+func (c *Code) Users(id facts.ID) []*Index {
+	paths := []string{id.Package()}
+	// How the standard library uses its own API says little about how programs do.
+	if own := c.Package(id.Package()); id.Exported() && (own == nil || !own.Standard || !c.Exposes(own.Path)) {
+		paths = append(paths, c.source.Naming(id.Name())...)
+		slices.Sort(paths)
+	}
+	return c.packages(slices.Compact(paths))
+}
+
+// Exposes reports whether the exported API of the package at path counts as production.
+func (c *Code) Exposes(path string) bool {
+	x := c.Package(path)
+	return x != nil && c.isPublic(x.Package)
+}
+
+// Contains reports whether the struct type outer is inner, or holds one by value.
+func (c *Code) Contains(outer, inner facts.ID) bool {
+	if outer == inner || outer == "" {
+		return outer == inner
+	}
+	if from := c.Package(inner.Package()); from == nil || from.Standard && outer.Package() != from.Path {
+		return false
+	}
+	x := c.Package(outer.Package())
+	return x != nil && x.Types[outer] != nil && slices.ContainsFunc(x.Types[outer].Fields, func(f facts.Field) bool { return c.Contains(f.Struct, inner) })
 }

@@ -260,12 +260,21 @@ func (t *tracer) starver(c *Cache) *facts.Func {
 			continue
 		}
 		for _, block := range b.Func.Only(b.Block, !outcome) {
-			for _, in := range b.Func.Instrs(block) {
-				if in.Op == facts.Store && b.Func.Holder(b.Func.Arg(in, 0)) == c.Name() {
-					return b.Value.stub
-				}
+			if skipped := b.Func.Blocks[block]; t.storesTo(c.Name(), b.Func, b.Func.Code[skipped.From:skipped.To], 2) {
+				return b.Value.stub
 			}
 		}
 	}
 	return nil
+}
+
+// storesTo reports whether some code of f, or what it calls within depth, writes the field or variable id.
+func (t *tracer) storesTo(id facts.ID, f *facts.Func, code []facts.Instr, depth int) bool {
+	return slices.ContainsFunc(code, func(in facts.Instr) bool {
+		if in.Op != facts.Call || depth == 0 {
+			return in.Op == facts.Store && f.Holder(f.Arg(&in, 0)) == id
+		}
+		callee := t.suite.Func(in.Name)
+		return callee != nil && t.storesTo(id, callee, callee.Code, depth-1)
+	})
 }

@@ -168,7 +168,7 @@ func (t *tracer) stored(p *Place, key *Value, at *Point, kind facts.Kind) (v *Va
 	if p.zeroed && !p.touched(func(touch Point) bool { return touch.time < at.time }) && (p.born > 0 || p.made.Func.Test) {
 		first = &Value{Known: known.Zero(kind), instr: &facts.Instr{Op: facts.Const, Kind: kind}, kind: kind, time: p.born}
 		if p.made.Func.Test {
-			first.source = p.made
+			first.source, first.unset = p.made, p.name
 		}
 	}
 	return t.choose(append(options, option{Value: first})), since

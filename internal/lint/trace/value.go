@@ -15,6 +15,7 @@ type Value struct {
 	soft   bool             // a later turn of a loop may see something else
 	source *production.Site // the test code that chose what is known
 	stub   *facts.Func      // the test function that returned it to production code
+	unset  facts.ID         // the field whose zero value it is, if test code has left that unset
 	found  known.Set        // for the key of a table, whether there was one left
 
 	// How it came about.
@@ -88,6 +89,21 @@ func (v *Value) Source() *production.Site {
 	}
 	return v.source
 }
+
+// Unset returns the field that the condition v tests, if test code has left that unset, or "".
+func (v *Value) Unset() facts.ID {
+	v = v.bare()
+	switch {
+	case v.instr.Op == facts.Unary, v.instr.Name == "len", v.literal[1]:
+		return v.args[0].Unset()
+	case v.unset.IsMember():
+		return v.unset
+	}
+	return ""
+}
+
+// TestsCache reports whether v is the condition of a [Cache].
+func (v *Value) TestsCache() bool { return v.testsCache }
 
 func (t *tracer) derive(in *facts.Instr, args ...*Value) *Value {
 	return &Value{Known: known.Anything, instr: in, kind: in.Kind, time: t.tick(), args: args}

@@ -1,0 +1,113 @@
+package stalepath
+
+import (
+	"go/token"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/perfvet/perfvet/internal/lint/facts"
+	"github.com/perfvet/perfvet/internal/lint/production"
+	"github.com/perfvet/perfvet/internal/lint/suite"
+)
+
+// isShorthand reports whether all the work of f is one call of a live function,
+// made as production makes it somewhere. Timing f is then timing that function.
+// A wrapper that fixes an argument in a way of its own is no shorthand:
+//
+//	func encode(v Value) []byte { return appendValue(nil, v) } // production passes its buffer
+func isShorthand(s *suite.Suite, f *facts.Func) bool {
+	inner := wrapped(s, f)
+	if inner == nil || !s.Production.Live(inner.Name) {
+		return false
+	}
+	if s.Production.Public(inner.Name) {
+		return true // its users may call it in any way
+	}
+	callers := s.Production.Callers(inner.Name)
+	return len(callers) == 0 || slices.ContainsFunc(callers, func(site production.Site) bool {
+		for i := range min(len(inner.Args), len(site.Instr.Args)) {
+			if !standsFor(f, f.Arg(inner, i), site.Func.Arg(site.Instr, i)) {
+				return false
+			}
+		}
+		return true
+	})
+}
+
+// standsFor reports whether an argument that the wrapper f passes may be like one that production does.
+func standsFor(f *facts.Func, own, theirs *facts.Instr) bool {
+	switch own.Op {
+	case facts.Const:
+		return theirs.Op == facts.Param || theirs.Op == facts.Const && theirs.Int == own.Int && theirs.Name == own.Name
+	case facts.Alloc, facts.Make, facts.Call:
+		return theirs.Op == own.Op && theirs.Name == own.Name
+	case facts.Slice:
+		return f.Arg(own, 0).Op != facts.Alloc || theirs.Op == facts.Slice
+	}
+	return true
+}
+
+// wrapped returns the one call that does the work of f, which may also prepare
+// for that and pass a failure on. It returns nil if f does more.
+func wrapped(s *suite.Suite, f *facts.Func) *facts.Instr {
+	var inner []*facts.Instr
+	library := 0
+	for b := range int32(len(f.Blocks)) {
+		if f.Blocks[b].Fails {
+			continue
+		}
+		isCheck := false
+		if f.Branch(b) != nil {
+			_, isCheck = f.Checks(b)
+		}
+		for _, in := range f.Instrs(b) {
+			switch {
+			case in.Op == facts.Call && s.Func(in.Name) != nil:
+				if !onlyAllocates(s, s.Func(in.Name)) {
+					inner = append(inner, in)
+				}
+			case in.IsCall() && production.LibraryCost(in.Name) > 0:
+				library++
+			case (in.Op == facts.If || in.Op == facts.Binary) && !isCheck:
+				return nil
+			}
+		}
+	}
+	if len(inner) != 1 || library > 1 {
+		return nil
+	}
+	return inner[0]
+}
+
+// onlyAllocates reports whether f does next to nothing but return a pointer to a new object.
+func onlyAllocates(s *suite.Suite, f *facts.Func) bool {
+	returnsNew := func(in facts.Instr) bool {
+		return in.Op == facts.Return && len(in.Args) > 0 && f.Arg(&in, 0).Op == facts.Alloc
+	}
+	return slices.ContainsFunc(f.Code, returnsNew) && s.Production.Cost(f) < production.CostLoop
+}
+
+// replacement returns the function that takes the place of f, if f is deprecated
+// in favour of one of its own package, and only deprecated code still calls it.
+func replacement(s *suite.Suite, f *facts.Func) *facts.Func {
+	if f.Deprecated == "" {
+		return nil
+	}
+	isInUse := func(site production.Site) bool { return s.Production.Func(site.Func.ID.Declared()).Deprecated == "" }
+	if slices.ContainsFunc(s.Production.Callers(f.ID), isInUse) {
+		return nil
+	}
+	isBreak := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '.' && r != '_' }
+	for _, word := range strings.FieldsFunc(f.Deprecated, isBreak) {
+		word = strings.TrimRight(word, ".")
+		for _, id := range []facts.ID{f.Recv + "." + facts.ID(word), facts.Qualify(f.Package, word)} {
+			// An ordinary word of the note may happen to be the name of an unexported function.
+			g := s.Production.Func(id)
+			if g != nil && g != f && g.Deprecated == "" && (token.IsExported(word) || !f.ID.Exported()) && s.Production.Live(id) {
+				return g
+			}
+		}
+	}
+	return nil
+}
