@@ -82,7 +82,10 @@ func (s *source) Misses(c cause.Cause) (witness *finding.Related, hits bool) {
 	if surveyor == nil {
 		return nil, false
 	}
-	verdict := surveyor.MissesIn(idOf(step.Func))
+	var verdict usage.Verdict
+	if c.Written { // or else any cache that the linter knows there is another
+		verdict = surveyor.MissesIn(idOf(step.Func))
+	}
 	if e := verdict.Evidence(); e != nil {
 		return related(&e.Witness), false
 	}

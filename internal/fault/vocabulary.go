@@ -30,7 +30,7 @@ var vocabularies = map[Intent]vocabulary{
 		certain: []string{
 			"err", "error", "errors", "fail", "failed", "failing", "fails", "failure", "invalid", "malformed", "corrupt", "corrupted", "illegal",
 			"rejected", "miss", "misses", "missing", "absent", "mismatch", "nonexistent", "notfound", "not found", "nomatch", "no match",
-			"unmatched", "worst case", "404", "evicted", "eviction", "evictions", "disabled", "suppressed", "fast path",
+			"unmatched", "fuzz", "worst case", "404", "evicted", "eviction", "evictions", "disabled", "suppressed", "fast path",
 		},
 		everyday: []string{
 			"bad", "broken", "garbage", "overflow", "reject", "rejection", "rejects", "truncated", "wrong", "empty", "false", "negative",

@@ -38,7 +38,7 @@ type Cause struct {
 	Test  string         // as it is written; "" if there is none
 	State string         // Lazy and Keyed: what remembers, as it is written
 
-	// Written says that the longer way is seen to change what the test reads.
+	// Written says that the longer way is seen to change what the test reads, as a sync.Once does.
 	Written bool
 
 	// Steps follows a Lazy or Keyed cause outwards from Func, through the
@@ -85,7 +85,7 @@ func (r *Reader) Explain(f fault.Fork) Cause {
 	}
 	region := r.region(f, t)
 	writes := r.writes(region)
-	c.Written = slices.ContainsFunc(writes, func(w write) bool {
+	c.Written = t.once || t.disk != nil || slices.ContainsFunc(writes, func(w write) bool {
 		return slices.ContainsFunc(t.states, func(s state) bool { return s.place == w.place })
 	})
 	var kept state
@@ -181,6 +181,8 @@ func (r *Reader) classifyWrite(s state, how change, t *test, region []*block.Blo
 		return Scratch // if len(buf) < n { buf = make(...) }
 	case s.form == order:
 		return Input // a cursor, or data that is put in order
+	case how == store && !s.kept && s.key.params&^s.owner.params == 0:
+		return Input // the elements of an argument are rewritten
 	case s.form == equal && inArgument && s.key.params&^s.owner.params == 0:
 		return Input // if n.op == add { n.op = constant }
 	}

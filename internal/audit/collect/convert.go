@@ -119,6 +119,9 @@ func (c *converter) calls(t *Trace, calls []probe.Call) {
 		out := Call{N: call.N, FinalN: call.FinalN, Resets: call.Resets, CutShort: call.CutShort}
 		out.Timed, out.Untimed = totals(call)
 		out.Stopped = slices.ContainsFunc(call.Loops, func(l probe.Loop) bool { return l.Trips >= call.N && timedIn(&l) == 0 })
+		for _, l := range call.Loops {
+			out.LoopResets += l.Resets
+		}
 		others := call
 		others.Loops = slices.DeleteFunc(slices.Clone(call.Loops), func(l probe.Loop) bool { return longest == nil || l.Body != longest.Body })
 		if l := timedLoop(others); l != nil {
@@ -147,7 +150,7 @@ func (c *converter) calls(t *Trace, calls []probe.Call) {
 }
 
 func (c *converter) loop(l *probe.Loop) *Loop {
-	out := &Loop{Trips: l.Trips, Resets: l.Resets, Stops: l.Stops, Partial: l.Partial, Start: c.counts(l.Windows[0].Tally)}
+	out := &Loop{Trips: l.Trips, Stops: l.Stops, Partial: l.Partial, Start: c.counts(l.Windows[0].Tally)}
 	if l.Body >= 0 {
 		out.Body = c.blocks[l.Body]
 	}

@@ -56,6 +56,7 @@ type Call struct {
 	N, FinalN      int // b.N before and after
 	Timed, Untimed int
 	Resets         int // of the timer
+	LoopResets     int // those inside a loop over b.N
 	CutShort       bool
 	Stopped        bool  // a loop over b.N ran with the timer stopped throughout
 	Loop           *Loop // nil if it did not run the timed loop
@@ -63,12 +64,12 @@ type Call struct {
 
 // A Loop is one run of a timed loop.
 type Loop struct {
-	Body          *block.Block // nil if it has no counter
-	Trips         int
-	Resets, Stops int         // of the timer, inside the loop
-	Windows       []Window    // consecutive, from the first iteration; there is at least one
-	Start         work.Counts // its first iteration
-	Partial       int         // statements of an iteration that was cut short
+	Body    *block.Block // nil if it has no counter
+	Trips   int
+	Stops   int         // of the timer, inside the loop
+	Windows []Window    // consecutive, from the first iteration; there is at least one
+	Start   work.Counts // its first iteration
+	Partial int         // statements of an iteration that was cut short
 }
 
 // A Window is a run of iterations. The first few have a window each, and later

@@ -158,7 +158,9 @@ func (j *judge) meant(e collect.Failure) bool {
 func (j *judge) inMixedTable(e collect.Failure) bool {
 	row := func(fails bool) bool {
 		return nil != j.sibling(func(t *collect.Trace) bool {
-			return t.Benchmark == j.Benchmark && t.Later.Ran(e.Caller.Block) && t.Later.Ran(e.Block.Parent) && alwaysFails(t, e) == fails
+			// A row that says it fails shows that the others are not meant to.
+			_, declared := fault.Benchmark{Name: t.Name, Siblings: j.name.Siblings}.Declares(fault.Failure)
+			return !declared && t.Benchmark == j.Benchmark && t.Later.Ran(e.Caller.Block) && t.Later.Ran(e.Block.Parent) && alwaysFails(t, e) == fails
 		})
 	}
 	return row(false) && (e.Miss || row(true))

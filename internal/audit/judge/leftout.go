@@ -25,7 +25,7 @@ type Omission struct {
 // LeftOut returns what t leaves out. It reports false if that is less than an iteration.
 func LeftOut(t *collect.Trace) (Omission, bool) {
 	calls := t.Later.Calls()
-	if len(calls) == 0 {
+	if len(calls) == 0 || !calls[0].Func.File.Own {
 		return Omission{}, false
 	}
 	o := Omission{Timed: calls[0].Func, Statements: t.Later.Statements}

@@ -54,7 +54,31 @@ func (j *judge) gaps(first work.Counts) (gaps []gap, shared float64) {
 			gaps = append(gaps, gap{f, reader.Explain(f), weight * f.Statements, weight * f.Statements / first.Runs[f.Block]})
 		}
 	}
+	for i, g := range gaps {
+		if !g.Written && (g.Kind == cause.Lazy || g.Kind == cause.Input && g.Block.Kind != block.LoopBody) {
+			if cursor, ok := j.drainedCursor(first, reader); ok {
+				gaps[i].Cause = cursor
+			}
+		}
+	}
 	return gaps, shared
+}
+
+// drainedCursor looks for a test in the user's code that first passes many
+// times, using something up, and that later iterations fail. A parser that gets
+// no tokens parts from its first run far from the lexer that is the cause.
+func (j *judge) drainedCursor(first work.Counts, reader *cause.Reader) (cause.Cause, bool) {
+	const manyTimes = 8
+	for _, b := range first.Blocks() {
+		if first.Runs[b] < manyTimes || !b.File().Own || b.Kind == block.Failure || j.Later.Ran(b) || !j.Later.Ran(b.Parent) {
+			continue
+		}
+		c := reader.Explain(fault.Fork{Block: b, From: b.Parent, Frames: []work.Frame{{Block: b, Line: b.Line}}})
+		if c.Kind == cause.Input && c.Written && first.Runs[b.Parent] >= gapFactor*j.Later.Runs[b.Parent] {
+			return c, true
+		}
+	}
+	return cause.Cause{}, false
 }
 
 // ownStatements returns the work of the blocks that follow b in its function, without their callees.

@@ -18,13 +18,19 @@ import (
 // untimedLoop finds a benchmark whose iterations do not count towards its result.
 func (j *judge) untimedLoop() *flaw {
 	first, last := j.Calls[0], j.Calls[len(j.Calls)-1]
+	// A reset after some iterations of warming up comes as often in each call.
+	resetsGrow := len(j.Calls) == 1 || last.Resets > j.Calls[len(j.Calls)-2].Resets
+	neverStarted := j.Loop == nil && last.Stopped && last.Timed <= first.Timed+first.Timed/10 && last.Timed < last.Untimed
+	neverRestarted := j.Loop != nil && j.Later.Statements == 0 && j.Paused.Statements > 0
 	var message string
 	switch {
 	case j.Reports:
 		return nil // it may keep its own time
-	case last.Resets >= last.N && (last.Resets > first.Resets || last.Loop != nil && last.Loop.Resets >= last.N):
+	case resetsGrow && last.Resets >= last.N && (len(j.Calls) > 1 || last.LoopResets >= last.N):
 		message = "resets the timer on every iteration, so that only the last is timed"
-	case last.Stopped && j.Loop == nil && last.Timed <= first.Timed+first.Timed/10 && last.Timed < last.Untimed && !j.handsOverCount():
+	case resetsGrow && last.LoopResets > 2:
+		message = "keeps resetting the timer inside its loop, so that only the last few iterations are timed"
+	case neverStarted && !j.handsOverCount(), neverRestarted:
 		message = "runs its iterations with the timer stopped"
 	default:
 		return nil
@@ -43,7 +49,7 @@ const (
 // toggledTimer finds a benchmark that stops the timer in each iteration, round very little.
 func (j *judge) toggledTimer() *flaw {
 	l := j.Loop
-	if l == nil || l.Stops < l.Trips-1 || len(l.Windows) < 16 || j.Later.Statements > fewStatements {
+	if l == nil || l.Stops < l.Trips-1 || len(l.Windows) < 5 || j.Later.Statements > fewStatements {
 		return nil
 	}
 	// The quickest window is the one that the machine's load has spared.
