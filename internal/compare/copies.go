@@ -97,7 +97,9 @@ func (c *comparison) site(s side) bench.Site {
 // runEnv returns the environment of the user's own programs on a side.
 func (c *comparison) runEnv(s side) []string {
 	env := slices.Concat(c.tree(s).RunEnv(), c.site(s).Env)
-	return append(env, c.tools[s].PathFor(env))
+	tool := c.tools[s]
+	// GOPATH may have moved into the copy, which has no caches.
+	return append(env, tool.PathFor(env), "GOMODCACHE="+tool.GOMODCACHE, "GOCACHE="+tool.GOCACHE)
 }
 
 // originalPaths returns text with the paths of the working tree in place of those of its copies.

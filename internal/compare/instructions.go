@@ -29,8 +29,8 @@ const (
 
 	// A count that is dearer than cheapCount waits until the clock has had
 	// patientLayouts, which often settle the benchmark sooner.
-	cheapCount     = 2 * time.Second
-	patientLayouts = 8
+	cheapCount     = 3 * time.Second
+	patientLayouts = 6
 )
 
 // checkCountable returns why instructions cannot stand for the benchmark's time, or nil.
@@ -58,7 +58,7 @@ func (t *trial) checkCountable() error {
 // several inputs, where that is cheap.
 func (t *trial) countedIterations() int {
 	each := max(t.costs[base].usedEach, t.costs[head].usedEach, 0.1)
-	n := max(float64(countedTime)/each, min(10, 5*float64(countedTime)/each), 2)
+	n := max(float64(countedTime)/each, min(10, 3*float64(countedTime)/each), 2)
 	return min(int(n), t.iterations)
 }
 
@@ -69,9 +69,10 @@ func (t *trial) countCost() time.Duration {
 		return time.Second + time.Duration(3*slowdown*cold)
 	}
 	c := t.costs[head]
-	const runs = 4 // of the benchmark's function, in package bench
-	setup := max(0, c.usedFirst-float64(t.suite.startup))
-	return time.Duration(slowdown * (runs*setup + float64(t.countedIterations())*c.usedEach))
+	// Its function is called up to four times, but much of setup is the kernel's
+	// work or a parent's, which is not slowed or not repeated.
+	setup := max(0, c.usedFirst-c.usedEach-float64(t.suite.startup))
+	return time.Duration(slowdown * (2*setup + float64(3+t.countedIterations())*c.usedEach))
 }
 
 // wantsCount reports whether the next round should count the trial's instructions.

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/perfvet/perfvet/internal/measure/results"
 	"github.com/perfvet/perfvet/internal/measure/stats"
 )
 
@@ -78,14 +79,25 @@ func (s *suite) urgency() (doubt float64) {
 	return doubt / float64(s.rounds)
 }
 
-// round gives each open trial one more layout, and a count of its instructions
-// if it wants one. Past the deadline it closes those that are not alarming.
+// round gives each open trial a count of its instructions, if it wants one, and
+// one more layout. Past the deadline it closes those that are not alarming.
 func (s *suite) round(ctx context.Context, deadline time.Time) error {
 	isLate := func(t *trial) bool {
 		if passed(deadline) && !t.judge.Alarming() {
 			t.close(ctx, "the time for the whole run is spent")
 		}
 		return t.done()
+	}
+	for again := true; again && ctx.Err() == nil; {
+		wanting := slices.DeleteFunc(s.open(), func(t *trial) bool { return isLate(t) || !t.wantsCount() })
+		s.count(ctx, wanting)
+		for _, t := range wanting {
+			if verdict, _ := t.judge.Verdict(); verdict != results.Inconclusive {
+				t.close(ctx, "")
+			}
+		}
+		// Once the clock has had its short look, another count is worth more than another link.
+		again = len(wanting) > 0 && s.rounds >= stats.ShortLook
 	}
 	open := slices.DeleteFunc(s.open(), isLate)
 	slices.SortStableFunc(open, func(a, b *trial) int { return cmp.Compare(b.judge.Doubt(), a.judge.Doubt()) })
@@ -97,7 +109,6 @@ func (s *suite) round(ctx context.Context, deadline time.Time) error {
 		}
 	}
 	linking := time.Since(start) / time.Duration(max(len(open), 1))
-	s.count(ctx, slices.DeleteFunc(slices.Clone(open), func(t *trial) bool { return !t.wantsCount() }))
 	for _, t := range open {
 		if ctx.Err() != nil {
 			return ctx.Err()

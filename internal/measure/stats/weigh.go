@@ -58,8 +58,9 @@ func Weigh(limit float64, instructions results.Verdict, clock Look, last bool) (
 	if instructions == results.Fail {
 		against, fewest = -against, longLook
 	}
+	// A clock that cannot tell the limit from no change will not settle it soon.
 	var slack float64
-	if clock.Samples >= patientLook {
+	if coarse := clock.Error > math.Abs(math.Log(limit)); clock.Samples >= patientLook || coarse && clock.Samples >= longLook {
 		slack = clock.Error
 	}
 	switch {

@@ -31,6 +31,7 @@ func TestWeigh(t *testing.T) {
 		{"but only after a look", pass, Look{open, 1, 0, 2}, false, open, ""},
 		{"the clock leans past", pass, Look{open, 1.06, 0.03, 3}, false, open, ""},
 		{"by less than its error, for long", pass, Look{open, 1.06, 0.03, 8}, false, pass, ByInstructions},
+		{"or by less than an error that swamps the limit", pass, Look{open, 1.1, 0.08, 5}, false, pass, ByInstructions},
 		{"a longer sleep", pass, Look{fail, 3, 0.01, 6}, false, fail, ByTime},
 		{"a lean that never settles", pass, Look{open, 1.08, 0.02, 30}, true, pass, ByInstructions},
 		{"a longer sleep, cut short", pass, Look{open, 3, 0.01, 2}, true, open, ""},

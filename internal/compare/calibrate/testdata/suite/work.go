@@ -11,6 +11,7 @@ import (
 	"slices"
 	"sort"
 	"strings"
+	"time"
 )
 
 // A Task is one unit of work.
@@ -28,7 +29,7 @@ func (t Task) Run() {
 
 func sorting[T any](name string, make func(int) T, sort func([]T)) Task {
 	var input []T
-	for _, n := range rand.New(rand.NewSource(1)).Perm(1000) {
+	for _, n := range rand.New(rand.NewSource(1)).Perm(120) {
 		input = append(input, make(n))
 	}
 	scratch := slices.Clone(input)
@@ -64,7 +65,7 @@ func must(err error) {
 // JSONs returns the JSON tasks.
 func JSONs() []Task {
 	var records []record
-	for i := range 40 {
+	for i := range 4 {
 		records = append(records, record{i, fmt.Sprint("name ", i), []string{"red", "green"}, float64(i) / 3})
 	}
 	text, err := json.Marshal(records)
@@ -82,7 +83,7 @@ func JSONs() []Task {
 
 // Regexps returns the regular expression tasks.
 func Regexps() []Task {
-	text := strings.Repeat("On 2024-03-17 bob@example.com paid 41.50 to Alice from 10.0.12.7, and so on. ", 12)
+	text := strings.Repeat("On 2024-03-17 bob@example.com paid 41.50 to Alice from 10.0.12.7, and so on. ", 2)
 	find := func(name, pattern string) Task {
 		re := regexp.MustCompile(pattern)
 		return Task{name, func() { re.FindAllStringSubmatchIndex(text, -1) }}
@@ -96,4 +97,49 @@ func Regexps() []Task {
 		{"replace", func() { spaces.ReplaceAllString(text, "_") }},
 		{"compile", func() { regexp.MustCompile(`^(\w+)://([^/:]+)(:\d+)?(/[^?#]*)?(\?[^#]*)?$`) }},
 	}
+}
+
+var sink int
+
+// Maps returns the map tasks.
+func Maps() []Task {
+	var keys []string
+	counts := map[string]int{}
+	for i := range 2000 {
+		keys = append(keys, fmt.Sprint("key-", i))
+		counts[keys[i]] = i
+	}
+	return []Task{
+		{"lookup", func() {
+			for _, key := range keys[:300] {
+				sink += counts[key]
+			}
+		}},
+		{"build", func() {
+			seen := map[int]bool{}
+			for i := range 100 {
+				seen[i*7] = true
+			}
+			sink += len(seen)
+		}},
+	}
+}
+
+// Parallel returns a task that many goroutines may do at once.
+func Parallel() Task {
+	text := strings.Repeat("The quick brown fox jumps over the lazy dog. ", 8)
+	return Task{"words", func() { slices.Sort(strings.Fields(strings.ToLower(text))) }}
+}
+
+// Nap sleeps. The calibration lengthens that, which adds no instructions.
+func Nap() { time.Sleep(NapTime * time.Millisecond) }
+
+// Walk reads a part of table from an offset, and returns the next. The
+// calibration changes the stride, which adds only cache misses.
+func Walk(table []int32, at int) int {
+	for range 10_000 {
+		sink += int(table[at])
+		at = (at + Stride) & (len(table) - 1)
+	}
+	return at
 }
