@@ -7,7 +7,12 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/perfvet/perfvet/analyzers"
 	"github.com/perfvet/perfvet/internal/compare"
+	"github.com/perfvet/perfvet/internal/compare/review"
+	"github.com/perfvet/perfvet/internal/finding"
+	"github.com/perfvet/perfvet/internal/finding/ignore"
+	"github.com/perfvet/perfvet/internal/finding/sarif"
 	"github.com/perfvet/perfvet/internal/text/progress"
 )
 
@@ -24,12 +29,17 @@ If valgrind is on PATH, a count of instructions decides most of them in seconds,
 and the clock looks for what counts cannot see. Otherwise the clock decides.
 Allocations and perftest's counts are judged too.
 
+It also finds the benchmarks that the change has made misleading: warmonly, for a
+gain that only repeated calls get, and stalepath, for timed code whose callers
+have left. untimed lists the changed functions that no benchmark times.
+
 A comment "//perfvet:threshold 15% reason" gives a benchmark its own threshold.
 A line "Perfvet-Accept: BenchmarkName 20% reason" in the message of a commit
 since REF accepts a regression of up to that size.
 
-The exit status is 1 for a regression. It is 2 if a benchmark is broken or newly
-skips in the working tree, if nothing was decided, or if there is nothing to compare.`,
+The exit status is 1 for a regression, or for a warmonly or stalepath finding. It
+is 2 if a benchmark is broken or newly skips in the working tree, if nothing was
+decided, or if there is nothing to compare.`,
 		setup: setupCompare,
 	})
 }
@@ -51,6 +61,12 @@ func setupCompare(fs *flag.FlagSet) action {
 		cfg.Omit = append(cfg.Omit, path)
 		return nil
 	})
+	sarifFile := fs.String("sarif", "", "also write the findings to `file`, as SARIF 2.1.0")
+	fs.Func("profile", "rank untimed code by the CPU profile, cover profile or GOCOVERDIR folder at `path`; may be repeated", func(path string) error {
+		cfg.Review.Profiles = append(cfg.Review.Profiles, path)
+		return nil
+	})
+	checks := newSwitches(fs, review.Checks)
 	strict := fs.Bool("strict", false, "fail if a benchmark is inconclusive")
 	asJSON := fs.Bool("json", false, "print one JSON object a benchmark")
 	asMarkdown := fs.Bool("markdown", false, "print a pull-request comment")
@@ -75,6 +91,10 @@ func setupCompare(fs *flag.FlagSet) action {
 		if cfg.Dir, err = os.Getwd(); err != nil {
 			return err
 		}
+		if err := checkSARIF(*sarifFile); err != nil {
+			return err
+		}
+		cfg.Review.Enabled, cfg.Review.Known = checks.enabled, ignore.Names(analyzers.All())
 		line := progress.New(out.stderr)
 		log := out.stdout
 		if *asJSON || *asMarkdown {
@@ -97,6 +117,9 @@ func setupCompare(fs *flag.FlagSet) action {
 				fmt.Fprintln(out.stderr, "warning:", warning)
 			}
 		}
+		if err := writeSARIF(*sarifFile, sarif.Log{Tool: finding.Compare, Root: sarif.Root(cfg.Dir), Findings: report.Findings()}); err != nil {
+			return err
+		}
 		return compareStatus(report, *strict)
 	}
 }
@@ -107,7 +130,7 @@ func compareStatus(r *compare.Report, strict bool) error {
 	switch {
 	case err != nil && !errors.Is(err, compare.ErrUndecided):
 		return err
-	case r.Count(compare.Regressed) > 0, strict && r.Count(compare.Inconclusive) > 0:
+	case r.Count(compare.Regressed) > 0, r.Findings() != nil, strict && r.Count(compare.Inconclusive) > 0:
 		return errFound
 	}
 	return err

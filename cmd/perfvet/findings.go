@@ -37,35 +37,44 @@ type findingFlags struct {
 	sarif    string
 	baseline string
 	update   bool
-	switches map[string]bool // of the checks that the command line names
+	switches
 }
 
 func newFindingFlags(fs *flag.FlagSet, tool finding.Tool) *findingFlags {
-	f := &findingFlags{tool: tool, switches: map[string]bool{}}
+	f := &findingFlags{tool: tool, switches: newSwitches(fs, ignore.Names(analyzers.All()))}
 	fs.BoolVar(&f.app, "app", false, "the module is an application: only what its main packages reach is production code")
 	fs.StringVar(&f.tags, "tags", "", "a comma-separated `list` of build tags, as in go build")
 	fs.BoolVar(&f.json, "json", false, "print one JSON object a finding")
 	fs.StringVar(&f.sarif, "sarif", "", "also write the findings to `file`, as SARIF 2.1.0")
 	fs.StringVar(&f.baseline, "baseline", "", "report only the findings that `file` does not hold")
 	fs.BoolVar(&f.update, "update-baseline", false, "write the findings to the -baseline file instead of reporting them")
-	for _, check := range analyzers.All() {
-		fs.BoolFunc(check.Name, "run only the named checks; with =false, run all but those", func(value string) (err error) {
-			if f.switches[check.Name], err = strconv.ParseBool(value); err != nil {
+	return f
+}
+
+// switches holds the settings of the checks that the command line names.
+type switches map[string]bool
+
+// newSwitches adds a flag for each check.
+func newSwitches(fs *flag.FlagSet, checks []string) switches {
+	s := switches{}
+	for _, check := range checks {
+		fs.BoolFunc(check, "run only the named checks; with =false, run all but those", func(value string) (err error) {
+			if s[check], err = strconv.ParseBool(value); err != nil {
 				return errors.New("want true or false")
 			}
 			return nil
 		})
 	}
-	return f
+	return s
 }
 
 // enabled reports whether the command line leaves the named check on. As in go
 // vet, switching any check on switches off those that are not named.
-func (f *findingFlags) enabled(check string) bool {
-	if on, named := f.switches[check]; named {
+func (s switches) enabled(check string) bool {
+	if on, named := s[check]; named {
 		return on
 	}
-	return !slices.Contains(slices.Collect(maps.Values(f.switches)), true)
+	return !slices.Contains(slices.Collect(maps.Values(s)), true)
 }
 
 // A reporter takes a run's findings to the outputs that the flags ask for.
@@ -82,10 +91,8 @@ func (f *findingFlags) open() (*reporter, error) {
 		return nil, usagef("every check is switched off")
 	case f.update && f.baseline == "":
 		return nil, usagef("-update-baseline needs -baseline FILE")
-	case strings.HasSuffix(f.sarif, ".go") || f.sarif != "" && f.baseline != "" && sameFile(f.sarif, f.baseline):
+	case f.sarif != "" && f.baseline != "" && sameFile(f.sarif, f.baseline):
 		return nil, usagef("-sarif would overwrite %s; it takes the name of the file to write", f.sarif)
-	case strings.HasSuffix(f.sarif, "..."):
-		return nil, usagef("-sarif takes the name of the file to write, not %s", f.sarif)
 	case strings.HasSuffix(f.baseline, "..."):
 		return nil, usagef("-baseline takes the name of a file, not %s", f.baseline)
 	}
@@ -108,15 +115,29 @@ func (f *findingFlags) open() (*reporter, error) {
 
 // checkOutputs fails if a file that the flags ask for cannot be written.
 func (f *findingFlags) checkOutputs() error {
-	if f.sarif != "" {
-		if err := atomicfile.Check(f.sarif); err != nil {
-			return fmt.Errorf("-sarif: %w", err)
-		}
+	if err := checkSARIF(f.sarif); err != nil {
+		return err
 	}
 	if f.update {
 		if err := atomicfile.Check(f.baseline); err != nil {
 			return fmt.Errorf("-update-baseline: %w", err)
 		}
+	}
+	return nil
+}
+
+// checkSARIF fails if the value of -sarif is no file to write. It may be "".
+func checkSARIF(name string) error {
+	switch {
+	case name == "":
+		return nil
+	case strings.HasSuffix(name, ".go"):
+		return usagef("-sarif would overwrite %s; it takes the name of the file to write", name)
+	case strings.HasSuffix(name, "..."):
+		return usagef("-sarif takes the name of the file to write, not %s", name)
+	}
+	if err := atomicfile.Check(name); err != nil {
+		return fmt.Errorf("-sarif: %w", err)
 	}
 	return nil
 }
@@ -223,10 +244,18 @@ func (r *reporter) print(out streams, found []finding.Finding, packages []findin
 	} else {
 		err = finding.WriteText(out.stdout, found, dir)
 	}
-	if err != nil || r.sarif == "" {
+	if err != nil {
 		return err
 	}
-	log := sarif.Log{Tool: r.tool, Version: version(), Root: sarif.Root(dir), Findings: found, Packages: packages}
+	return writeSARIF(r.sarif, sarif.Log{Tool: r.tool, Root: sarif.Root(dir), Findings: found, Packages: packages})
+}
+
+// writeSARIF completes log and writes it to the named file, unless that is "".
+func writeSARIF(name string, log sarif.Log) error {
+	if name == "" {
+		return nil
+	}
+	log.Version = version()
 	for _, check := range withDirectiveCheck() {
 		log.Rules = append(log.Rules, sarif.Rule{Name: check.Name, Summary: checkdoc.Summary(check.Doc), Help: check.Doc, Markdown: checkdoc.Markdown(check.Doc)})
 	}
@@ -234,5 +263,5 @@ func (r *reporter) print(out streams, found []finding.Finding, packages []findin
 	if err := log.Write(&buf); err != nil {
 		return err
 	}
-	return atomicfile.Write(r.sarif, buf.Bytes())
+	return atomicfile.Write(name, buf.Bytes())
 }

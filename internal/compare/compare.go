@@ -11,6 +11,7 @@
 //	trial.go        time pairs of runs (package bench) until there is a verdict (package judge)
 //	instructions.go count instructions, which give most verdicts
 //	explain.go      find the culprit of a regression
+//	reviewing.go    find the benchmarks that the change has made misleading (package review)
 //
 // Its result is a [Report], a plain value that text.go, json.go and markdown.go print.
 package compare
@@ -23,6 +24,7 @@ import (
 
 	"github.com/perfvet/perfvet/internal/compare/bench"
 	"github.com/perfvet/perfvet/internal/compare/change"
+	"github.com/perfvet/perfvet/internal/compare/review"
 	"github.com/perfvet/perfvet/internal/compare/tree"
 	"github.com/perfvet/perfvet/internal/run/scratch"
 	"github.com/perfvet/perfvet/internal/run/shard"
@@ -58,6 +60,8 @@ type Config struct {
 	Total     time.Duration // for the whole run; 0 to derive it from Budget
 	Benchtime time.Duration // the shortest run
 	Serial    bool          // never run the two sides at once, nor on one processor
+
+	Review review.Options
 
 	Out      string                           // where to keep results; "" for nowhere
 	Progress func(format string, args ...any) // is told what is being done
@@ -123,7 +127,7 @@ func Run(ctx context.Context, cfg Config) (*Report, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := c.measure(ctx, suites); err != nil {
+	if err := c.measureAndReview(ctx, suites); err != nil {
 		return nil, err
 	}
 	c.report.sort()

@@ -6,6 +6,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/perfvet/perfvet/internal/finding"
 	"github.com/perfvet/perfvet/internal/measure/stats"
 )
 
@@ -29,6 +30,9 @@ type jsonOutcome struct {
 	HeadProfile string       `json:"head_profile,omitempty"`
 	Grown       []jsonGrowth `json:"grown,omitempty"`
 	GrownLines  []jsonGrowth `json:"grown_lines,omitempty"`
+
+	BreakEven int               `json:"break_even,omitempty"`
+	Findings  []finding.Finding `json:"findings,omitempty"`
 }
 
 type jsonFigure struct {
@@ -58,7 +62,7 @@ func jsonGrowths(list []Growth, unit string) (objects []jsonGrowth) {
 	return objects
 }
 
-// WriteJSON writes one object a line for each benchmark, whatever its status.
+// WriteJSON writes one object a line for each benchmark, whatever its status, and for each untimed function.
 func (r *Report) WriteJSON(w io.Writer) error {
 	enc := json.NewEncoder(w)
 	enc.SetEscapeHTML(false)
@@ -67,6 +71,7 @@ func (r *Report) WriteJSON(w io.Writer) error {
 			Check: "compare", Package: o.Package, File: o.File, Line: o.Line,
 			Message: strings.Join(append([]string{r.message(o)}, details(o)...), "\n"),
 			Verdict: o.Status, DecidedBy: o.DecidedBy, Improved: o.Improved, RenamedFrom: o.Was, Layouts: o.Layouts,
+			BreakEven: o.BreakEven, Findings: o.Findings,
 		}
 		line.Benchmark, line.Sub, _ = strings.Cut(o.Name, "/")
 		for _, f := range o.Figures {
@@ -84,7 +89,7 @@ func (r *Report) WriteJSON(w io.Writer) error {
 			return err
 		}
 	}
-	return nil
+	return finding.WriteJSON(w, r.untimedFindings())
 }
 
 // finite returns nil for what JSON cannot hold.

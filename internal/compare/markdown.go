@@ -17,13 +17,14 @@ const longestComment = 60_000
 // WriteMarkdown writes the report as a pull-request comment. What needs
 // attention comes first, so that passes are the first to go if it must be cut short.
 func (r *Report) WriteMarkdown(w io.Writer) error {
-	var urgent, rest []string
+	var rest []string
+	urgent := r.markdownFindings()
 	for _, outcomes := range r.packages() {
 		urgent = append(urgent, r.markdownBlocks(slices.DeleteFunc(slices.Clone(outcomes), isCalm))...)
 		rest = append(rest, r.markdownBlocks(slices.DeleteFunc(slices.Clone(outcomes), func(o *Outcome) bool { return !isCalm(o) }))...)
 	}
 	var b strings.Builder
-	fmt.Fprintf(&b, "### perfvet compare\n\n%s.\n", escape(r.summary()))
+	fmt.Fprintf(&b, "### perfvet compare\n\n%s.\n%s", escape(r.summary()), r.opening())
 	for _, warning := range r.Warnings[:min(len(r.Warnings), mostNames)] {
 		fmt.Fprintf(&b, "\nWarning: %s.\n", escape(fmt.Sprintf("%.500s", warning)))
 	}
@@ -49,7 +50,7 @@ func (r *Report) WriteMarkdown(w io.Writer) error {
 
 // isCalm reports whether a reviewer can do without seeing o.
 func isCalm(o *Outcome) bool {
-	return o.Was == "" && !o.Improved && !o.Accepted && (o.Status == Passed || o.Status == Identical)
+	return o.Findings == nil && o.Caveat == "" && o.Was == "" && !o.Improved && !o.Accepted && (o.Status == Passed || o.Status == Identical)
 }
 
 // markdownBlocks returns a package's outcomes in pieces, after any of which the text may end.

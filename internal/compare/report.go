@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/perfvet/perfvet/internal/compare/judge"
+	"github.com/perfvet/perfvet/internal/compare/review"
+	"github.com/perfvet/perfvet/internal/finding"
 	"github.com/perfvet/perfvet/internal/measure/profile"
 	"github.com/perfvet/perfvet/internal/measure/results"
 	"github.com/perfvet/perfvet/internal/measure/stats"
@@ -25,6 +27,9 @@ type Report struct {
 	Shard       shard.Shard
 	Outcomes    []*Outcome // by package, and then as in the source
 	Warnings    []string   // about the whole comparison
+
+	Untimed []review.Function // changed, and timed by no benchmark; the hottest first
+	Dir     string            // that file names are printed relative to
 }
 
 // A Status is what became of a benchmark. Its text is part of the JSON output.
@@ -69,6 +74,11 @@ type Outcome struct {
 	Notes       []string     // what a reader of the figures should know
 	Explanation *Explanation // of a regression, unless profiling failed
 	Rerun       string
+
+	// These are as in a [review.Reading].
+	Findings  []finding.Finding
+	BreakEven int
+	Caveat    string
 }
 
 // An Explanation shows where a regression's cost went.
@@ -103,11 +113,11 @@ func (r *Report) warn(warning string) {
 	}
 }
 
-// Err returns why the comparison proves nothing, or nil. A regression is proof.
+// Err returns why the comparison proves nothing, or nil. A regression or a finding is proof.
 func (r *Report) Err() error {
 	unchecked := slices.DeleteFunc(slices.Clone(r.Outcomes), func(o *Outcome) bool { return !o.Unchecked })
 	switch broken := r.Count(Broken); {
-	case r.Count(Regressed) > 0:
+	case r.Count(Regressed) > 0, r.Findings() != nil:
 		return nil
 	case broken > 0:
 		return fmt.Errorf("%s broken in the working tree", human.Plural(broken, "benchmark"))

@@ -33,6 +33,12 @@ func (r *Report) WriteText(w io.Writer) error {
 			}
 		}
 	}
+	for _, text := range r.findingLines(r.Findings()...) {
+		line(0, text)
+	}
+	if r.Untimed != nil {
+		line(0, r.untimed(mostNames))
+	}
 	for _, warning := range r.Warnings {
 		line(0, "warning: "+warning)
 	}

@@ -112,7 +112,11 @@ func (r *Report) line(o *Outcome) string {
 			changes = append(changes, f.Unit+" "+figureChange(f))
 		}
 	}
-	line := fmt.Sprintf("%-*s%s %s", statusWidth, o.word(), o.Package, o.Name)
+	word := string(o.Status)
+	if o.Improved {
+		word = "faster" // whether that is an improvement is for the review to say
+	}
+	line := fmt.Sprintf("%-*s%s %s", statusWidth, word, o.Package, o.Name)
 	if changes != nil {
 		line += ": " + strings.Join(changes, ", ")
 	}
@@ -151,6 +155,8 @@ func table(outcomes []*Outcome) (rows [][]string) {
 			switch {
 			case o.Status == Regressed && f.Verdict == results.Inconclusive:
 				status = "" // it stopped at the first figure to fail
+			case o.Findings != nil && f.Verdict == results.Pass && isCost:
+				status = o.Findings[0].Check
 			case o.Improved && (f.Unit == results.Warm || f.Unit == results.Instructions):
 				status = o.word()
 			}
@@ -303,5 +309,5 @@ func (r *Report) summary() string {
 	if !r.Shard.Whole() {
 		where = " in shard " + r.Shard.String()
 	}
-	return fmt.Sprintf("%s%s, against %s (%.12s) at a threshold of %s", strings.Join(counts, ", "), where, r.Ref, r.Commit, r.Threshold.String())
+	return r.misleading() + fmt.Sprintf("%s%s, against %s (%.12s) at a threshold of %s", strings.Join(counts, ", "), where, r.Ref, r.Commit, r.Threshold.String())
 }

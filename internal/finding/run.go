@@ -7,6 +7,8 @@ type Tool string
 const (
 	Lint  Tool = "lint"
 	Audit Tool = "audit"
+
+	Compare Tool = "compare" // which has no baseline
 )
 
 // A Run is what a tool found, and where it looked. An ignore directive or a

@@ -29,6 +29,7 @@ import (
 type Config struct {
 	Go       gocmd.Config
 	Patterns []string      // as for go test; none means "."
+	Env      []string      // added to the environment of the benchmarks
 	Timeout  time.Duration // for one benchmark or sub-benchmark; 0 means none
 	Parallel int           // processes at once; 0 means 1
 }

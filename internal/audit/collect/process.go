@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -48,7 +49,7 @@ func (r *runner) process(ctx context.Context, plan probe.Plan, share int) outcom
 	}
 
 	// The probe chooses b.N. The count here only has package testing call each benchmark often enough.
-	cmd := proc.Command(ctx, r.pkg.test.Dir, r.probed.Env, r.probed.Path, "-test.run=^$",
+	cmd := proc.Command(ctx, r.pkg.test.Dir, slices.Concat(limits.Env, r.probed.Env), r.probed.Path, "-test.run=^$",
 		"-test.bench="+r.Bench.Pattern(r.bench.Name, r.bench.Name), "-test.skip="+r.Skip.String(),
 		"-test.benchtime=1x", fmt.Sprint("-test.count=", probe.MaxCalls), "-test.cpu=1")
 	cmd.Env = append(cmd.Env, probe.Env+"="+tmp, "GOMAXPROCS=1",

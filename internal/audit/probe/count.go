@@ -12,6 +12,7 @@ var (
 	counters []int // runs of each block since the last flush; nil while nothing is counted
 	fuel     int   // statements until the next sample
 	session  *Session
+	initial  int // statements run before the session began
 )
 
 // Register is called as each counted file is initialised.
@@ -28,6 +29,9 @@ func Register(key string, base *ID) bool {
 func Tick(block ID, statements int) {
 	c := counters
 	if uint(block) >= uint(len(c)) {
+		if session == nil {
+			initial += statements
+		}
 		return
 	}
 	c[block]++

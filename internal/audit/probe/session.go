@@ -107,7 +107,7 @@ func (s *Session) Begin(name string, n *int) bool {
 	s.flush()
 	if len(s.calls) == 0 {
 		s.save(&Record{Name: name, Outcome: Began})
-		s.record = Record{Name: name}
+		s.record = Record{Name: name, Init: initial}
 	}
 	*n = nextN(s.calls, s.plan.Effort)
 	s.call, s.n, s.timing, s.looped = &Call{N: *n}, n, true, false

@@ -85,6 +85,7 @@ func (w *wire) record(r *Record) {
 	w.ints((*int)(&r.Outcome))
 	w.string(&r.Log)
 	w.bool(&r.Reports)
+	w.int(&r.Init)
 	w.tally(&r.Before)
 	list(w, &r.Calls, w.call)
 	list(w, &r.Errors, w.error)

@@ -4,7 +4,8 @@
 //
 // A directive covers the statement or declaration that starts on its line or,
 // if it has the line to itself, the next one. Above the package clause it
-// covers the file. A CHECK written audit:CHECK applies to the audit alone.
+// covers the file. A CHECK written audit:CHECK is not for the linter, and one
+// written compare:CHECK is for perfvet compare alone.
 package ignore
 
 import (
@@ -38,7 +39,9 @@ type directive struct {
 }
 
 func (d directive) excuses(tool finding.Tool, check string) bool {
-	return d.problem == "" && d.check == check && (d.judge == finding.Lint || tool == finding.Audit)
+	// Each tool sees what those before it do, and more.
+	tools := []finding.Tool{finding.Lint, finding.Audit, finding.Compare}
+	return d.problem == "" && d.check == check && slices.Index(tools, d.judge) <= slices.Index(tools, tool)
 }
 
 func (d directive) covers(line int) bool { return d.first <= line && line <= d.last }
@@ -97,8 +100,10 @@ func parseComment(text string, checks []string) []directive {
 	for name := range strings.SplitSeq(names, ",") {
 		name = strings.TrimSuffix(strings.TrimSpace(name), ":")
 		d := directive{check: strings.ToLower(name), judge: finding.Lint}
-		if check, ok := strings.CutPrefix(d.check, "audit:"); ok {
-			d.check, d.judge = check, finding.Audit
+		for _, tool := range []finding.Tool{finding.Audit, finding.Compare} {
+			if check, ok := strings.CutPrefix(d.check, string(tool)+":"); ok {
+				d.check, d.judge = check, tool
+			}
 		}
 		if !slices.Contains(checks, d.check) {
 			return void("//perfvet:ignore names the unknown check %q; the checks are %s", name, strings.Join(checks, ", "))

@@ -25,6 +25,7 @@ import (
 // A Config says what to analyse.
 type Config struct {
 	Dir      string   // where to run the go command; "" is the current directory
+	Env      []string // added to its environment
 	Patterns []string // as for go vet; none means "."
 	Tags     string   // build tags, separated by commas
 	App      bool     // only main packages count as production

@@ -43,7 +43,7 @@ type member struct {
 
 // Load lists the production code that c describes. Its summaries are made under ctx.
 func Load(ctx context.Context, c Config) (*Module, error) {
-	tool, err := gocmd.Find(ctx, gocmd.Config{Dir: c.Dir, Flags: gocmd.Tags(c.Tags)})
+	tool, err := gocmd.Find(ctx, gocmd.Config{Dir: c.Dir, Env: c.Env, Flags: gocmd.Tags(c.Tags)})
 	if err != nil {
 		return nil, err
 	}

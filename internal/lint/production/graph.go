@@ -33,6 +33,9 @@ func (g *Graph) Empty() bool { return len(g.imported) == 0 }
 // Imported reports whether a package is a command or public, or one of those depends on it.
 func (g *Graph) Imported(path string) bool { return g.imported[path] }
 
+// Live reports whether production can run the function id.
+func (g *Graph) Live(id facts.ID) bool { return g.live[id] }
+
 // Reaches reports whether production can run block b of f.
 func (g *Graph) Reaches(f *facts.Func, b int32) bool { return g.reached[f] != nil && g.reached[f][b] }
 

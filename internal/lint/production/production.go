@@ -148,10 +148,14 @@ func (c *Code) isPublic(p *facts.Package) bool {
 // with a public package, so it is analysed alone; any other takes the whole module.
 func (c *Code) Graph(path string) *Graph {
 	if c.Exposes(path) {
-		return c.graphs.get(path, func() *Graph { return solve(c, []string{path}) })
+		return c.graphs.get(path, func() *Graph { return solve(c, []string{path}, nil) })
 	}
-	return c.graphs.get("", func() *Graph { return solve(c, c.source.Paths()) })
+	return c.graphs.get("", func() *Graph { return solve(c, c.source.Paths(), nil) })
 }
+
+// Closed says what the whole module would run if no other module, and no
+// interface, called these exported functions.
+func (c *Code) Closed(ids map[facts.ID]bool) *Graph { return solve(c, c.source.Paths(), ids) }
 
 // Live reports whether production can run the function id.
 func (c *Code) Live(id facts.ID) bool { return c.Func(id) != nil && c.Graph(id.Package()).live[id] }

@@ -24,6 +24,7 @@ type solver struct {
 	dotted  map[string]bool       // the names that code without facts selects
 	invoked map[string]bool       // the names of the interface methods that live code calls
 	waiting map[string][]facts.ID // unexported methods of boxed types, until one of that name is invoked
+	closed  map[facts.ID]bool     // exported functions that only the packages in view call
 }
 
 // A cell holds the values of a parameter, a result, a variable or a field.
@@ -52,7 +53,7 @@ const (
 )
 
 // solve analyses some packages of c. Whatever lies outside them may do anything.
-func solve(c *Code, paths []string) *Graph {
+func solve(c *Code, paths []string, closed map[facts.ID]bool) *Graph {
 	s := &solver{
 		Graph: &Graph{
 			funcs: map[facts.ID]*facts.Func{}, imported: map[string]bool{}, live: map[facts.ID]bool{}, public: map[facts.ID]bool{},
@@ -61,7 +62,7 @@ func solve(c *Code, paths []string) *Graph {
 		},
 		byPath: map[string]*Index{}, types: map[facts.ID]*facts.Type{}, usages: map[facts.ID]usage{},
 		states: map[*facts.Func]*function{}, cells: map[facts.ID]*cell{}, linked: map[string]bool{},
-		dotted: map[string]bool{}, invoked: map[string]bool{}, waiting: map[string][]facts.ID{},
+		dotted: map[string]bool{}, invoked: map[string]bool{}, waiting: map[string][]facts.ID{}, closed: closed,
 	}
 	for _, x := range c.packages(paths) {
 		s.add(x)
@@ -135,7 +136,7 @@ func (s *solver) seed(p *facts.Package, public bool) {
 	}
 	// What a package offers to other packages' tests is meant for no other use.
 	public = public || !named.IsCommand() && named.SupportsTests()
-	isOpen := func(id facts.ID) bool { return public && id.Exported() || s.mentioned(id) }
+	isOpen := func(id facts.ID) bool { return public && id.Exported() && !s.closed[id] || s.mentioned(id) }
 	for _, f := range p.Funcs {
 		switch {
 		case f.Recv != "", f.ID.IsLiteral():
@@ -255,6 +256,7 @@ func (s *solver) use(id facts.ID, how usage) {
 	s.usages[id] |= how
 	for _, m := range t.Methods {
 		switch name := m.Func.Name(); {
+		case s.closed[m.Func] && !s.mentioned(m.Func):
 		case how&exposed != 0 && m.Func.Exported(), how&used != 0 && s.mentioned(m.Func):
 			s.publish(m.Func)
 		case how&boxed != 0 && (m.Func.Exported() || s.invoked[name]):

@@ -1,0 +1,149 @@
+package review
+
+import (
+	"fmt"
+	"path"
+	"slices"
+
+	"github.com/perfvet/perfvet/internal/audit/collect"
+	"github.com/perfvet/perfvet/internal/compare/review/moved"
+	"github.com/perfvet/perfvet/internal/fault"
+	"github.com/perfvet/perfvet/internal/finding"
+	"github.com/perfvet/perfvet/internal/lint/facts"
+	"github.com/perfvet/perfvet/internal/measure/work"
+	"github.com/perfvet/perfvet/internal/run/block"
+	"github.com/perfvet/perfvet/internal/text/human"
+)
+
+// A staleness is all that says whether a benchmark times what production has left.
+type staleness struct {
+	*collect.Trace
+	departures map[facts.ID]*moved.Departure
+	edits      *edits
+	others     func(path string) []*collect.Trace
+}
+
+// A stay is the work that a benchmark does in one departure.
+type stay struct {
+	*moved.Departure
+	frames []work.Frame
+}
+
+// stay returns where most of t's work is done, if production has left that.
+func (s staleness) stay(t *collect.Trace) (worst stay, ok bool) {
+	var all, left float64
+	each := map[*moved.Departure]float64{}
+	for _, p := range t.Later.Paths {
+		if work.Subject(p.Frames) < 0 {
+			continue
+		}
+		all += p.Statements
+		if d := s.departureOn(p.Frames); d != nil {
+			left, each[d] = left+p.Statements, each[d]+p.Statements
+			if each[d] >= each[worst.Departure] {
+				worst = stay{Departure: d, frames: p.Frames}
+			}
+		}
+	}
+	return worst, left > all/2
+}
+
+// departureOn returns the outermost departure on a path, or nil. A thin wrapper
+// of live code is none, and what it calls decides for it.
+func (s staleness) departureOn(frames []work.Frame) *moved.Departure {
+	for _, f := range frames {
+		if f.Block == nil || !f.Block.File().Production() {
+			continue
+		}
+		d := s.departures[idOf(f.Block.Func)]
+		if d != nil && d.Holds(f.Block.Line) && !d.Wraps {
+			return d
+		}
+	}
+	return nil
+}
+
+// judge adds a stalepath finding to r, or says what excuses one.
+func (s staleness) judge(r *Reading) {
+	at, ok := s.stay(s.Trace)
+	if !ok {
+		return
+	}
+	name := at.Func.ID.Short()
+	f := finding.Finding{Check: Stalepath, Position: s.edits.place(finding.At(at.At))}
+	witness := finding.Related{Position: finding.At(at.Func.Position(0)), Message: "nothing in the module calls " + name + " but its tests"}
+	claim, remedy := "it still times "+name+", which this change leaves with no caller", "delete both"
+	var target facts.ID // what takes its place
+	switch {
+	case at.Arms != nil:
+		target, remedy = at.Func.ID, "add a benchmark that calls "+name+" as production does"
+		claim = "it still times an arm of " + name + " that production ceases to take"
+		witness.Position, witness.Message = finding.Position{File: at.Func.File, Line: at.Arms[0].First}, "production does not come here"
+		if at.Caller != nil {
+			claim += ": " + at.Caller.ID.Short() + " takes another"
+		}
+	case at.Caller != nil && at.Instead != "":
+		target, remedy = at.Instead, "add a benchmark of "+spell(at.Instead, at.Func)+", or point this one at it"
+		claim += fmt.Sprintf(": %s calls %s instead", at.Caller.ID.Short(), spell(at.Instead, at.Func))
+		if at.Library {
+			target, remedy = at.Caller.ID, "add a benchmark of "+spell(at.Caller.ID, at.Func)+", and delete this one"
+		}
+	case at.Caller != nil:
+		target, remedy = at.Caller.ID, "add a benchmark of "+spell(at.Caller.ID, at.Func)+", and delete this one"
+		claim += fmt.Sprintf(": %s does without it", at.Caller.ID.Short())
+	}
+	f.Message, f.Related = claim, []finding.Related{witness, timedCall(s.Trace, at.frames)}
+
+	others := s.others(at.Func.Package)
+	if target != "" && target.Package() != at.Func.Package {
+		others = append(others, s.others(target.Package())...)
+	}
+	timers, twin := s.timersOf(target, at, others)
+	phrase, declared := nameOf(s.Trace, others).Declares(fault.Reference)
+	switch {
+	case declared:
+		r.Notes = append(r.Notes, excused(f, fmt.Sprintf("its name says %q", phrase)))
+	case fault.IsReference(name):
+		r.Notes = append(r.Notes, excused(f, name+" is named as a reference"))
+	case twin != "":
+		r.Notes = append(r.Notes, excused(f, twin+" times the new way beside it"))
+	default:
+		timed := "no benchmark times the new way"
+		if timers != nil {
+			timed = "the new way is timed only as a part of " + human.List(timers, 3)
+		}
+		if target != "" {
+			f.Message += "\n" + timed
+		}
+		f.Message += "\n" + remedy
+		r.Findings = append(r.Findings, f)
+	}
+}
+
+// timersOf returns the benchmarks that time target and do not stay where
+// production has left. Twin is one that calls it as directly as s calls the old code.
+func (s staleness) timersOf(target facts.ID, at stay, others []*collect.Trace) (timers []string, twin string) {
+	subject := at.frames[work.Subject(at.frames)].Block.Func
+	isTarget := func(fn *block.Func) bool { return idOf(fn) == target }
+	for _, other := range others {
+		if _, stale := s.stay(other); stale || !slices.ContainsFunc(other.Later.Funcs(), isTarget) || slices.Contains(timers, other.Name) {
+			continue
+		}
+		timers = append(timers, other.Name)
+		isDirect := func(c work.Call) bool {
+			return isTarget(c.Func) && (at.Arms != nil || target == at.Instead) || c.Func.ID() == subject.ID()
+		}
+		if twin == "" && slices.ContainsFunc(other.Later.Calls(), isDirect) {
+			twin = other.Name
+		}
+	}
+	return timers, twin
+}
+
+// spell names a function as code beside another would.
+func spell(id facts.ID, beside *facts.Func) string {
+	if id.Package() == beside.Package {
+		return id.Short()
+	}
+	return path.Base(id.Package()) + "." + id.Short()
+}
