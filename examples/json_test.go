@@ -6,6 +6,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/perfvet/perfvet/internal/testutil/slow"
 	"github.com/perfvet/perfvet/perftest"
 )
 
@@ -18,6 +19,7 @@ func encode(s *perftest.S) {
 }
 
 func TestJSON(t *testing.T) {
+	slow.Skip(t)
 	fields := perftest.Calls("encoding/json.typeFields")
 	perftest.Run(t, encode, fields.Exactly(1), fields.Warm().Exactly(0))
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/perfvet/perfvet/internal/testutil/slow"
 	"github.com/perfvet/perfvet/perftest"
 )
 
@@ -23,6 +24,7 @@ func rules(s *perftest.S) {
 }
 
 func TestRegexp(t *testing.T) {
+	slow.Skip(t)
 	perftest.Run(t, rules, perftest.Calls(regexp.Compile).Exactly(8))
 }
 
@@ -30,6 +32,7 @@ func BenchmarkRegexp(b *testing.B) { perftest.Run(b, rules) }
 
 // A timing of short inputs says nothing about long ones: regexp changes engine.
 func TestRegexpEngine(t *testing.T) {
+	slow.Skip(t)
 	const backtracker, nfa = "regexp.(*Regexp).backtrack", "regexp.(*machine).match"
 	match := func(size int) perftest.Scenario {
 		return func(s *perftest.S) {

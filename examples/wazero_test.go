@@ -8,6 +8,7 @@ import (
 	"github.com/tetratelabs/wazero"
 	"github.com/tetratelabs/wazero/api"
 
+	"github.com/perfvet/perfvet/internal/testutil/slow"
 	"github.com/perfvet/perfvet/perftest"
 )
 
@@ -47,6 +48,7 @@ func plugins(distinct int) perftest.Scenario {
 
 // Eight calls of CompileModule say nothing about how often wazero compiles.
 func TestWazero(t *testing.T) {
+	slow.Skip(t)
 	if runtime.GOARCH != "amd64" && runtime.GOARCH != "arm64" {
 		t.Skip("wazero has no compiler for this architecture")
 	}

@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/perfvet/perfvet/internal/measure/profile"
 	"github.com/perfvet/perfvet/internal/run/host"
 	"github.com/perfvet/perfvet/perftest/internal/child"
 	"github.com/perfvet/perfvet/perftest/internal/episode"
@@ -99,6 +100,11 @@ func (m *measurement) benchmarkArm(b *testing.B, a *arm) error {
 		a.samples.warm.Add(e)
 	}
 
+	if m.settings.instructions != "" {
+		if err := m.writeInstructions(a); err != nil {
+			return err
+		}
+	}
 	a.lines = append(a.lines, line)
 	a.samples.cold, a.samples.steady = append(a.samples.cold, line.cold...), append(a.samples.steady, line.steady...)
 	b.ReportAllocs() // of the child: the figures below replace this process's
@@ -106,4 +112,13 @@ func (m *measurement) benchmarkArm(b *testing.B, a *arm) error {
 		b.ReportMetric(v.Value, v.Unit)
 	}
 	return nil
+}
+
+// writeInstructions counts a warm episode for perfvet compare, and gives it the profile.
+func (m *measurement) writeInstructions(a *arm) error {
+	lines, err := m.instructions(a, scope{warm: 1})
+	if err != nil {
+		return err
+	}
+	return profile.Write(m.settings.instructions, lines.Profile(1))
 }

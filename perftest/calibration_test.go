@@ -29,6 +29,7 @@ import (
 
 var (
 	trialShare = flag.Float64("trials", 1, "multiply the number of trials by this")
+	withRival  = flag.Bool("benchstat", true, "also judge each case as benchstat would")
 	busyLoops  = flag.Int("busy", 2, "run this many busy loops meanwhile")
 )
 
@@ -38,14 +39,14 @@ type trialCase struct {
 	base, variant Scenario
 	warm          bool
 	limit         float64
-	within        time.Duration
+	budget        time.Duration
 	trials        int
 }
 
 // TestCalibration measures how often the timing gate is right, beside ten runs
 // a side judged as benchstat does. docs/timing.md has the command and figures.
 func TestCalibration(t *testing.T) {
-	rows := [][]string{{"case", "limit", "within", "trials", "pass", "fail", "undecided", "median time", "estimate", "benchstat fails", ""}}
+	rows := [][]string{{"case", "limit", "budget", "trials", "pass", "fail", "undecided", "by instructions", "median time", "estimate", "benchstat fails", ""}}
 	if child.Self == nil {
 		startBusyLoops(t)
 	}
@@ -59,6 +60,50 @@ func TestCalibration(t *testing.T) {
 	t.Log("\n" + strings.Join(human.Table(rows), "\n"))
 }
 
+// TestInstructionCalibration measures how often a limit of 1% on instructions is
+// right, for identical code and for 2% more work.
+func TestInstructionCalibration(t *testing.T) {
+	if child.Self == nil {
+		startBusyLoops(t)
+	}
+	for _, w := range realWork() {
+		for _, units := range []int{100, 102} {
+			t.Run(fmt.Sprintf("%s/%d", w.name, units), func(t *testing.T) {
+				repeat := func(n int) Scenario {
+					return func(s *S) {
+						s.Setup(w.prepare)
+						for range n {
+							w.run()
+						}
+					}
+				}
+				verdicts := map[results.Verdict]int{}
+				var times, estimates []float64
+				for range max(1, int(100**trialShare)) {
+					m, took := trial(t, repeat(100), repeat(units), Overhead().Of(Instructions()).AtMost(0.01))
+					verdicts[m.verdict()]++
+					times, estimates = append(times, float64(took)), append(estimates, m.estimates[0].value)
+				}
+				t.Logf("%v in a median of %s, at most %s; overhead from %s to %s", verdicts, human.Time(stats.Median(times)),
+					human.Time(slices.Max(times)), human.Percent(slices.Min(estimates)), human.Percent(slices.Max(estimates)))
+			})
+		}
+	}
+}
+
+// trial makes a comparison as Compare does, but may be repeated in one test.
+func trial(t *testing.T, base, variant Scenario, opts ...Option) (*measurement, time.Duration) {
+	m := &measurement{tb: t, form: comparison, procs: 2, plan: newPlan(opts)}
+	m.addArm("arm=base", func() Scenario { return base })
+	m.addArm("arm=variant", func() Scenario { return variant })
+	if child.Self != nil {
+		m.serve()
+	}
+	start := time.Now()
+	require.NoError(t, m.run())
+	return m, time.Since(start)
+}
+
 func (c trialCase) run(t *testing.T) []string {
 	trials := max(1, int(float64(c.trials)**trialShare))
 	overhead := Overhead()
@@ -67,25 +112,21 @@ func (c trialCase) run(t *testing.T) []string {
 	}
 	verdicts := map[results.Verdict]int{}
 	var times, estimates []float64
+	settled := 0
 	for range trials {
-		// The time allowed covers the whole call, which also counts both arms.
-		m := &measurement{tb: t, form: comparison, procs: 2, plan: newPlan([]Option{overhead.AtMost(c.limit), Budget(c.within - 100*time.Millisecond)})}
-		m.addArm("arm=base", func() Scenario { return c.base })
-		m.addArm("arm=variant", func() Scenario { return c.variant })
-		if child.Self != nil {
-			m.serve()
+		m, took := trial(t, c.base, c.variant, overhead.AtMost(c.limit), Budget(c.budget))
+		verdict := m.verdict()
+		if m.outcomes[0].count != nil {
+			settled++
 		}
-		start := time.Now()
-		require.NoError(t, m.run())
-		took, verdict := time.Since(start), m.verdict()
-		if right := (verdict == results.Pass) == strings.Contains(c.name, "identical"); right && took > c.within {
-			verdict = results.Inconclusive // too late to count, unlike a wrong verdict
+		if verdict == results.Inconclusive {
+			t.Log(m.outcomes[0].Message, m.notes)
 		}
 		verdicts[verdict]++
 		times, estimates = append(times, float64(took)), append(estimates, m.pairedValue(overhead.metric))
 	}
 	rival := "-"
-	if c.warm {
+	if c.warm && *withRival {
 		n, fails := min(trials, 10), 0
 		for range n {
 			if c.benchstatFails(t) {
@@ -94,8 +135,8 @@ func (c trialCase) run(t *testing.T) []string {
 		}
 		rival = fmt.Sprintf("%d of %d", fails, n)
 	}
-	return []string{c.name, human.Percent(c.limit), c.within.String(), fmt.Sprint(trials),
-		fmt.Sprint(verdicts[results.Pass]), fmt.Sprint(verdicts[results.Fail]), fmt.Sprint(verdicts[results.Inconclusive]),
+	return []string{c.name, human.Percent(c.limit), c.budget.String(), fmt.Sprint(trials),
+		fmt.Sprint(verdicts[results.Pass]), fmt.Sprint(verdicts[results.Fail]), fmt.Sprint(verdicts[results.Inconclusive]), fmt.Sprint(settled),
 		human.Time(stats.Median(times)), human.Signed(stats.Median(estimates), human.Percent), rival, ""}
 }
 

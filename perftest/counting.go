@@ -44,7 +44,7 @@ func (m *measurement) count(a *arm, build *instrument.Binary, everyPart bool) (c
 	if build != nil {
 		c.Binary = build.Path
 		for _, t := range m.targets() {
-			if t.function == "" {
+			if t.function == "" || build != m.build {
 				continue
 			}
 			if id, err := build.Resolve(t.query()); err == nil { // an error is reported with its check
@@ -104,9 +104,18 @@ func (m *measurement) targets() []target {
 func (m *measurement) prepareCounting() error {
 	var pkgs []string
 	for _, c := range m.plan.checks {
-		if p, ok := c.(*samePath); ok {
-			pkgs = append(pkgs, p.packages...)
+		p, ok := c.(*samePath)
+		if !ok {
+			continue
 		}
+		self, err := m.self()
+		if err != nil {
+			return cannotCount(err)
+		}
+		if len(p.packages) == 0 {
+			p.packages = self.UnderTest()
+		}
+		pkgs = append(pkgs, p.packages...)
 	}
 	if pkgs != nil { // SamePath compares every mark
 		comments, err := m.commentMarks()

@@ -12,11 +12,64 @@ import (
 	"github.com/perfvet/perfvet/perftest/internal/episode"
 )
 
+// judgeCounts judges a limit on counts: of a series, of a comparison, or of each arm.
+func (l limit) judgeCounts(m *measurement) ([]outcome, error) {
+	switch {
+	case l.metric.growth:
+		o, err := l.judgeGrowth(m)
+		return []outcome{o}, err
+	case l.metric.paired():
+		o, err := l.judgePair(m)
+		return []outcome{o}, err
+	}
+	var outcomes []outcome
+	for _, a := range m.judged() {
+		o, err := l.judgeCount(m, a)
+		if err != nil {
+			return nil, err
+		}
+		outcomes = append(outcomes, o)
+	}
+	return outcomes, nil
+}
+
+// judgePair judges a limit on the overhead or the speedup of a count.
+func (l limit) judgePair(m *measurement) (outcome, error) {
+	values, err := m.values(m.arms, l.metric)
+	if err != nil {
+		return outcome{}, err
+	}
+	x, plain := l.metric.versus.of(values[0], values[1]), l.metric.plain()
+	message := fmt.Sprintf("%s: %s (base %s, variant %s), %s", l.metric.noun(), l.metric.format(x), plain.format(values[0]), plain.format(values[1]), l.want())
+	stale := l.metric.kind <= totalKind && slices.Max(values) == 0
+	if stale {
+		message += ", but a count of zero in both means that the check has gone stale"
+	}
+	o := newOutcome(l, l.relation.holds(x, l.bound) && !stale, message, m.arms...)
+	o.warmShows, o.count = true, countOf(l.metric, m.arms...)
+	m.estimates = append(m.estimates, estimate{l.metric, x, values[0]})
+	return o, nil
+}
+
+// of returns the overhead or the speedup between two values.
+func (v versus) of(base, variant float64) float64 {
+	ratio := variant / base
+	if base == variant { // which may both be zero
+		ratio = 1
+	}
+	if v == speedup {
+		return 1 / ratio
+	}
+	return ratio - 1
+}
+
 // judgeCount judges a limit on a count of one arm.
 func (l limit) judgeCount(m *measurement, a *arm) (outcome, error) {
 	valueAt := func(warm bool) (float64, error) {
 		of := l.metric
-		of.warm = warm
+		if of.kind != instructionsKind { // each takes a process of its own
+			of.warm = warm
+		}
 		if len(a.counts.at(warm).In(of.phase)) == 0 {
 			return 0, nil // a phase that runs only cold, or only warm
 		}
@@ -45,6 +98,7 @@ func (l limit) judgeCount(m *measurement, a *arm) (outcome, error) {
 	}
 	o := newOutcome(l, l.relation.holds(x, l.bound) && !stale, a.about(message), a)
 	o.warmShows = stale || !l.relation.holds(warm, l.bound)
+	o.count = countOf(l.metric, a)
 	if l.metric.kind == callsKind && (stale || !l.relation.holds(x, l.bound)) {
 		c, key, err := m.locate(a, l.metric.target)
 		if err != nil {
@@ -176,14 +230,13 @@ func (l limit) judgeGrowth(m *measurement) (outcome, error) {
 		message += ", but a count of zero at every size means that the check has gone stale"
 	}
 	o := newOutcome(l, l.relation.holds(slopes[i], l.bound) && !stale, message, m.arms[i+1])
-	o.warmShows = true
+	o.warmShows, o.count = true, countOf(l.metric, m.arms[i], m.arms[i+1])
 	o.evidence = growthTable(m.arms, l.metric, values)
 	return o, nil
 }
 
 func growthTable(arms []*arm, of metric, values []float64) []string {
-	plain := of
-	plain.growth = false
+	plain := of.plain()
 	rows, slopes := [][]string{{"size", plain.noun(), "growth"}}, slopes(arms, values)
 	for i, a := range arms {
 		rows = append(rows, []string{a.label, plain.format(values[i]), ""})

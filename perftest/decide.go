@@ -2,6 +2,7 @@ package perftest
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"testing"
 	"time"
@@ -12,14 +13,42 @@ import (
 	"github.com/perfvet/perfvet/perftest/internal/child"
 )
 
-// decide samples rounds until every timed check has a verdict or the budget is spent.
+// decide gives the timed checks their outcomes.
 func (m *measurement) decide(checks []*timedCheck) error {
-	if len(checks) == 0 {
-		return nil
-	}
-	done, err := child.TakeTurn()
+	spent, err := m.sample(checks)
 	if err != nil {
 		return err
+	}
+	for _, t := range checks {
+		m.settle(t)
+		o, err := t.outcome(spent)
+		if err != nil {
+			return err
+		}
+		m.outcomes = append(m.outcomes, o)
+		m.keepEstimate(t)
+	}
+	return nil
+}
+
+// keepEstimate notes the value of a comparison or a growth, so that nothing shows another.
+func (m *measurement) keepEstimate(t *timedCheck) {
+	if !t.metric.paired() && !t.metric.growth {
+		return
+	}
+	e := estimate{of: t.metric, value: math.Inf(-1)}
+	for _, g := range t.gates {
+		e.value = max(e.value, g.estimate())
+	}
+	m.estimates = append(m.estimates, e)
+}
+
+// sample takes rounds until every check has a verdict or the budget is spent,
+// closes their gates, and returns the time that it took.
+func (m *measurement) sample(checks []*timedCheck) (time.Duration, error) {
+	done, err := child.TakeTurn()
+	if err != nil {
+		return 0, err
 	}
 	defer done()
 	for _, t := range checks {
@@ -49,7 +78,7 @@ func (m *measurement) decide(checks []*timedCheck) error {
 		plan.until = deadline.Add(-shortest / 2)
 		r, err := m.round(plan)
 		if err != nil {
-			return err
+			return 0, err
 		}
 		if took := max(time.Since(began), 1); shortest == 0 || took < shortest {
 			shortest = took
@@ -66,16 +95,8 @@ func (m *measurement) decide(checks []*timedCheck) error {
 
 	for _, t := range checks {
 		t.close(cutShort, clock.Resolution())
-		o, err := t.outcome(time.Since(start))
-		if err != nil {
-			return err
-		}
-		m.outcomes = append(m.outcomes, o)
-		if g := t.decisive(); t.metric.paired() && m.judgedPair == nil {
-			m.judgedPair = &estimate{t.metric, g.value(g.Interval.Estimate)}
-		}
 	}
-	return nil
+	return time.Since(start), nil
 }
 
 // planRound asks for what the open checks need. Rounds are short, since each is

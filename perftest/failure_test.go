@@ -18,6 +18,7 @@ import (
 
 	"github.com/perfvet/perfvet/internal/measure/profile"
 	"github.com/perfvet/perfvet/internal/testutil/failing"
+	"github.com/perfvet/perfvet/internal/testutil/slow"
 	"github.com/perfvet/perfvet/perftest"
 	"github.com/perfvet/perfvet/perftest/mark"
 )
@@ -41,6 +42,7 @@ func functions(p *profile.Profile) string {
 }
 
 func TestFailureIsAWholeReport(t *testing.T) {
+	slow.Skip(t)
 	out := failing.Run(t, running(func(s *perftest.S) {
 		s.Setup(func() {
 			built.Hit()
@@ -92,12 +94,14 @@ var table = sync.OnceValue(func() []int {
 })
 
 func TestColdFailureMergesProcesses(t *testing.T) {
+	slow.Skip(t)
 	out := failing.Run(t, running(func(*perftest.S) { perftest.Keep(table()) }, perftest.Never(filled)))
 	assert.Regexp(t, `from the cold episodes of \d+ processes`, out)
 	assert.Contains(t, functions(announced(t, out, "profile:")), "slices.pdqsort")
 }
 
 func TestSeriesFailures(t *testing.T) {
+	slow.Skip(t)
 	calls := perftest.Calls(used)
 	out := failing.Run(t, func(t *testing.T) {
 		perftest.Scale(t, []int{100, 200, 400}, func(n int) perftest.Scenario { return hits(max(200*n, n*n)) },
@@ -127,9 +131,7 @@ func TestSubprocessThatHoldsTheOutputDoesNotHangTheTest(t *testing.T) {
 	if os.Getenv("PERFVET_LINGER") != "" {
 		time.Sleep(time.Hour)
 	}
-	if testing.Short() {
-		t.Skip("it waits a second for the output")
-	}
+	slow.Skip(t)
 	t.Parallel()
 	out := failing.Run(t, running(func(s *perftest.S) {
 		cmd := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/perfvet/perfvet/internal/testutil/failing"
+	"github.com/perfvet/perfvet/internal/testutil/slow"
 	"github.com/perfvet/perfvet/perftest"
 )
 
@@ -29,6 +30,7 @@ func stack(s *perftest.S) {
 }
 
 func TestFunctionTargets(t *testing.T) {
+	slow.Skip(t)
 	r := perftest.Run(t, func(s *perftest.S) {
 		queue(s)
 		var wg sync.WaitGroup
@@ -44,11 +46,13 @@ func TestFunctionTargets(t *testing.T) {
 }
 
 func TestSamePath(t *testing.T) {
+	slow.Skip(t)
 	same := perftest.SamePath(stack, "container/list")
 	perftest.Run(t, queue, same.In("take"), same.Ignoring((*list.List).PushBack, "container/list.(*List).PushFront"))
 }
 
 func TestPathFailures(t *testing.T) {
+	slow.Skip(t)
 	out := failing.Run(t, running(queue,
 		perftest.SamePath(stack, "container/list"),
 		perftest.Takes((*list.List).PushFront),
@@ -68,11 +72,13 @@ func TestPathFailures(t *testing.T) {
 }
 
 func TestRenamedTargetIsAnError(t *testing.T) {
+	slow.Skip(t)
 	out := failing.Run(t, running(queue, perftest.Never("container/list.(*List).PushFrnt")))
 	assert.Contains(t, out, "PushFront")
 }
 
 func TestSamePathOfNothingIsAnError(t *testing.T) {
+	slow.Skip(t)
 	idle := func(*perftest.S) {}
 	assert.Contains(t, failing.Run(t, running(idle, perftest.SamePath(idle, "container/list"))), "nothing to compare")
 }

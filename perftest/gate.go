@@ -24,6 +24,7 @@ type gate struct {
 	rounds  int
 	least   float64 // of the rounds' ratios
 	grounds string  // of a verdict that is not the interval's
+	counted *scope  // the instructions that settled it, if they did
 }
 
 func newGate(q quotient, r relation, bound float64, format func(float64) string) *gate {
@@ -100,6 +101,9 @@ func (g *gate) blur(tick time.Duration, warm bool) {
 		g.grounds = fmt.Sprintf("inconclusive, since the time is too near the clock's resolution of %s: give the scenario more work", human.Time(float64(tick)))
 	}
 }
+
+// estimate returns the value of the gate's quotient.
+func (g *gate) estimate() float64 { return g.value(g.Interval.Estimate) }
 
 func (g *gate) bounded() bool { return !math.IsInf(g.Interval.High, 0) }
 

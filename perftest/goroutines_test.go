@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"github.com/perfvet/perfvet/internal/testutil/failing"
+	"github.com/perfvet/perfvet/internal/testutil/slow"
 	"github.com/perfvet/perfvet/perftest"
 )
 
@@ -80,9 +81,7 @@ func TestOlderWorkersCountAndCleanupsDoNot(t *testing.T) {
 }
 
 func TestWorkThatNeverEndsIsInconclusive(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it waits for seconds")
-	}
+	slow.Skip(t)
 	t.Parallel()
 	out := failing.Run(t, func(t *testing.T) {
 		perftest.Run(t, func(*perftest.S) {

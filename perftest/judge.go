@@ -1,12 +1,14 @@
 package perftest
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"testing"
 
 	"github.com/perfvet/perfvet/internal/measure/funcname"
 	"github.com/perfvet/perfvet/internal/measure/results"
+	"github.com/perfvet/perfvet/internal/run/valgrind"
 	"github.com/perfvet/perfvet/perftest/internal/episode"
 )
 
@@ -18,6 +20,11 @@ func (m *measurement) judge() error {
 	var timed []*timedCheck
 	for _, c := range m.plan.checks {
 		outcomes, t, err := c.judge(m)
+		if errors.Is(err, valgrind.ErrUnsupported) {
+			o := leftOut(c, valgrind.ErrUnsupported.Error())
+			o.excused = true
+			outcomes, err = []outcome{o}, nil
+		}
 		if err != nil {
 			return fmt.Errorf("%s: %w", c, err)
 		}
@@ -34,7 +41,7 @@ func (m *measurement) judge() error {
 	if _, benchmark := m.tb.(*testing.B); testing.Short() && !benchmark {
 		for _, t := range timed {
 			o := leftOut(t.check, "-short leaves timing checks out")
-			o.unwanted = true
+			o.excused = true
 			m.outcomes = append(m.outcomes, o)
 		}
 		return nil
@@ -78,7 +85,7 @@ func (m *measurement) doubtUnfinished(c check, o outcome) outcome {
 
 // fails reports whether an outcome fails the test.
 func (m *measurement) fails(o outcome) bool {
-	return o.Verdict == results.Fail || o.Verdict == results.Inconclusive && m.settings.strict && !o.unwanted
+	return o.Verdict == results.Fail || o.Verdict == results.Inconclusive && m.settings.strict && !o.excused
 }
 
 // verdict returns the worst of the outcomes.
@@ -93,8 +100,8 @@ func (m *measurement) verdict() results.Verdict {
 
 // whySkipped words the end of a test that has neither failed nor passed.
 func (m *measurement) whySkipped() string {
-	if slices.ContainsFunc(m.outcomes, func(o outcome) bool { return o.Verdict == results.Inconclusive && !o.unwanted }) {
+	if slices.ContainsFunc(m.outcomes, func(o outcome) bool { return o.Verdict == results.Inconclusive && !o.excused }) {
 		return "a check was inconclusive; PERFTEST_STRICT=1 makes that a failure"
 	}
-	return "timing checks are left out under -short; the others passed"
+	return "a check was left out, and the others passed"
 }

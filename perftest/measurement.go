@@ -13,6 +13,7 @@ import (
 	"github.com/perfvet/perfvet/internal/run/host"
 	"github.com/perfvet/perfvet/internal/run/instrument"
 	"github.com/perfvet/perfvet/internal/run/scratch"
+	"github.com/perfvet/perfvet/internal/run/valgrind"
 	"github.com/perfvet/perfvet/perftest/internal/child"
 	"github.com/perfvet/perfvet/perftest/internal/episode"
 )
@@ -49,13 +50,14 @@ type measurement struct {
 	outcomes []outcome
 	notes    []string
 
-	judgedPair *estimate // by the first Overhead or Speedup check
+	estimates []estimate // of the comparisons and growths that checks have judged
 }
 
 // An estimate is the value of a metric.
 type estimate struct {
 	of    metric
 	value float64
+	base  float64 // of a comparison: the first arm's own figure
 }
 
 // An arm is one scenario and what is known of it.
@@ -65,18 +67,21 @@ type arm struct {
 	size  int
 	make  func() Scenario // called only where it is to run
 
-	counts     counts // from the test binary itself
-	funcCounts counts // from the counting build
-	samples    samples
-	lines      []*samples // of each run of a benchmark
+	counts       counts                     // from the test binary itself
+	funcCounts   counts                     // from the counting build
+	statements   counts                     // from the build that counts statements
+	instructions map[scope][]valgrind.Lines // of each process
+	samples      samples
+	lines        []*samples // of each run of a benchmark
 
 	paths    map[string]string // ACTIVE or STALE, by phase
+	kinds    map[string]int    // of the exact profiles kept
 	reported []results.Value
 	note     results.Note
 }
 
 func (m *measurement) addArm(label string, scenario func() Scenario) *arm {
-	a := &arm{index: len(m.arms), label: label, size: 1, make: scenario}
+	a := &arm{index: len(m.arms), label: label, size: 1, make: scenario, instructions: map[scope][]valgrind.Lines{}, kinds: map[string]int{}}
 	m.arms = append(m.arms, a)
 	return a
 }

@@ -1,13 +1,9 @@
 package perftest
 
 import (
+	"errors"
 	"fmt"
-	"strconv"
 	"time"
-
-	"github.com/dustin/go-humanize"
-
-	"github.com/perfvet/perfvet/internal/text/human"
 )
 
 // A Metric is something to measure. It covers a whole cold episode, less setup
@@ -22,22 +18,33 @@ const (
 	allocsKind
 	bytesKind
 	peakRSSKind
+	statementsKind
+	instructionsKind
 	timeKind // this and those below need a clock
 	rateKind
 	hiddenKind
 	shareKind
 	rooflineKind
-	overheadKind
-	speedupKind
+	costKind // time, or the CPU time of all threads where that is more
+)
+
+// A versus is a way to set the arms of a comparison against each other.
+type versus int
+
+const (
+	overhead versus = iota + 1
+	speedup
 )
 
 type metric struct {
-	kind   kind
-	text   string // as it was declared
-	phase  string
-	warm   bool
-	growth bool
-	err    error // from its declaration
+	kind     kind
+	text     string // as it was declared
+	phase    string
+	warm     bool
+	growth   bool
+	versus   versus
+	compared bool  // Of has said what to compare
+	err      error // from its declaration
 
 	target          target  // of Calls
 	unit            string  // of Total and Rate
@@ -48,7 +55,18 @@ func (m metric) describe() metric { return m }
 
 func (m metric) timed() bool { return m.kind >= timeKind }
 
-func (m metric) paired() bool { return m.kind == overheadKind || m.kind == speedupKind }
+func (m metric) paired() bool { return m.versus != 0 }
+
+// comparesTimes reports whether the metric sets one arm's time against another's.
+func (m metric) comparesTimes() bool {
+	return (m.paired() || m.growth) && (m.kind == timeKind || m.kind == costKind)
+}
+
+// plain returns the metric of one arm that a growth or a comparison is of.
+func (m metric) plain() metric {
+	m.growth, m.versus = false, 0
+	return m
+}
 
 func (m metric) in(phase string) metric {
 	switch {
@@ -74,6 +92,25 @@ func (m Measure[T]) In(phase string) Measure[T] { return Measure[T]{m.in(phase)}
 
 // Warm takes the metric from a later episode of a process, not the first.
 func (m Measure[T]) Warm() Measure[T] { return Measure[T]{m.warmed()} }
+
+// Of makes [Overhead] or [Speedup] compare another metric than time. It applies
+// to nothing else.
+func (m Measure[T]) Of(compared Metric) Measure[float64] {
+	of := inspect(compared)
+	text := fmt.Sprintf("%s.Of(%s)", m.text, of.text)
+	switch {
+	case m.err != nil || of.err != nil:
+		of.err = errors.Join(m.err, of.err)
+	case !m.paired() || m.compared:
+		of.err = errors.New("it does not apply: Of follows Overhead() or Speedup(), once")
+	case of.paired() || of.growth:
+		of.err = errors.New("it does not apply: what is compared is a metric of one scenario")
+	case m.phase != "":
+		of = of.in(m.phase)
+	}
+	of.text, of.versus, of.compared, of.warm = text, m.versus, true, of.warm || m.warm
+	return Measure[float64]{of}
+}
 
 // AtMost checks that the metric does not exceed x.
 func (m Measure[T]) AtMost(x T) Option { return newLimit(m.metric, atMost, x) }
@@ -133,6 +170,29 @@ func Bytes() Measure[int] { return Measure[int]{metric{kind: bytesKind, text: "B
 // phase, and is known on Linux and macOS.
 func PeakRSS() Measure[int] { return Measure[int]{metric{kind: peakRSSKind, text: "PeakRSS()"}} }
 
+// Statements is the number of Go statements that run, on any goroutine: in the
+// test, its dependencies and the standard library. It is exact on any machine,
+// for code that does the same each time. It is blind to assembly, and to the
+// runtime and packages sync, syscall and time: copying a slice is one statement,
+// however long the slice.
+//
+// It is counted in a separate build of the test, as for [Calls].
+func Statements() Measure[int] {
+	return Measure[int]{metric{kind: statementsKind, text: "Statements()"}}
+}
+
+// Instructions is the number of machine instructions that run, on any goroutine,
+// assembly and the runtime included. Valgrind counts them, with the collector off.
+// They vary by a few parts in a thousand, whatever the load, so a check near its
+// limit counts again in more processes. They are blind to waiting, to cache
+// misses and to the kernel's work.
+//
+// The test fails if valgrind is not on PATH, and skips where there is no
+// Valgrind: on all but linux/amd64 and linux/arm64.
+func Instructions() Measure[int] {
+	return Measure[int]{metric{kind: instructionsKind, text: "Instructions()"}}
+}
+
 // Time is elapsed time, with sleeping and blocking but, on Linux, without the
 // wait for a processor. Its value is in nanoseconds.
 func Time() Measure[time.Duration] {
@@ -157,21 +217,21 @@ func Share(phase string) Measure[float64] {
 
 // Overhead is variant/base - 1, for [Compare]. It compares cost: [Time], or the
 // CPU time of all goroutines where that is more, so that work moved to an idle
-// core is not free.
+// core is not free. [Measure.Of] has it compare any other metric.
 func Overhead() Measure[float64] {
-	return Measure[float64]{metric{kind: overheadKind, text: "Overhead()"}}
+	return Measure[float64]{metric{kind: costKind, versus: overhead, text: "Overhead()"}}
 }
 
-// Speedup is base/variant in [Time], for [Compare].
+// Speedup is base/variant, for [Compare], in [Time] or in the metric given to [Measure.Of].
 func Speedup() Measure[float64] {
-	return Measure[float64]{metric{kind: speedupKind, text: "Speedup()"}}
+	return Measure[float64]{metric{kind: timeKind, versus: speedup, text: "Speedup()"}}
 }
 
 // Growth is the largest slope of a metric between adjacent sizes of a [Scale],
 // on log-log axes: 1 is linear and 2 quadratic. It applies to [Time] and to counts.
 func Growth(of Metric) Measure[float64] {
 	m := inspect(of)
-	if m.err == nil && (m.growth || m.timed() && m.kind != timeKind) {
+	if m.err == nil && (m.growth || m.paired() || m.timed() && m.kind != timeKind) {
 		m.err = errGrowthOf
 	}
 	m.growth, m.text = true, "Growth("+m.text+")"
@@ -184,54 +244,4 @@ func inspect(of Metric) metric {
 		return metric{text: "Metric", err: errNoMetric}
 	}
 	return of.describe()
-}
-
-// noun names the metric in a sentence: warm time in build.
-func (m metric) noun() string {
-	noun := map[kind]string{
-		callsKind: "calls of " + m.target.String(), totalKind: "total of " + m.unit,
-		allocsKind: "allocations", bytesKind: "bytes allocated", peakRSSKind: "peak resident memory",
-		timeKind: "time", rateKind: "rate", hiddenKind: "time over the steady figure", shareKind: "share of the episode",
-		rooflineKind: "share of the roofline", overheadKind: "overhead", speedupKind: "speedup",
-	}[m.kind]
-	noun = temperature(m.warm) + " " + noun
-	if m.phase != "" {
-		noun += " in " + m.phase
-	}
-	if m.growth {
-		noun = "growth of " + noun
-	}
-	return noun
-}
-
-func temperature(warm bool) string {
-	if warm {
-		return "warm"
-	}
-	return "cold"
-}
-
-// format shows a value of the metric.
-func (m metric) format(x float64) string {
-	if m.growth {
-		return "n^" + strconv.FormatFloat(x, 'f', 2, 64)
-	}
-	switch m.kind {
-	case bytesKind, peakRSSKind:
-		if x >= 1<<20 {
-			return fmt.Sprintf("%s B (%s)", human.Number(x), humanize.IBytes(uint64(x)))
-		}
-		return human.Number(x) + " B"
-	case timeKind:
-		return human.Time(x)
-	case rateKind:
-		return human.Rate(x, m.unit)
-	case hiddenKind, speedupKind:
-		return human.Times(x)
-	case shareKind, rooflineKind:
-		return human.Percent(x)
-	case overheadKind:
-		return human.Signed(x, human.Percent)
-	}
-	return human.Number(x)
 }

@@ -38,9 +38,20 @@ type outcome struct {
 	// warmShows says that warm episodes have the fault too. They are much
 	// quicker to profile than cold ones.
 	warmShows bool
-	// unwanted says that it is inconclusive because -short asked for no timing.
-	unwanted bool
+	// excused says that it is inconclusive by the user's wish or for want of a
+	// platform, which no setting should turn into a failure.
+	excused bool
+	count   *failedCount // what to take exact profiles of, if it failed
 }
+
+// A failedCount is a count in one arm, or in two of which the second has grown.
+type failedCount struct {
+	of    metric
+	scope scope // of instructions
+	arms  []*arm
+}
+
+func countOf(of metric, arms ...*arm) *failedCount { return &failedCount{of.plain(), of.scope(), arms} }
 
 func newOutcome(c check, ok bool, message string, arms ...*arm) outcome {
 	o := outcome{Check: results.Check{Check: c.String(), Verdict: results.Fail, Message: message}, arms: arms}
@@ -75,6 +86,8 @@ const (
 // episodes always runs, and waiting for another test's turn does not count.
 //
 // The default is 10 s, and longer for as long as every round is past a limit.
+// Where Valgrind is installed, a ratio of times that is still undecided is then
+// settled by [Instructions], which takes some seconds more.
 func Budget(d time.Duration) Option {
 	return setting(func(p *plan) {
 		p.budget, p.budgeted = d, true
@@ -123,7 +136,7 @@ func newLimit[T int | float64 | time.Duration](m metric, r relation, bound T) li
 	switch {
 	case m.growth:
 		lowest = -math.MaxFloat64
-	case m.kind == overheadKind:
+	case m.versus == overhead:
 		lowest = -1
 	}
 	if l.metric.err == nil && !(l.bound >= lowest && l.bound <= math.MaxFloat64) {
@@ -139,20 +152,13 @@ func (l limit) needs() []metric { return []metric{l.metric} }
 func (l limit) want() string { return fmt.Sprintf("want %s %s", l.relation, l.metric.format(l.bound)) }
 
 func (l limit) judge(m *measurement) ([]outcome, *timedCheck, error) {
-	switch {
-	case l.metric.timed():
+	if l.metric.timed() {
 		return nil, l.timedCheck(m), nil
-	case l.metric.growth:
-		o, err := l.judgeGrowth(m)
-		return []outcome{o}, nil, err
 	}
-	var outcomes []outcome
-	for _, a := range m.judged() {
-		o, err := l.judgeCount(m, a)
-		if err != nil {
-			return nil, nil, err
-		}
-		outcomes = append(outcomes, o)
+	judge := l.judgeCounts
+	if l.metric.kind == instructionsKind {
+		judge = l.judgeInstructions
 	}
-	return outcomes, nil, nil
+	outcomes, err := judge(m)
+	return outcomes, nil, err
 }

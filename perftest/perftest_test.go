@@ -238,14 +238,6 @@ func TestManySetupsAreLeftOutOfAllocations(t *testing.T) {
 	}, perftest.Allocs().AtMost(100))
 }
 
-var opened bool
-
-// TestMain stands for one that takes a port or a file.
-func TestMain(m *testing.M) {
-	opened = !perftest.InChild()
-	m.Run()
-}
-
 func TestInChild(t *testing.T) {
 	perftest.Run(t, func(*perftest.S) {
 		if opened {

@@ -42,7 +42,7 @@ func (p Prediction) Within(factor float64) Option {
 		of.err = errors.New("the model is nil")
 	case !(factor >= 1) || math.IsInf(factor, 0):
 		of.err = errors.New("the factor must be finite and at least 1")
-	case of.growth || of.kind > rateKind:
+	case of.growth || of.paired() || of.kind > rateKind:
 		of.err = errors.New("it does not apply: a prediction is of a count, of Time or of Rate")
 	}
 	return prediction{p, factor}
@@ -86,7 +86,7 @@ func (p prediction) judge(m *measurement) ([]outcome, *timedCheck, error) {
 	message := fmt.Sprintf("%s: measured %s, predicted %s, %s, want within %s", p.metric.noun(),
 		p.metric.format(point.Measured), p.metric.format(point.Predicted), offBy(point), human.Times(p.factor))
 	o := newOutcome(p, atMost.holds(missFactor(point), p.factor), arms[worst].about(message), arms[worst])
-	o.evidence, o.warmShows = p.table(kept, worst), true
+	o.evidence, o.warmShows, o.count = p.table(kept, worst), true, countOf(p.metric, arms[worst])
 	return []outcome{o}, nil, nil
 }
 
@@ -132,6 +132,7 @@ func offBy(p results.Point) string { return "off by " + human.Times(missFactor(p
 func (p prediction) unit() string {
 	return map[kind]string{
 		callsKind: "calls", totalKind: p.metric.unit, allocsKind: "allocs", bytesKind: "B", peakRSSKind: "B",
+		statementsKind: "statements", instructionsKind: "instructions",
 		timeKind: "ns", rateKind: p.metric.unit + "/s",
 	}[p.metric.kind]
 }

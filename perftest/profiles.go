@@ -23,15 +23,43 @@ import (
 // profiles profiles the arms that failed, or all if PERFTEST_PROFILE asks, and
 // describes the profiles. Trouble with them is described too, so that it never
 // hides the failure itself.
-func (m *measurement) profiles(failed bool) (lines []string) {
-	arms, cold := m.toProfile(failed)
-	if len(arms) == 0 {
+func (m *measurement) profiles() (lines []string) {
+	arms, cold := m.toProfile()
+	counts := m.failedCounts()
+	if len(arms)+len(counts) == 0 {
 		return nil
 	}
 	dirs, err := m.profileDirs()
 	if err != nil {
 		return []string{"no profile: " + err.Error()}
 	}
+	var exact []string
+	for _, c := range counts {
+		described, err := m.explainCount(c, dirs)
+		if exact = append(exact, described...); err != nil {
+			exact = append(exact, "no exact profile: "+err.Error())
+		}
+	}
+	return append(exact, m.sampledProfiles(arms, cold, dirs)...)
+}
+
+// failedCounts returns the counts that failed, each once, and of a series the largest size alone.
+func (m *measurement) failedCounts() (counts []*failedCount) {
+	for _, o := range m.outcomes {
+		if o.count == nil || !m.fails(o) {
+			continue
+		}
+		counts = slices.DeleteFunc(counts, func(c *failedCount) bool {
+			same := c.of
+			same.text, same.compared = o.count.of.text, o.count.of.compared
+			return same == o.count.of && len(c.arms) == len(o.count.arms)
+		})
+		counts = append(counts, o.count)
+	}
+	return counts
+}
+
+func (m *measurement) sampledProfiles(arms []*arm, cold bool, dirs []string) (lines []string) {
 	var cpus []*profile.Profile
 	for _, a := range arms {
 		cpu, described, err := m.profileArm(a, cold, dirs)
@@ -46,9 +74,11 @@ func (m *measurement) profiles(failed bool) (lines []string) {
 	return lines
 }
 
-func (m *measurement) toProfile(failed bool) (arms []*arm, cold bool) {
+func (m *measurement) toProfile() (arms []*arm, cold bool) {
 	for _, o := range m.outcomes {
-		if failed && (m.fails(o)) {
+		// An exact profile of work says all that these would.
+		ofWork := o.count != nil && o.count.of.kind >= statementsKind
+		if m.fails(o) && !ofWork {
 			arms, cold = append(arms, o.arms...), cold || !o.warmShows
 		}
 	}
@@ -84,7 +114,7 @@ func (m *measurement) profileArm(a *arm, cold bool, dirs []string) (cpu *profile
 	if err != nil {
 		return nil, nil, err
 	}
-	allocs, err := m.allocProfile(a, cold)
+	allocs, err := m.allocProfile(a, cold, "")
 	if err != nil {
 		return nil, nil, err
 	}
@@ -167,12 +197,21 @@ func (m *measurement) cpuProfile(a *arm, cold bool) (p *profile.Profile, origin 
 	return p, human.Plural(samples, "sample") + " from " + origin, nil
 }
 
-func (m *measurement) allocProfile(a *arm, cold bool) (*profile.Profile, error) {
+func (m *measurement) allocProfile(a *arm, cold bool, phase string) (*profile.Profile, error) {
 	requests := []child.Request{{Mode: episode.Time}, {Mode: episode.AllocProfile}}
 	if cold {
 		requests = requests[1:]
 	}
-	episodes, err := m.runFresh(a, requests...)
+	c, err := m.command(a, episode.AllocProfile)
+	if err != nil {
+		return nil, err
+	}
+	c.Phase = phase
+	p, err := child.Start(c)
+	if err != nil {
+		return nil, err
+	}
+	episodes, err := a.runAll(p, requests...)
 	if err != nil {
 		return nil, err
 	}

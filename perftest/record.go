@@ -2,12 +2,14 @@ package perftest
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/perfvet/perfvet/internal/measure/results"
+	"github.com/perfvet/perfvet/internal/measure/stats"
 	"github.com/perfvet/perfvet/internal/run/host"
 	"github.com/perfvet/perfvet/perftest/internal/episode"
 )
@@ -75,10 +77,40 @@ func (m *measurement) figures(a *arm, s *samples) []results.Value {
 			}
 		}
 	}
+	a.addWork(add)
 	for _, v := range a.reported {
 		add(v.Value, v.Unit)
 	}
 	return values
+}
+
+// addWork adds the statements and instructions that have been counted.
+func (a *arm) addWork(add func(x float64, unit string)) {
+	unit := func(phase string, warm bool, figure string) string {
+		if !warm {
+			figure = results.ColdPrefix + figure
+		}
+		if phase == "" {
+			return figure
+		}
+		return results.PhaseUnit(phase, figure)
+	}
+	phases := []string{""}
+	for _, p := range a.phases() {
+		if !p.Reference {
+			phases = append(phases, p.Name)
+		}
+	}
+	for _, phase := range phases {
+		for _, warm := range []bool{true, false} {
+			if c := a.statements; c.build != nil {
+				add(c.statements(c.at(warm).In(phase)).Total(), unit(phase, warm, results.Statements))
+			}
+			if totals := a.totals(metric{phase: phase, warm: warm}.scope()); totals != nil {
+				add(math.Round(stats.Sum(totals)/float64(len(totals))), unit(phase, warm, results.Instructions))
+			}
+		}
+	}
 }
 
 // phases returns the phases of cold and warm episodes, in the order in which they first ran.
@@ -122,6 +154,7 @@ func (m *measurement) records() []results.Record {
 func (m *measurement) note(a *arm) results.Note {
 	note := a.note
 	note.Started, note.Commit, note.Rerun = host.Started.UTC().Truncate(1e9), host.Commit(), m.rerun()
+	note.Build = host.Build()
 	for _, p := range a.phases() {
 		note.Phases = append(note.Phases, results.Phase{Name: p.Name, Reference: p.Reference, Path: a.paths[p.Name]})
 	}

@@ -35,7 +35,7 @@ func (m *measurement) report(failed bool) string {
 	if trouble == nil {
 		trouble = []string{""} // the table starts on a line of its own
 	}
-	lines := slices.Concat(trouble, m.tables(), passed, m.notes, m.profiles(failed))
+	lines := slices.Concat(trouble, m.tables(), passed, m.notes, m.profiles())
 	if failed {
 		lines = append(lines, "rerun:   "+m.rerun())
 	}
@@ -84,9 +84,9 @@ func partName(p episode.Part) string {
 	return p.Name
 }
 
-// row returns the cold, warm, allocation and steady cells of a phase, or of the episode.
+// row returns the cold, warm, allocation, steady and statement cells of a phase, or of the episode.
 func (a *arm) row(name string, pick func(*episode.Episode) episode.Selection) []string {
-	row := []string{name, "", "", "", "", ""}
+	row := []string{name, "", "", "", "", "", ""}
 	if e := a.counts.cold; !e.Lumped || e.Tells("") && len(pick(e)) == len(whole(e)) {
 		row[3] = human.SI(pick(e).Allocs(), "")
 	}
@@ -97,6 +97,9 @@ func (a *arm) row(name string, pick func(*episode.Episode) episode.Selection) []
 	}
 	if steady := a.samples.typicalSteady(); steady != nil && pick(steady).SteadyRuns() > 0 {
 		row[4] = human.Time(pick(steady).Steady())
+	}
+	if c := a.statements; c.build != nil {
+		row[5] = human.Number(c.statements(pick(c.cold)).Total())
 	}
 	return row
 }
@@ -110,28 +113,28 @@ func (a *arm) phaseTable() []string {
 	if a.label != "" {
 		heading = strings.TrimPrefix(a.label, "arm=")
 	}
-	rows := [][]string{{heading, "cold", "warm", "allocs", "steady", ""}}
+	rows := [][]string{{heading, "cold", "warm", "allocs", "steady", "statements", ""}}
 	var references [][]string
 	for _, p := range a.phases() {
 		if p.Reference {
-			references = append(references, []string{p.Name, "", human.Time(a.samples.reference(p.Name)), "", "", "reference"})
+			references = append(references, []string{p.Name, "", human.Time(a.samples.reference(p.Name)), "", "", "", "reference"})
 			continue
 		}
 		row := a.row(p.Name, func(e *episode.Episode) episode.Selection { return e.In(p.Name) })
-		row[5] = a.paths[p.Name]
+		row[6] = a.paths[p.Name]
 		rows = append(rows, row)
 	}
 	cold, warm := a.samples.typical(false), a.samples.typical(true)
 	const visible = 0.05
 	if len(rows) > 1 && (a.paths[""] == "STALE" || outside(cold).Time() > visible*whole(cold).Time() || outside(warm).Time() > visible*whole(warm).Time()) {
 		row := a.row(partName(cold.Parts[0]), outside)
-		row[5] = a.paths[""]
+		row[6] = a.paths[""]
 		rows = append(rows, row)
 	}
 	total := a.row("episode", whole)
-	total[5] = a.hides()
+	total[6] = a.hides()
 	if len(rows) == 1 {
-		total[5] = a.paths[""]
+		total[6] = a.paths[""]
 	}
 	return human.Table(slices.Concat(rows, [][]string{total}, references))
 }
@@ -149,11 +152,11 @@ func (a *arm) hides() string {
 }
 
 func sizeTable(arms []*arm) []string {
-	rows := [][]string{{"size", "cold", "warm", "allocs", "steady", "peak RSS", ""}}
+	rows := [][]string{{"size", "cold", "warm", "allocs", "steady", "statements", "peak RSS", ""}}
 	for _, a := range arms {
 		row := append(a.row(a.label, whole), "")
 		if rss := a.counts.cold.PeakRSS; rss > 0 {
-			row[5] = humanize.IBytes(uint64(rss))
+			row[6] = humanize.IBytes(uint64(rss))
 		}
 		rows = append(rows, row)
 	}

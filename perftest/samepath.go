@@ -28,16 +28,14 @@ type samePath struct {
 // nothing to compare.
 //
 // production should call the program's real entry point. pkgs are import paths,
-// which may be relative to the package under test, the default. The functions
-// are counted as for [Calls].
+// which may be relative to the package under test. The default is that package
+// or, if it holds only tests, what they import of its module and of the module
+// round that. The functions are counted as for [Calls].
 //
 // The phase table then marks a phase ACTIVE if production runs all that it ran,
 // and STALE if not.
 func SamePath(production Scenario, pkgs ...string) SamePathCheck {
 	p := samePath{scenario: production, packages: slices.Clone(pkgs), scope: metric{kind: callsKind, text: "SamePath(production)"}}
-	if len(pkgs) == 0 {
-		p.packages = []string{"."}
-	}
 	return SamePathCheck{p}
 }
 

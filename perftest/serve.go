@@ -75,7 +75,9 @@ func (m *measurement) serve() {
 		case episode.CPUProfile:
 			e, err = s.rec.CPUProfile(ctx, req.Duration, play)
 		case episode.AllocProfile:
-			e, err = s.rec.AllocProfile(ctx, play)
+			e, err = s.rec.AllocProfile(ctx, self.Phase, play)
+		case episode.Instructions:
+			e = s.rec.Instructions(ctx, self.Phase, req.Duration, play)
 		}
 		if tb.Failed() && !failedBefore {
 			tb.FailNow() // the parent shows what was logged

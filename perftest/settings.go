@@ -14,6 +14,8 @@ type settings struct {
 	out     string // absolute, or empty
 	strict  bool
 	profile string // cold, warm or empty
+
+	instructions string // the file in which perfvet compare wants a benchmark's instructions
 }
 
 // readSettings is called in each test, not at start-up, so that go test's cache
@@ -28,6 +30,7 @@ func readSettings() (s settings, err error) {
 	if s.profile != "" && s.profile != "cold" && s.profile != "warm" {
 		return s, fmt.Errorf("PERFTEST_PROFILE is %q, want cold or warm", s.profile)
 	}
+	s.instructions = os.Getenv("PERFTEST_INSTRUCTIONS")
 	if s.out = os.Getenv("PERFTEST_OUT"); s.out == "" {
 		return s, nil
 	}

@@ -3,6 +3,7 @@ package perftest
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"reflect"
 	"slices"
 	"strings"
@@ -180,16 +181,39 @@ func (m *measurement) sweepRow() sweepRow {
 	last := m.arms[len(m.arms)-1]
 	switch {
 	case m.form == comparison && len(m.rounds) > 0:
-		shown := cmp.Or(m.judgedPair, &estimate{Overhead().metric, m.pairedValue(Overhead().metric)})
-		parts := m.arms[0].samples.typical(shown.of.warm).In(shown.of.phase)
-		base, overhead := stats.Sum(parts.Cost()), shown.value
-		if shown.of.kind == speedupKind {
-			base, overhead = parts.Time(), 1/overhead-1
-		}
-		row.base, row.variant = human.Time(base), human.Time(base*(1+overhead))
-		row.difference, row.overhead = human.Signed(base*overhead, human.Time), human.Signed(overhead, human.Percent)
+		row.compare(m.shownPair())
 	case len(last.samples.cold) > 0:
 		row.cold, row.warm = human.Time(whole(last.samples.typical(false)).Time()), human.Time(whole(last.samples.typical(true)).Time())
 	}
 	return row
+}
+
+// shownPair returns what the first check on the pair found, or else the overhead, with the base's own figure.
+func (m *measurement) shownPair() estimate {
+	shown := estimate{of: Overhead().metric}
+	if len(m.estimates) > 0 {
+		shown = m.estimates[0]
+	} else {
+		shown.value = m.pairedValue(shown.of)
+	}
+	base := &m.arms[0].samples
+	switch e := base.typical(shown.of.warm); {
+	case shown.of.kind == costKind:
+		shown.base = stats.Sum(e.In(shown.of.phase).Cost())
+	case shown.of.timed():
+		p := shown.of.pair(e, base.typicalSteady())
+		shown.base = stats.Sum(p.Num) / stats.Sum(p.Den)
+	}
+	return shown
+}
+
+func (r *sweepRow) compare(e estimate) {
+	more, format := e.value, e.of.plain().format
+	if e.of.versus == speedup {
+		more = 1/more - 1
+	}
+	r.base, r.overhead = format(e.base), Overhead().format(more)
+	if !math.IsInf(more, 0) { // over a base of zero
+		r.variant, r.difference = format(e.base*(1+more)), human.Signed(e.base*more, format)
+	}
 }

@@ -43,12 +43,29 @@ func (m metric) quotients(in *measurement) []quotient {
 	}
 	var qs []quotient
 	switch {
-	case m.kind == overheadKind:
-		q := between(m.noun(), in.arms[1], in.arms[0], episode.Selection.Cost)
-		q.value, q.ratio = func(r float64) float64 { return r - 1 }, func(x float64) float64 { return x + 1 }
+	case m.paired():
+		num, den := in.arms[1], in.arms[0]
+		if m.versus == speedup {
+			num, den = den, num
+		}
+		q := between(m.noun(), num, den, episode.Selection.Elapsed)
+		switch m.kind {
+		case timeKind:
+		case costKind:
+			q = between(m.noun(), num, den, episode.Selection.Cost)
+		default: // a quotient itself, so there are no steps to pair
+			q.pair = func(turn, steady []*episode.Episode) stats.Pair {
+				value := func(a *arm) []float64 {
+					p := m.pair(turn[a.index], steady[a.index])
+					return []float64{stats.Sum(p.Num) / stats.Sum(p.Den)}
+				}
+				return stats.Pair{Num: value(num), Den: value(den)}
+			}
+		}
+		if m.versus == overhead {
+			q.value, q.ratio = func(r float64) float64 { return r - 1 }, func(x float64) float64 { return x + 1 }
+		}
 		qs = append(qs, q)
-	case m.kind == speedupKind:
-		qs = append(qs, between(m.noun(), in.arms[0], in.arms[1], episode.Selection.Elapsed))
 	case m.growth:
 		for i, a := range in.arms[1:] {
 			step := logStep(in.arms[i], a)
@@ -94,7 +111,7 @@ func (l limit) timedCheck(m *measurement) *timedCheck {
 	t := &timedCheck{check: l, metric: of, anyGate: of.growth && l.relation == atLeast}
 	for _, q := range of.quotients(m) {
 		t.gates = append(t.gates, newGate(q, l.relation, l.bound, of.format))
-		if of.kind == rooflineKind {
+		if of.kind == rooflineKind && !of.paired() {
 			ceiling := newGate(q, atMost, 1, of.format)
 			ceiling.meaning = "it is above the ceiling, so the machine's figures or the counts given to S.Add are wrong"
 			t.gates = append(t.gates, ceiling)
@@ -105,11 +122,13 @@ func (l limit) timedCheck(m *measurement) *timedCheck {
 		t.evidence = func() ([]string, error) { return m.placeOnRoofline(of), nil }
 	case of.growth:
 		t.evidence = func() ([]string, error) {
-			values, err := m.values(m.arms, of)
-			if err != nil {
-				return nil, err
+			// Each time follows from the one before, so that the table has the very slopes that were judged.
+			first, err := m.value(m.arms[0], of)
+			values := []float64{first}
+			for i, g := range t.gates {
+				values = append(values, values[i]*math.Exp(g.estimate()*logStep(m.arms[i], m.arms[i+1])))
 			}
-			return growthTable(m.arms, of, values), nil
+			return growthTable(m.arms, of, values), err
 		}
 	}
 	return t
@@ -142,6 +161,11 @@ func (t *timedCheck) outcome(spent time.Duration) (o outcome, err error) {
 		o.Message += ": " + g.advise(spent)
 	case g.Verdict == results.Fail && g.meaning != "":
 		o.Message += ": " + g.meaning
+	}
+	if g.counted != nil {
+		instructions := metric{kind: instructionsKind, phase: t.metric.phase, warm: t.metric.warm}
+		arms := slices.SortedFunc(slices.Values([]*arm{g.num.arm, g.den.arm}), func(a, b *arm) int { return a.index - b.index })
+		o.count = &failedCount{instructions, *g.counted, arms}
 	}
 	// Unless the first episode costs much more, a later one shows the same.
 	a := g.arms[len(g.arms)-1]

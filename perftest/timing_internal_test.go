@@ -11,6 +11,7 @@ import (
 
 	"github.com/perfvet/perfvet/internal/measure/results"
 	"github.com/perfvet/perfvet/internal/measure/stats"
+	"github.com/perfvet/perfvet/internal/testutil/slow"
 	"github.com/perfvet/perfvet/internal/text/human"
 	"github.com/perfvet/perfvet/perftest/internal/child"
 	"github.com/perfvet/perfvet/perftest/internal/episode"
@@ -140,9 +141,7 @@ func TestRoundsThatAreAllPastTheLimitFail(t *testing.T) {
 }
 
 func TestDefaultBudgetOutlastsAPlainFailure(t *testing.T) {
-	if testing.Short() {
-		t.Skip("it times real episodes")
-	}
+	slow.Skip(t)
 	nap := func(*S) { time.Sleep(5 * time.Millisecond) }
 	m := &measurement{tb: t, procs: 1, plan: newPlan([]Option{Time().AtMost(time.Microsecond)})}
 	m.plan.budget = time.Nanosecond

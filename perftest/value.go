@@ -1,10 +1,12 @@
 package perftest
 
 import (
+	"errors"
 	"math"
 	"slices"
 
 	"github.com/perfvet/perfvet/internal/measure/stats"
+	"github.com/perfvet/perfvet/internal/run/valgrind"
 	"github.com/perfvet/perfvet/perftest/internal/episode"
 )
 
@@ -21,13 +23,21 @@ func (m *measurement) mustValue(f form, arms []*arm, of Metric) float64 {
 }
 
 func (m *measurement) validValue(f form, arms []*arm, of metric) (float64, error) {
+	if of.paired() {
+		arms = m.arms
+	}
 	if err := of.appliesTo(f, len(arms)); err != nil {
 		return 0, err
 	}
-	if !of.growth {
+	if of.kind == instructionsKind {
+		if _, err := valgrind.Find(); errors.Is(err, valgrind.ErrUnsupported) {
+			m.tb.Skipf("perftest: Value(%s): %v", of.text, err)
+		}
+	}
+	if !of.growth && !of.paired() {
 		arms = arms[len(arms)-1:]
 	}
-	if err := m.measurable(of, arms, !of.growth); err != nil {
+	if err := m.measurable(of, arms, !of.growth && !of.paired()); err != nil {
 		return 0, err
 	}
 	if of.timed() {
@@ -37,13 +47,7 @@ func (m *measurement) validValue(f form, arms []*arm, of metric) (float64, error
 		}
 	}
 	if of.timed() && (of.paired() || of.growth) {
-		const enough = 6
-		if err := m.sampleRounds(enough); err != nil {
-			return 0, err
-		}
-	}
-	if of.paired() {
-		return m.pairedValue(of), nil
+		return m.timedRatio(of)
 	}
 	values, err := m.values(arms, of)
 	switch {
@@ -51,19 +55,40 @@ func (m *measurement) validValue(f form, arms []*arm, of metric) (float64, error
 		return 0, err
 	case of.growth:
 		return slices.Max(slopes(arms, values)), nil
+	case of.paired():
+		return of.versus.of(values[0], values[1]), nil
 	}
 	return values[0], nil
 }
 
-func (m *measurement) pairedValue(of metric) float64 {
-	var ratio stats.Ratio
-	q := of.quotients(m)[0]
-	for _, r := range m.rounds {
-		if pairs := r.pairs(q.pair, of.warm); len(pairs) > 0 { // cold checks take no warm turns
-			ratio.Add(pairs)
-		}
+// timedRatio returns a comparison or a growth of times: as a check found it, if one did.
+func (m *measurement) timedRatio(of metric) (float64, error) {
+	if i := slices.IndexFunc(m.estimates, func(e estimate) bool { return e.of == of }); i >= 0 {
+		return m.estimates[i].value, nil
 	}
-	return q.value(ratio.Estimate())
+	const enough = 6
+	if err := m.sampleRounds(enough); err != nil {
+		return 0, err
+	}
+	return m.pairedValue(of), nil
+}
+
+// pairedValue returns the greatest of a metric's quotients, over the rounds so far.
+func (m *measurement) pairedValue(of metric) float64 {
+	var values []float64
+	for _, q := range of.quotients(m) {
+		var ratio stats.Ratio
+		for _, r := range m.rounds {
+			if of.kind == hiddenKind && r.steady[0] == nil {
+				continue
+			}
+			if pairs := r.pairs(q.pair, of.warm); len(pairs) > 0 { // cold checks take no warm turns
+				ratio.Add(pairs)
+			}
+		}
+		values = append(values, q.value(ratio.Estimate()))
+	}
+	return slices.Max(values)
 }
 
 // values returns a metric of each arm by itself.
@@ -98,6 +123,15 @@ func (m *measurement) value(a *arm, of metric) (float64, error) {
 		return parts.Bytes(), err
 	case peakRSSKind:
 		return float64(e.PeakRSS), nil
+	case statementsKind:
+		c, err := m.statementCounts(a)
+		if err != nil {
+			return 0, err
+		}
+		return c.statements(c.at(of.warm).In(of.phase)).Total(), nil
+	case instructionsKind:
+		lines, err := m.instructions(a, of.scope())
+		return math.Round(lines.Total()), err
 	}
 	if len(a.samples.cold) == 0 { // as in a benchmark whose -bench pattern left this arm out
 		if err := m.sampleRounds(1); err != nil {

@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/perfvet/perfvet/internal/testutil/slow"
 	"github.com/perfvet/perfvet/perftest"
 )
 
@@ -50,27 +51,29 @@ func (p point) build(writeOrder bool) perftest.Scenario {
 
 // compareWriteOrder checks that the write order takes one pass over each head
 // and scans no tile again, and that its overhead is within the point's limit.
-func (p point) compareWriteOrder(tb testing.TB, budget time.Duration) {
+func (p point) compareWriteOrder(tb testing.TB, overhead perftest.Measure[float64], opts ...perftest.Option) {
 	side := (p.S + defaultBlock - 1) / defaultBlock
-	perftest.Compare(tb, p.build(false), p.build(true),
+	perftest.Compare(tb, p.build(false), p.build(true), append(opts,
 		perftest.Calls(scanned).Exactly(p.B*p.H*side*side),
 		perftest.Calls(ranked).Exactly(p.B*p.H),
-		perftest.Overhead().Warm().AtMost(p.Limit),
-		perftest.Budget(budget))
+		overhead.AtMost(p.Limit))...)
 }
 
-// TestPerfWriteOrder gates on counts. Its limits on time are loose enough for any
-// machine; BenchmarkWriteOrder has the tight ones.
+// TestPerfWriteOrder holds the write order to a small part of the statements of
+// a build, on any machine. BenchmarkWriteOrder has the limits on time.
 func TestPerfWriteOrder(t *testing.T) {
-	points := grid(size{1, 2, 256, 4}, size{2, 2, 256, 3}, size{1, 1, 512, 3})
-	perftest.Sweep(t, points, func(tb testing.TB, p point) { p.compareWriteOrder(tb, time.Second) })
+	slow.Skip(t)
+	points := grid(size{1, 2, 256, 0.05}, size{2, 2, 256, 0.05}, size{1, 1, 512, 0.05})
+	perftest.Sweep(t, points, func(tb testing.TB, p point) { p.compareWriteOrder(tb, perftest.Overhead().Of(perftest.Statements())) })
 }
 
 // BenchmarkWriteOrder allows more where episodes are long, since the budget
 // then buys fewer of them.
 func BenchmarkWriteOrder(b *testing.B) {
 	points := grid(size{1, 8, 512, 0.05}, size{4, 8, 512, 0.05}, size{1, 8, 2048, 0.1}, size{1, 1, 8192, 0.2})
-	perftest.Sweep(b, points, func(tb testing.TB, p point) { p.compareWriteOrder(tb, 20*time.Second) })
+	perftest.Sweep(b, points, func(tb testing.TB, p point) {
+		p.compareWriteOrder(tb, perftest.Overhead().Warm(), perftest.Budget(20*time.Second))
+	})
 }
 
 // step is a training step: a build, and a forward and a backward pass.

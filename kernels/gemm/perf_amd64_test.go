@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sys/cpu"
 
 	"github.com/perfvet/perfvet/internal/testutil/failing"
+	"github.com/perfvet/perfvet/internal/testutil/slow"
 	"github.com/perfvet/perfvet/perftest"
 	"github.com/perfvet/perfvet/perftest/mark"
 )
@@ -38,6 +39,7 @@ func products(s *perftest.S) {
 }
 
 func TestTunedKernelRuns(t *testing.T) {
+	slow.Skip(t)
 	perftest.Run(t, products,
 		perftest.Calls(tunedMark(t)).Exactly(3),
 		perftest.Never(stripPortable),
@@ -47,6 +49,7 @@ func TestTunedKernelRuns(t *testing.T) {
 }
 
 func TestFallingBackIsCaught(t *testing.T) {
+	slow.Skip(t)
 	tuned := tunedMark(t)
 	out := failing.Run(t, func(t *testing.T) {
 		best = portable // in a process of its own

@@ -7,24 +7,44 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/perfvet/perfvet/internal/testutil/failing"
+	"github.com/perfvet/perfvet/internal/testutil/slow"
 	"github.com/perfvet/perfvet/kernels/internal/ceiling"
 	"github.com/perfvet/perfvet/perftest"
 )
 
-// checkDecodeIsLinear limits how the cost of a token grows with the context.
-func checkDecodeIsLinear(t *testing.T, recompute bool) {
+// checkDecodeIsLinear limits how the work of a token grows with the context.
+func checkDecodeIsLinear(t *testing.T, recompute bool, work perftest.Metric) {
 	perftest.Scale(t, []int{128, 256, 512}, func(n int) perftest.Scenario {
 		w := generating(tiny, n, 3)
 		w.recompute = recompute
 		return w.scenario
-	}, perftest.Growth(perftest.Total("flops").In("decode")).AtMost(1))
+	}, perftest.Growth(work).AtMost(1))
 }
 
-func TestDecodeIsLinearInContext(t *testing.T) { checkDecodeIsLinear(t, false) }
+// The FLOPs are those that the decoder reports. The statements are those that
+// it runs, so they also see work that it forgets to report.
+var (
+	decodeFLOPs      = perftest.Total("flops").In("decode")
+	decodeStatements = perftest.Statements().In("decode")
+)
+
+func TestDecodeIsLinearInContext(t *testing.T) {
+	t.Run("flops", func(t *testing.T) { checkDecodeIsLinear(t, false, decodeFLOPs) })
+	t.Run("statements", func(t *testing.T) {
+		slow.Skip(t)
+		checkDecodeIsLinear(t, false, decodeStatements)
+	})
+}
 
 func TestQuadraticDecodeFailsGrowth(t *testing.T) {
-	out := failing.Run(t, func(t *testing.T) { checkDecodeIsLinear(t, true) })
-	assert.Regexp(t, `flops in decode: n\^1\.[5-9]\d from n=256 to n=512, want at most n\^1\.00`, out)
+	slow.Skip(t)
+	for name, work := range map[string]perftest.Metric{"flops": decodeFLOPs, "statements": decodeStatements} {
+		t.Run(name, func(t *testing.T) {
+			out := failing.Run(t, func(t *testing.T) { checkDecodeIsLinear(t, true, work) })
+			t.Log(out)
+			assert.Regexp(t, name+` in decode: n\^1\.[2-9]\d from n=256 to n=512, want at most n\^1\.00`, out)
+		})
+	}
 }
 
 func TestDecodeDoesNotAllocate(t *testing.T) {

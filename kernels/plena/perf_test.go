@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/perfvet/perfvet/internal/testutil/failing"
+	"github.com/perfvet/perfvet/internal/testutil/slow"
 	"github.com/perfvet/perfvet/kernels/plena"
 	"github.com/perfvet/perfvet/perftest"
 	"github.com/perfvet/perfvet/perftest/mark"
@@ -91,6 +92,7 @@ func holdToExecution(t *testing.T, rule plena.TileRule) {
 func TestTileRulesAgainstExecution(t *testing.T) {
 	t.Run("partial", func(t *testing.T) { holdToExecution(t, plena.PartialTile) })
 	t.Run("whole", func(t *testing.T) {
+		slow.Skip(t)
 		out := failing.Run(t, func(t *testing.T) { holdToExecution(t, plena.WholeTile) })
 		assert.Regexp(t, `n=32 +262,144 +64 .*worst, off by 4,096x`, out)
 	})

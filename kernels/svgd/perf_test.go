@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/perfvet/perfvet/internal/testutil/failing"
+	"github.com/perfvet/perfvet/internal/testutil/slow"
 	"github.com/perfvet/perfvet/perftest"
 )
 
@@ -104,11 +105,13 @@ func TestPerfPolicies(t *testing.T) {
 }
 
 func TestPerfPhasesAreProduction(t *testing.T) {
+	slow.Skip(t)
 	d := drift{N: 64, Leaf: 4}
 	perftest.Run(t, d.phases, perftest.SamePath(d.production).Ignoring((*Sampler).Run, (*Sampler).Step))
 }
 
 func TestPerfExactFailsACompilationLimit(t *testing.T) {
+	slow.Skip(t)
 	out := failing.Run(t, func(t *testing.T) {
 		perftest.Run(t, drift{256, 4, Exact}.phases, perftest.Calls(compiled).AtMost(2))
 	})

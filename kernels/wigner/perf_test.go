@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/perfvet/perfvet/internal/testutil/failing"
+	"github.com/perfvet/perfvet/internal/testutil/slow"
 	"github.com/perfvet/perfvet/perftest"
 )
 
@@ -76,12 +77,14 @@ func (w workload) oldBreakdown(s *perftest.S) {
 }
 
 func TestPerfBreakdown(t *testing.T) {
+	slow.Skip(t)
 	perftest.Sweep(t, workloads(64, modes...), func(tb testing.TB, w workload) {
 		perftest.Run(tb, w.breakdown, perftest.SamePath(w.production), perftest.Takes(applied[w.Path]).In("apply"))
 	})
 }
 
 func TestPerfOldBreakdownIsStale(t *testing.T) {
+	slow.Skip(t)
 	out := failing.Run(t, func(t *testing.T) {
 		w := workload{mode{2, 1, Slice}, 64}
 		perftest.Run(t, w.oldBreakdown, perftest.SamePath(w.production))

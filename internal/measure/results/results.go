@@ -47,6 +47,7 @@ type Note struct {
 	Name    string    `json:"name"`             // the line's first field, such as BenchmarkRules/n=8-2
 	Started time.Time `json:"started,omitzero"` // when the test binary started
 	Commit  string    `json:"commit,omitempty"` // 12 hex digits
+	Build   string    `json:"build,omitempty"`  // 12 hex digits of the SHA-256 of the test binary
 	Rerun   string    `json:"rerun,omitempty"`  // a shell command that repeats the measurement
 
 	Phases      []Phase      `json:"phases,omitempty"`   // in the order in which they first ran

@@ -15,8 +15,12 @@ const (
 	Allocs  = "allocs/op" // of a warm episode
 	PeakRSS = "peak-rss-B"
 
+	Statements   = "statements/op"   // of a warm episode
 	Instructions = "instructions/op" // of a warm episode or a benchmark's timed region, as Valgrind counts them
 )
+
+// ColdPrefix makes [Statements] and [Instructions] those of a cold episode.
+const ColdPrefix = "cold-"
 
 // CallsSuffix ends the unit of an exact count of calls in a cold episode.
 const CallsSuffix = "-calls/op"

@@ -99,8 +99,8 @@ func align(block []Pair) []Pair {
 	return whole
 }
 
-// pooled returns the ratio of all totals, give or take two standard errors.
-func (r *Ratio) pooled() Interval {
+// Pooled returns the ratio of all totals, give or take two standard errors.
+func (r *Ratio) Pooled() Interval {
 	q := r.num / r.den
 	se := math.Sqrt(max(0, r.nn-2*q*r.nd+q*q*r.dd)) / r.den
 	return Interval{q, max(0, q-2*se), q + 2*se}
@@ -108,7 +108,7 @@ func (r *Ratio) pooled() Interval {
 
 // Estimate returns the typical ratio, or the pooled one where they disagree.
 func (r *Ratio) Estimate() float64 {
-	t, p := math.Exp(r.typical.mean), r.pooled()
+	t, p := math.Exp(r.typical.mean), r.Pooled()
 	if t < p.Low || t > p.High {
 		return p.Estimate
 	}
@@ -119,7 +119,7 @@ func (r *Ratio) Estimate() float64 {
 // shows it. An inconclusive interval covers the typical and pooled ratios, and the limit.
 func (r *Ratio) Judge(limit, alpha float64) (results.Verdict, Interval) {
 	interval := func(m Mean) Interval { return m.Interval(alpha).Map(math.Exp) }
-	typical, pooled := interval(r.typical), r.pooled()
+	typical, pooled := interval(r.typical), r.Pooled()
 	for _, view := range []Interval{typical, interval(r.total), interval(r.floor)} {
 		switch {
 		case view.Low > limit && pooled.Estimate > limit:
@@ -142,7 +142,7 @@ func (r *Ratio) Exposure(limit float64) int {
 // Shortfall returns about how many times the samples so far would settle the
 // limit, or 0 if the ratio is too near it to tell.
 func (r *Ratio) Shortfall(limit, alpha float64) float64 {
-	pooled := r.pooled()
+	pooled := r.Pooled()
 	view := &r.typical
 	if (math.Exp(view.mean) > limit) != (pooled.Estimate > limit) {
 		view = &r.total

@@ -2,6 +2,8 @@
 package host
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -74,3 +76,17 @@ func Getenv(key string) string {
 	}
 	return ""
 }
+
+// Build returns 12 hex digits that identify the running binary, or "" if it cannot be read.
+var Build = sync.OnceValue(func() string {
+	executable, err := os.Executable()
+	if err != nil {
+		return ""
+	}
+	data, err := os.ReadFile(executable)
+	if err != nil {
+		return ""
+	}
+	sum := sha256.Sum256(data)
+	return hex.EncodeToString(sum[:6])
+})

@@ -87,43 +87,47 @@ func (s *source) place(c *ast.Comment) token.Pos {
 			return fn.Body.Lbrace + 1
 		}
 	}
-	var block *ast.BlockStmt // the innermost round c
+	var block, cases *ast.BlockStmt // the innermost round c, and the innermost that holds clauses
 	ast.Inspect(s.syntax, func(n ast.Node) bool {
 		if n == nil || c.Pos() < n.Pos() || c.Pos() >= n.End() {
 			return false
 		}
-		if b, ok := n.(*ast.BlockStmt); ok {
-			block = b
+		switch n := n.(type) {
+		case *ast.BlockStmt:
+			block = n
+		case *ast.SwitchStmt:
+			cases = n.Body
+		case *ast.TypeSwitchStmt:
+			cases = n.Body
+		case *ast.SelectStmt:
+			cases = n.Body
 		}
 		return true
 	})
 	if block == nil {
 		return token.NoPos
 	}
-	if len(block.List) == 0 {
-		return block.Lbrace + 1
-	}
-	if _, _, ok := clause(block.List[0]); ok {
+	if cases == block {
 		return s.placeInClauses(c, block.List)
 	}
 	return s.placeInList(c, block.Lbrace+1, block.List)
 }
 
 // clause returns the colon and the statements of a case of a switch or a select.
-func clause(stmt ast.Stmt) (colon token.Pos, body []ast.Stmt, ok bool) {
+func clause(stmt ast.Stmt) (colon token.Pos, body []ast.Stmt) {
 	switch stmt := stmt.(type) {
 	case *ast.CaseClause:
-		return stmt.Colon, stmt.Body, true
+		return stmt.Colon, stmt.Body
 	case *ast.CommClause:
-		return stmt.Colon, stmt.Body, true
+		return stmt.Colon, stmt.Body
 	}
-	return token.NoPos, nil, false
+	return token.NoPos, nil
 }
 
 func (s *source) placeInClauses(c *ast.Comment, clauses []ast.Stmt) token.Pos {
 	column := func(pos token.Pos) int { return s.tokens.PositionFor(pos, false).Column }
 	for i, stmt := range slices.Backward(clauses) {
-		colon, body, _ := clause(stmt)
+		colon, body := clause(stmt)
 		if c.Pos() > colon {
 			return s.placeInList(c, colon+1, body)
 		}

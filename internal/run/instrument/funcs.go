@@ -4,22 +4,24 @@ import (
 	"context"
 	"fmt"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/perfvet/perfvet/internal/run/block"
 	"github.com/perfvet/perfvet/internal/run/gocmd"
 )
 
-// A Binary is a test binary with a counter in each function of some packages.
+// A Binary is a test binary with a counter in each function of some packages,
+// or in each block of all.
 // It is shared between callers, who must not modify it.
 type Binary struct {
 	Path    string
 	Package string // import path of the package under test
 	Funcs   []Func // indexed by counter
 
-	test *Test
-	ids  map[*funcDecl]int
+	test   *Test
+	ids    map[*funcDecl]int
+	blocks []*block.Block // indexed by counter, in place of Funcs
 }
 
 // A Func is a counted function or method.
@@ -75,7 +77,7 @@ func (t *Test) selectPackages(paths []string) ([]*pkg, error) {
 // countFuncs builds t with a counter in each function of pkgs, and at each of their comment marks.
 func (t *Test) countFuncs(ctx context.Context, pkgs []*pkg) (*Binary, error) {
 	b := &Binary{Package: t.Package, test: t, ids: map[*funcDecl]int{}}
-	files := gocmd.Overlay{filepath.Join(t.tool.GOROOT, "src", funcHooks, "hooks.go"): []byte(funcHooksSource)}
+	files := gocmd.Overlay{}
 	var bases strings.Builder
 	for _, p := range pkgs {
 		d, err := t.declsOf(p)
@@ -105,7 +107,7 @@ func (t *Test) countFuncs(ctx context.Context, pkgs []*pkg) (*Binary, error) {
 			}
 		}
 	}
-	files[filepath.Join(t.Dir, bridgeFile)] = fmt.Appendf(nil, bridgeSource, t.name, bases.String(), len(b.Funcs))
+	t.addHooks(files, bases.String(), len(b.Funcs))
 
 	var err error
 	if b.Path, _, err = t.build(ctx, files); err != nil {

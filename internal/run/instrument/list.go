@@ -15,20 +15,20 @@ import (
 
 // A pkg is a package as "go list" describes it.
 type pkg struct {
-	ImportPath string // in a Test, without the " [p.test]" of a recompiled package
-	Name, Dir  string
-	Standard   bool
-	DepOnly    bool
-	ForTest    string
-	Module     *gocmd.Module
-	ImportMap  map[string]string
-	Deps       []string
-	Error      *struct{ Pos, Err string }
+	ImportPath    string // in a Test, without the " [p.test]" of a recompiled package
+	Name, Dir     string
+	Standard      bool
+	DepOnly       bool
+	ForTest       string
+	Module        *gocmd.Module
+	ImportMap     map[string]string
+	Imports, Deps []string
+	Error         *struct{ Pos, Err string }
 
 	GoFiles, CgoFiles, CFiles, HFiles, SFiles, EmbedFiles []string
 }
 
-const listFields = "ImportPath,Name,Dir,Standard,DepOnly,ForTest,Module,ImportMap,Deps,Error," +
+const listFields = "ImportPath,Name,Dir,Standard,DepOnly,ForTest,Module,ImportMap,Imports,Deps,Error," +
 	"GoFiles,CgoFiles,CFiles,HFiles,SFiles,EmbedFiles"
 
 // sources returns the paths of the Go files that p is compiled from.

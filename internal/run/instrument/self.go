@@ -151,6 +151,30 @@ func (t *Test) keep(binary string) bool {
 	return err == nil
 }
 
+// UnderTest returns the import paths of the code that the test is about: its own
+// package and, if that has no function outside its tests, all that the tests use of
+// the modules whose folders hold it, as a library's holds a nested module.
+func (s *Self) UnderTest() []string {
+	t := s.test
+	own := t.linked[t.Package]
+	if d, err := t.declsOf(own); err != nil || own.Module == nil || slices.ContainsFunc(d.funcs, func(fn *funcDecl) bool { return !fn.src.isTest() }) {
+		return []string{t.Package}
+	}
+	paths, used := []string{t.Package}, t.usedByTests()
+	for _, path := range t.paths() {
+		p := t.linked[path]
+		if p.Module != nil && !inHarness(p, "") && used[p] && !t.underTest(p) && encloses(p.Module.Dir, own.Dir) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+func encloses(dir, inner string) bool {
+	rel, err := filepath.Rel(dir, inner)
+	return err == nil && filepath.IsLocal(rel)
+}
+
 // PackagesOf returns the sorted import paths of the packages that
 // [Self.CountFuncs] must count in for names to resolve. It fails as
 // [Binary.Resolve] would, but without a build.

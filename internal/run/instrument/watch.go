@@ -1,6 +1,12 @@
 package instrument
 
-import "flag"
+import (
+	"flag"
+	"fmt"
+	"path/filepath"
+
+	"github.com/perfvet/perfvet/internal/run/gocmd"
+)
 
 // Watch makes counted code call hit with its counter, and each comment mark
 // call mark with its name, on whichever goroutine they run. The counted code is
@@ -23,7 +29,14 @@ func Watch(hit func(id int), mark func(name string)) (n int, ok bool) {
 	return w.Watch(hit, mark), true
 }
 
-// funcHooks is the import path of the package that counted functions call.
+// addHooks adds to files the package that counters call, and what connects it
+// to [Watch]. bases lists the first counter of each file, as in a map literal.
+func (t *Test) addHooks(files gocmd.Overlay, bases string, counters int) {
+	files[filepath.Join(t.tool.GOROOT, "src", funcHooks, "hooks.go")] = []byte(funcHooksSource)
+	files[filepath.Join(t.Dir, bridgeFile)] = fmt.Appendf(nil, bridgeSource, t.name, bases, counters)
+}
+
+// funcHooks is the import path of the package that counted code calls.
 const funcHooks = "perfvethooks/funcs"
 
 const funcHooksSource = `package hooks
@@ -65,6 +78,13 @@ func Hook() (func(ID), bool) {
 		return h.hit, true
 	}
 	return nil, false
+}
+
+//go:noinline
+func Tick(block ID, _ int) {
+	if h := current.Load(); h != nil {
+		h.hit(block)
+	}
 }
 
 func MarkHook() (func(string), bool) {

@@ -22,6 +22,7 @@ import (
 	"github.com/perfvet/perfvet/internal/run/host"
 	"github.com/perfvet/perfvet/internal/run/proc"
 	"github.com/perfvet/perfvet/internal/run/testname"
+	"github.com/perfvet/perfvet/internal/run/valgrind"
 	"github.com/perfvet/perfvet/perftest/internal/episode"
 	"github.com/perfvet/perfvet/perftest/mark"
 )
@@ -35,10 +36,11 @@ const grace = 5 * time.Second
 // A Command says how to start a child.
 type Command struct {
 	Assignment
-	Binary  string
-	Scratch string        // a folder in which the child gets one of its own
-	Procs   int           // GOMAXPROCS
-	Startup time.Duration // the limit for reaching the measurement
+	Binary   string
+	Valgrind valgrind.Tool // to run it under, if any
+	Scratch  string        // a folder in which the child gets one of its own
+	Procs    int           // GOMAXPROCS
+	Startup  time.Duration // the limit for reaching the measurement
 }
 
 // A Process is the parent's side of a child.
@@ -83,8 +85,12 @@ func (p *Process) start(c Command) (err error) {
 	if p.replies, err = os.Create(c.replies); err != nil {
 		return err
 	}
+	words := append([]string{c.Binary}, arguments(c)...)
+	if c.Valgrind != "" {
+		words = append(c.Valgrind.Args(p.regions()), words...)
+	}
 	// The limits on its requests end it, not the test's context: Value may be called in a cleanup.
-	p.cmd = proc.Command(context.Background(), host.Dir, nil, c.Binary, arguments(c)...)
+	p.cmd = proc.Command(context.Background(), host.Dir, nil, words[0], words[1:]...)
 	p.cmd.Env = p.environment(c)
 	p.cmd.Stdout, p.cmd.Stderr = p.output, p.output
 	if p.stdin, err = p.cmd.StdinPipe(); err != nil {
@@ -105,6 +111,9 @@ func (p *Process) environment(c Command) []string {
 	// A child that crashes runs no cleanup, so its temporary files go where the parent removes them.
 	for _, key := range []string{"TMPDIR", "TMP", "TEMP", "GOTMPDIR"} {
 		env = append(env, key+"="+p.temp)
+	}
+	if c.Valgrind != "" {
+		env = append(env, valgrind.Env()...)
 	}
 	if c.Mode == episode.Count {
 		env = append(env, mark.OriginsSetting+"=1", "GODEBUG="+strings.TrimPrefix(host.Getenv("GODEBUG")+","+episode.TracebackLabels, ","))
@@ -193,6 +202,25 @@ func (p *Process) Close() {
 	p.release()
 }
 
+func (p *Process) regions() string { return p.temp + ".callgrind" }
+
+// Instructions returns the sum, times weight, of all that Valgrind has counted in the child.
+func (p *Process) Instructions(weight float64) (valgrind.Counts, error) {
+	f, err := os.Open(p.regions())
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	sum := valgrind.Counts{}
+	if err := valgrind.Read(f, func(d valgrind.Dump) { sum.Add(d.Counts, weight) }); err != nil {
+		return nil, err
+	}
+	if len(sum) == 0 {
+		return nil, p.withOutput("it counted nothing")
+	}
+	return sum, nil
+}
+
 // CoverPackages returns the patterns of -coverpkg that a closed child was built
 // with. Its last words are the only record of them.
 func (p *Process) CoverPackages() []string {
@@ -219,5 +247,6 @@ func (p *Process) release() {
 		p.replies.Close()
 		os.Remove(p.replies.Name())
 	}
+	os.Remove(p.regions())
 	os.RemoveAll(p.temp) // what is left goes with the scratch folder
 }

@@ -22,6 +22,7 @@ type Assignment struct {
 	Site  string        // the calls through which it measures, which tell it from a namesake
 	Arm   int           // which of its scenarios
 	Mode  episode.Mode  // what it will be asked for, where that needs preparing at start-up
+	Phase string        // the only one whose instructions or allocations are to be profiled, if any
 	Limit time.Duration // for one request
 	Slack time.Duration // how far the harness's own work may stretch that
 	Watch []int         // the function counters to trace
@@ -38,7 +39,7 @@ const (
 )
 
 func (a Assignment) encode() string {
-	return fmt.Sprintf("%q %q %q %d %d %d %d %q", a.Test, a.Site, a.replies, a.Arm, a.Mode, a.Limit, a.Slack, strings.Trim(fmt.Sprint(a.Watch), "[]"))
+	return fmt.Sprintf("%q %q %q %q %d %d %d %d %q", a.Test, a.Site, a.Phase, a.replies, a.Arm, a.Mode, a.Limit, a.Slack, strings.Trim(fmt.Sprint(a.Watch), "[]"))
 }
 
 // decode avoids fmt, whose pools the scenario must find cold.
@@ -58,7 +59,7 @@ func decode(s string) (a Assignment, ok bool) {
 		ok = ok && err == nil
 		return n
 	}
-	a.Test, a.Site, a.replies = text(), text(), text()
+	a.Test, a.Site, a.Phase, a.replies = text(), text(), text(), text()
 	a.Arm, a.Mode = int(number()), episode.Mode(number())
 	a.Limit, a.Slack = time.Duration(number()), time.Duration(number())
 	for s = text(); s != ""; {
@@ -71,7 +72,7 @@ func decode(s string) (a Assignment, ok bool) {
 type Request struct {
 	Mode      episode.Mode
 	Processor int           // where to start it, so that the arms of a pair run alike
-	Duration  time.Duration // of a profile's replays, or of one steady phase's repeats
+	Duration  time.Duration // of a profile's replays, of one steady phase's repeats, or of late work under Valgrind
 	EveryPart bool          // read the meter for every run of every part, however many there are
 }
 

@@ -17,7 +17,7 @@ func TestAssignmentSurvivesTheEnvironment(t *testing.T) {
 		want := Assignment{
 			Test: rapid.String().Draw(t, "test"), Arm: rapid.IntMin(0).Draw(t, "arm"), Mode: episode.Mode(rapid.Byte().Draw(t, "mode")),
 			Limit: time.Duration(rapid.Int64().Draw(t, "limit")), replies: rapid.String().Draw(t, "file"),
-			Site: rapid.String().Draw(t, "site"), Slack: time.Duration(rapid.Int64().Draw(t, "slack")),
+			Phase: rapid.String().Draw(t, "phase"), Site: rapid.String().Draw(t, "site"), Slack: time.Duration(rapid.Int64().Draw(t, "slack")),
 			Watch: append([]int(nil), rapid.SliceOf(rapid.IntMin(0)).Draw(t, "watch")...),
 		}
 		require.NotContains(t, want.encode(), "\x00")

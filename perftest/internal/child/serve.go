@@ -73,6 +73,10 @@ func (s *Server) Serve(run func(Request) (*episode.Episode, error), excused func
 		if err != nil {
 			s.Fail(err.Error())
 		}
+		if req.Mode == episode.Instructions {
+			s.write([]byte("{}")) // Valgrind has the result, and would take 0.1 s to translate the encoder
+			continue
+		}
 		s.send(reply{Episode: e})
 	}
 }
@@ -88,10 +92,15 @@ func (s *Server) Skip() { s.send(reply{Skipped: true}) }
 
 func (s *Server) send(r reply) {
 	data, err := json.Marshal(r)
-	if err == nil {
-		_, err = s.file.WriteAt(data, 0) // a longer reply's tail is never read
-	}
 	if err != nil {
+		exit(err)
+	}
+	s.write(data)
+}
+
+func (s *Server) write(reply []byte) {
+	// The tail of a longer reply is never read.
+	if _, err := s.file.WriteAt(reply, 0); err != nil {
 		exit(err)
 	}
 	s.print(replied)

@@ -4,7 +4,9 @@ package episode
 
 import (
 	"slices"
+	"time"
 
+	"github.com/perfvet/perfvet/internal/run/symtab"
 	"github.com/perfvet/perfvet/perftest/mark"
 )
 
@@ -20,6 +22,7 @@ const (
 	Repeat                   // Steady, and the Elapsed of references
 	CPUProfile               // Profile, labelled by phase, and CPU
 	AllocProfile             // Profile
+	Instructions             // nothing, but Valgrind counts
 )
 
 // An Episode is the record of one call of a scenario. Times are in nanoseconds.
@@ -36,6 +39,9 @@ type Episode struct {
 	// Unfinished names the function that started a goroutine in measured code
 	// which was still at work when counting had to end.
 	Unfinished string `json:",omitempty"`
+	// Lingered is how long goroutines went on working after the scenario returned.
+	Lingered  time.Duration `json:",omitempty"`
+	SetupTime time.Duration `json:",omitempty"` // of a timed episode
 
 	// With thousands of runs, reading a meter for each would take too long. Then
 	// the allocations of the parts are Lumped: right only in sum and, if
@@ -79,8 +85,9 @@ type Calls struct {
 type Trace struct {
 	Calls
 	Phase string
-	Step  int    // -1 outside steps
-	From  string // empty for calls past the first ten thousand
+	Step  int            // -1 outside steps
+	From  string         // empty for calls past the first ten thousand
+	Stack []symtab.Place // likewise; innermost first, without the harness
 }
 
 // A Selection is the parts of an episode that a metric covers.

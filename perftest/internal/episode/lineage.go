@@ -87,22 +87,27 @@ func (l *lineage) billed(setup *part) *part {
 const quiet = 100 * time.Millisecond
 
 // wait lets other goroutines finish their work, for no longer than patience.
-// If one that measured code started is then still at work, it says where that was.
-func (l *lineage) wait(patience time.Duration) (unfinished string) {
+// It returns how long they worked and, if one that measured code started is
+// then still at work, the function that started it.
+func (l *lineage) wait(patience time.Duration) (worked time.Duration, unfinished string) {
 	start := time.Now()
 	active := start
+	var waited time.Duration
 	for pause := 50 * time.Microsecond; ; pause = min(2*pause, 5*time.Millisecond) {
 		s := l.survey()
 		if s.working {
 			active = time.Now()
 		}
 		switch {
-		case !s.working && (!s.blocked || time.Since(active) > quiet):
-			return ""
+		case !s.working && !s.blocked:
+			return waited, ""
+		case !s.working && time.Since(active) > quiet:
+			return active.Sub(start), ""
 		case time.Since(start) > patience:
-			return creator(s.straggler)
+			return waited, creator(s.straggler)
 		}
 		time.Sleep(pause)
+		waited = time.Since(start)
 	}
 }
 

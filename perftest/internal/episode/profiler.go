@@ -72,10 +72,10 @@ func (l *labeller) label(p *part) context.Context {
 }
 
 // AllocProfile runs an episode and profiles every allocation of its measured
-// parts. The process must have set [runtime.MemProfileRate] to 0 as it started.
-func (r *Recorder) AllocProfile(ctx context.Context, scenario func()) (*Episode, error) {
+// parts, or of one phase. The process must have set [runtime.MemProfileRate] to 0 as it started.
+func (r *Recorder) AllocProfile(ctx context.Context, phase string, scenario func()) (*Episode, error) {
 	r.mode = AllocProfile
-	e := r.record(ctx, allocSwitch{}, scenario)
+	e := r.record(ctx, allocSwitch{phase}, scenario)
 	runtime.GC() // publishes the samples
 	var b bytes.Buffer
 	if err := pprof.Lookup("allocs").WriteTo(&b, 0); err != nil {
@@ -85,12 +85,12 @@ func (r *Recorder) AllocProfile(ctx context.Context, scenario func()) (*Episode,
 	return e, nil
 }
 
-// An allocSwitch turns the allocation profiler on for the measured parts.
-type allocSwitch struct{}
+// An allocSwitch turns the allocation profiler on for a phase or, for "", the measured parts.
+type allocSwitch struct{ phase string }
 
-func (allocSwitch) move(_, to *part) {
+func (s allocSwitch) move(_, to *part) {
 	runtime.MemProfileRate = 0
-	if to.measured() {
+	if to.within(s.phase) {
 		runtime.MemProfileRate = 1
 	}
 }

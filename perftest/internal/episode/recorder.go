@@ -39,6 +39,9 @@ type part struct {
 
 func (p *part) measured() bool { return p != nil && p.index <= maxPhases }
 
+// within reports whether p is the named phase or, for "", any measured part.
+func (p *part) within(phase string) bool { return p.measured() && (phase == "" || p.name == phase) }
+
 type amount struct {
 	part int
 	unit string
@@ -71,7 +74,8 @@ type Recorder struct {
 	position int
 	used     int // the highest position so far
 
-	setupWorkers bool
+	setupWorkers        bool
+	lingered, setupTime time.Duration
 
 	mu       spinLock // for what any goroutine may add to
 	amounts  []amount
@@ -90,6 +94,7 @@ func (r *Recorder) record(ctx context.Context, m meter, scenario func()) *Episod
 	r.step.Store(-1)
 	r.excused.Store(0)
 	r.episodes++
+	r.lingered, r.setupTime = 0, 0
 	var unfinished string
 	if r.mode == Count {
 		unfinished = r.playAndWait(ctx, scenario)
@@ -97,7 +102,7 @@ func (r *Recorder) record(ctx context.Context, m meter, scenario func()) *Episod
 		r.play(ctx, scenario)
 	}
 
-	e := &Episode{Steps: r.steps, Unfinished: unfinished, SetupWorkers: r.setupWorkers}
+	e := &Episode{Steps: r.steps, Unfinished: unfinished, Lingered: r.lingered, SetupTime: r.setupTime, SetupWorkers: r.setupWorkers}
 	for _, p := range r.parts {
 		e.Parts = append(e.Parts, Part{Name: p.name, Reference: p.reference, SteadyRuns: p.steadyRuns, Steady: p.steady})
 	}
@@ -125,47 +130,6 @@ func (r *Recorder) play(ctx context.Context, scenario func()) {
 	r.move(&r.parts[0])
 	scenario()
 	r.move(nil)
-}
-
-// How long goroutines have to finish their work, before the cleanups and after them.
-const patienceBefore, patienceAfter = time.Second, 2 * time.Second
-
-// playAndWait is play, and also bills what the scenario's goroutines do until
-// they are done. It returns the function that started one that never was.
-func (r *Recorder) playAndWait(ctx context.Context, scenario func()) (unfinished string) {
-	if r.dump == nil {
-		r.dump = make([]byte, 4<<20)
-	}
-	r.lineage.Store(newLineage(r.episodes, r.parts[:cap(r.parts)], r.dump))
-	defer r.lineage.Store(nil)
-	r.play(ctx, scenario)
-	return r.wait(patienceAfter)
-}
-
-func (r *Recorder) wait(patience time.Duration) (unfinished string) {
-	r.excuse(patience)
-	return r.lineage.Load().wait(patience)
-}
-
-// reading is ample for what a meter asks of the system at the edge of a part.
-const reading = 500 * time.Microsecond
-
-func (r *Recorder) excuse(d time.Duration) { r.excused.Add(int64(d)) }
-
-// Excused returns the most that the harness itself should have added to the
-// running episode. It may be called from any goroutine.
-func (r *Recorder) Excused() time.Duration { return time.Duration(r.excused.Load()) }
-
-// billed returns the part that the calling goroutine is working for, if any.
-func (r *Recorder) billed() *part {
-	p := r.current.Load()
-	if p.measured() {
-		return p
-	}
-	if l := r.lineage.Load(); l != nil {
-		return l.billed(p)
-	}
-	return p
 }
 
 func (r *Recorder) cleanUp() {
@@ -223,6 +187,10 @@ func (r *Recorder) Setup(f func()) {
 	defer r.move(outer)
 	r.excuse(2 * reading)
 	before := runtime.NumGoroutine()
+	if r.mode == Time {
+		start := time.Now()
+		defer func() { r.setupTime += time.Since(start) }()
+	}
 	f()
 	r.setupWorkers = r.setupWorkers || runtime.NumGoroutine() > before
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/perfvet/perfvet/internal/measure/funcname"
+	"github.com/perfvet/perfvet/internal/run/symtab"
 )
 
 const (
@@ -53,9 +54,21 @@ func (t *tracer) add(target Target, part, step int) {
 func (t *tracer) describe(e *Episode) []Trace {
 	var traces []Trace
 	for _, r := range t.runs {
-		traces = append(traces, Trace{Calls{r.target, r.n}, e.Parts[r.part].Name, r.step, caller(r.stack[:], r.target)})
+		traces = append(traces, Trace{Calls{r.target, r.n}, e.Parts[r.part].Name, r.step, caller(r.stack[:], r.target), places(r.stack[:])})
 	}
 	return traces
+}
+
+// places returns the frames of a stack that are neither the harness's nor the runtime's.
+func places(stack []uintptr) (places []symtab.Place) {
+	for frames, more := runtime.CallersFrames(stack), stack[0] != 0; more; {
+		var f runtime.Frame
+		f, more = frames.Next()
+		if f.Line != 0 && !funcname.InHarness(f.Function, f.File) && !funcname.InRuntime(f.Function) {
+			places = append(places, symtab.Place{Function: f.Function, File: f.File, Line: f.Line})
+		}
+	}
+	return places
 }
 
 // caller names the place that hit a mark or called a function, and the nearest
