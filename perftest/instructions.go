@@ -88,9 +88,8 @@ func (m *measurement) countInstructions(arms []*arm, s scope, processes int) err
 	return nil
 }
 
-// slowdown is about how many times longer code takes under Valgrind, and
-// startUp how long it takes to start.
-const slowdown, startUp = 60, time.Second
+// startUp is about how long Valgrind takes to start.
+const startUp = time.Second
 
 func (m *measurement) valgrindCommand(a *arm, s scope) (child.Command, error) {
 	tool, err := valgrind.Find()
@@ -103,7 +102,7 @@ func (m *measurement) valgrindCommand(a *arm, s scope) (child.Command, error) {
 	c, err := m.command(a, episode.Instructions)
 	c.Valgrind, c.Phase = tool, s.phase
 	// The limits are for code at its own speed.
-	c.Limit = max(c.Limit, min(slowdown*(c.Limit+startUp), m.timeLeft()/2))
+	c.Limit = max(c.Limit, min(valgrind.Slowdown*(c.Limit+startUp), m.timeLeft()/2))
 	c.Startup = max(c.Startup, c.Limit)
 	return c, err
 }

@@ -77,7 +77,7 @@ func (m *measurement) serve() {
 		case episode.AllocProfile:
 			e, err = s.rec.AllocProfile(ctx, self.Phase, play)
 		case episode.Instructions:
-			e = s.rec.Instructions(ctx, self.Phase, req.Duration, play)
+			e = s.rec.Instructions(ctx, self.Phase, req.Duration > 0, play)
 		}
 		if tb.Failed() && !failedBefore {
 			tb.FailNow() // the parent shows what was logged

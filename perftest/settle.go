@@ -89,8 +89,8 @@ func (m *measurement) affordableEpisodes(g *gate, of metric) int {
 		if waits || overlaps {
 			return 0
 		}
-		longest = max(longest, whole(e).CPU()+float64(side.arm.samples.cold[0].SetupTime))
+		longest = max(longest, whole(e).CPU()+float64(side.arm.samples.cold[0].SetupTime+side.arm.counts.cold.Lingered))
 	}
 	allowed := min(affordable, m.timeLeft()/(4*stats.MostCounts)) - startUp
-	return min(int(max(float64(allowed), 0)/(slowdown*max(longest, 1))), longCount)
+	return min(int(max(float64(allowed), 0)/(valgrind.Slowdown*max(longest, 1))), longCount)
 }

@@ -143,12 +143,17 @@ func TestInstructions(t *testing.T) {
 
 func TestInstructionsOfLateWork(t *testing.T) {
 	needsValgrind(t)
-	perftest.Run(t, func(*perftest.S) {
+	const n = 1_000_000
+	late := func(s *perftest.S) {
+		go sum(n)
+		s.Setup(func() { sum(n) })
 		go func() {
 			later()
-			sum(1_000_000)
+			sum(n)
 		}()
-	}, perftest.Instructions().AtLeast(2_000_000))
+	}
+	same := perftest.Overhead().Of(perftest.Instructions())
+	perftest.Compare(t, func(*perftest.S) { sum(2 * n) }, late, same.AtLeast(-0.02), same.AtMost(0.02))
 }
 
 func TestFailedInstructionsNameTheLines(t *testing.T) {

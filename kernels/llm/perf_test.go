@@ -41,7 +41,6 @@ func TestQuadraticDecodeFailsGrowth(t *testing.T) {
 	for name, work := range map[string]perftest.Metric{"flops": decodeFLOPs, "statements": decodeStatements} {
 		t.Run(name, func(t *testing.T) {
 			out := failing.Run(t, func(t *testing.T) { checkDecodeIsLinear(t, true, work) })
-			t.Log(out)
 			assert.Regexp(t, name+` in decode: n\^1\.[2-9]\d from n=256 to n=512, want at most n\^1\.00`, out)
 		})
 	}

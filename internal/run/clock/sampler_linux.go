@@ -28,9 +28,9 @@ type sampler struct {
 }
 
 type thread struct {
-	tid int
-	schedstat uintptr
-	waited, ran    time.Duration
+	tid         int
+	schedstat   uintptr
+	waited, ran time.Duration
 }
 
 func (s *sampler) read() usage {
@@ -45,7 +45,7 @@ func (s *sampler) read() usage {
 		u.process = cpuTime(processClock)
 		var ru syscall.Rusage
 		_ = syscall.Getrusage(rusageThread, &ru) // fails only for a bad argument
-		u.sleeps = int64(ru.Nvcsw)                  //nolint:unconvert // int32 on 32-bit systems
+		u.sleeps = int64(ru.Nvcsw)               //nolint:unconvert // int32 on 32-bit systems
 		own += s.waits(0, func(tid int) bool { return tid == u.tid })
 		if now()-u.wall < brief {
 			break

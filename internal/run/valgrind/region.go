@@ -11,6 +11,7 @@ import (
 // The client requests of callgrind.h.
 const (
 	zeroStats            = 'C'<<24 | 'T'<<16 + 1
+	toggleCollect        = zeroStats + 1
 	dumpStatsAt          = zeroStats + 2
 	startInstrumentation = zeroStats + 3
 )
@@ -32,4 +33,13 @@ func End(label string) {
 	copy(text[:longestLabel], label)
 	request(dumpStatsAt, unsafe.Pointer(&text))
 	runtime.KeepAlive(&text)
+}
+
+// Uncounted leaves f out of the current region, in which other goroutines go on counting.
+func Uncounted(f func()) {
+	runtime.LockOSThread() // Callgrind has a switch for each thread
+	defer runtime.UnlockOSThread()
+	request(toggleCollect, nil)
+	defer request(toggleCollect, nil)
+	f()
 }

@@ -28,6 +28,9 @@ var (
 	ErrNotInstalled = errors.New("valgrind is not on PATH; install it, as with apt-get install valgrind")
 )
 
+// Slowdown is about how many times longer code takes under Valgrind.
+const Slowdown = 60
+
 // A Tool is the path of the valgrind command.
 type Tool string
 
@@ -60,9 +63,10 @@ func (t Tool) Args(out string) []string {
 
 // Env returns the settings that make a Go program's counts repeatable. The
 // collector stays off until the heap nears 1 GiB, which bounds the memory used.
-func Env() []string {
+// more are further settings of GODEBUG.
+func Env(more ...string) []string {
 	// Preemption's signals upset Callgrind, and the heap profiler samples at random. A
 	// page that the scavenger has had time to give back would need no clearing.
 	godebug := strings.TrimPrefix(os.Getenv("GODEBUG")+",asyncpreemptoff=1,memprofilerate=0,madvdontneed=0", ",")
-	return []string{"GOGC=off", "GOMEMLIMIT=1GiB", "GODEBUG=" + godebug}
+	return []string{"GOGC=off", "GOMEMLIMIT=1GiB", "GODEBUG=" + strings.Join(append([]string{godebug}, more...), ",")}
 }

@@ -112,10 +112,10 @@ func (p *Process) environment(c Command) []string {
 	for _, key := range []string{"TMPDIR", "TMP", "TEMP", "GOTMPDIR"} {
 		env = append(env, key+"="+p.temp)
 	}
-	if c.Valgrind != "" {
-		env = append(env, valgrind.Env()...)
-	}
-	if c.Mode == episode.Count {
+	switch c.Mode {
+	case episode.Instructions:
+		env = append(env, valgrind.Env(episode.TracebackLabels)...)
+	case episode.Count:
 		env = append(env, mark.OriginsSetting+"=1", "GODEBUG="+strings.TrimPrefix(host.Getenv("GODEBUG")+","+episode.TracebackLabels, ","))
 	}
 	return env

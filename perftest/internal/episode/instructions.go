@@ -3,25 +3,24 @@ package episode
 import (
 	"context"
 	"runtime"
-	"runtime/metrics"
 	"time"
 
 	"github.com/perfvet/perfvet/internal/run/valgrind"
 )
 
 // Instructions runs an episode in mode [Instructions], with a region for each
-// stretch of the phase or, for "", of the measured parts. The goroutines that
-// they leave get as long as linger to finish, and longer while any is running.
-func (r *Recorder) Instructions(ctx context.Context, phase string, linger time.Duration, scenario func()) *Episode {
+// stretch of the phase or, for "", of the measured parts. A region takes in what
+// its goroutines go on to do. lingers says that they are known to do some.
+func (r *Recorder) Instructions(ctx context.Context, phase string, lingers bool, scenario func()) *Episode {
 	r.mode = Instructions
-	return r.record(ctx, &regions{r: r, phase: phase, linger: linger}, scenario)
+	return r.record(ctx, &regions{r: r, phase: phase, lingers: lingers}, scenario)
 }
 
 // regions is the meter that tells Valgrind what to count.
 type regions struct {
 	r          *Recorder
 	phase      string
-	linger     time.Duration
+	lingers    bool
 	goroutines int // how many more there are for what was counted
 }
 
@@ -36,37 +35,31 @@ func (m *regions) move(from, to *part) {
 		valgrind.Begin()
 	case was && !is:
 		m.goroutines += runtime.NumGoroutine()
-		if to != nil {
-			valgrind.End("")
-			m.r.excuse(dump)
+		switch {
+		case to == nil && (m.goroutines > 0 || m.lingers || m.r.setupWorkers):
+			m.wait(func(l *lineage) { l.wait(patienceBefore, valgrind.Slowdown) })
+		case to == &m.r.setup && m.goroutines > 0:
+			// Valgrind cannot tell their work from that of setup, so it goes first.
+			m.wait(func(l *lineage) { l.yield(patienceBefore * valgrind.Slowdown) })
 		}
-	}
-	if to != nil || !was && m.goroutines <= 0 {
-		return
-	}
-	if !was {
+		valgrind.End("")
+		m.r.excuse(dump)
+	case to == nil && m.goroutines > 0: // of a phase that has ended
 		valgrind.Begin()
+		m.wait(func(l *lineage) { l.wait(patienceBefore, valgrind.Slowdown) })
+		valgrind.End("")
 	}
-	m.wait(runtime.NumGoroutine() - m.goroutines)
-	valgrind.End("")
 }
 
-// wait is part of a region, so it looks at the other goroutines seldom and cheaply.
-func (m *regions) wait(goroutines int) {
-	if runtime.NumGoroutine() <= goroutines && m.linger == 0 {
-		return
-	}
-	const patience = time.Minute // Valgrind makes a second of work as long
-	m.r.excuse(patience)
-	start := time.Now()
-	for pause := time.Millisecond; time.Since(start) < patience; pause = min(2*pause, time.Second) {
-		time.Sleep(pause)
-		samples := []metrics.Sample{{Name: "/sched/goroutines/running:goroutines"}, {Name: "/sched/goroutines/runnable:goroutines"}}
-		metrics.Read(samples)
-		if time.Since(start) > m.linger && samples[0].Value.Uint64()+samples[1].Value.Uint64() <= 1 {
-			return
-		}
-	}
+// wait runs f, which watches the other goroutines, outside every count and limit.
+func (m *regions) wait(f func(*lineage)) {
+	valgrind.Uncounted(func() {
+		const most = patienceBefore * valgrind.Slowdown
+		m.r.excuse(most)
+		start := time.Now()
+		f(m.r.lineage.Load())
+		m.r.excuse(time.Since(start) - most)
+	})
 }
 
 func (*regions) finish(*Episode) {}

@@ -1,28 +1,23 @@
 package episode
 
-import (
-	"context"
-	"time"
-)
+import "time"
 
 // How long goroutines have to finish their work, before the cleanups and after them.
 const patienceBefore, patienceAfter = time.Second, 2 * time.Second
 
-// playAndWait is play, and also bills what the scenario's goroutines do until
-// they are done. It returns the function that started one that never was.
-func (r *Recorder) playAndWait(ctx context.Context, scenario func()) (unfinished string) {
+// follow notes which part of the coming episode starts each goroutine, until stop is called.
+func (r *Recorder) follow() (stop func()) {
 	if r.dump == nil {
 		r.dump = make([]byte, 4<<20)
 	}
 	r.lineage.Store(newLineage(r.episodes, r.parts[:cap(r.parts)], r.dump))
-	defer r.lineage.Store(nil)
-	r.play(ctx, scenario)
-	return r.wait(patienceAfter)
+	return func() { r.lineage.Store(nil) }
 }
 
+// wait lets the scenario's goroutines finish. It returns the function that started one that did not.
 func (r *Recorder) wait(patience time.Duration) (unfinished string) {
 	r.excuse(patience)
-	worked, unfinished := r.lineage.Load().wait(patience)
+	worked, unfinished := r.lineage.Load().wait(patience, 1)
 	r.lingered += worked
 	return unfinished
 }

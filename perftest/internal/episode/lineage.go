@@ -89,11 +89,13 @@ const quiet = 100 * time.Millisecond
 // wait lets other goroutines finish their work, for no longer than patience.
 // It returns how long they worked and, if one that measured code started is
 // then still at work, the function that started it.
-func (l *lineage) wait(patience time.Duration) (worked time.Duration, unfinished string) {
+//
+// slowdown is how many times longer than usual they take to run, though not to sleep.
+func (l *lineage) wait(patience, slowdown time.Duration) (worked time.Duration, unfinished string) {
 	start := time.Now()
 	active := start
 	var waited time.Duration
-	for pause := 50 * time.Microsecond; ; pause = min(2*pause, 5*time.Millisecond) {
+	for pause := 50 * time.Microsecond * slowdown; ; pause = min(2*pause, 5*time.Millisecond*slowdown) {
 		s := l.survey()
 		if s.working {
 			active = time.Now()
@@ -107,12 +109,23 @@ func (l *lineage) wait(patience time.Duration) (worked time.Duration, unfinished
 			return waited, creator(s.straggler)
 		}
 		time.Sleep(pause)
-		waited = time.Since(start)
+		since := time.Since(start) - waited
+		if waited += since; s.running {
+			patience += since - since/slowdown
+		}
+	}
+}
+
+// yield waits until no other goroutine is running, for no longer than patience.
+func (l *lineage) yield(patience time.Duration) {
+	for start, pause := time.Now(), time.Millisecond; l.survey().running && time.Since(start) < patience; pause = min(2*pause, time.Second) {
+		time.Sleep(pause)
 	}
 }
 
 // A survey is what the other goroutines are doing.
 type survey struct {
+	running   bool   // one is running, or could be
 	working   bool   // one is running, or one that measured code started is asleep
 	blocked   bool   // one that the scenario started may yet wake
 	straggler []byte // the stack of a working one that measured code started
@@ -128,8 +141,10 @@ func (l *lineage) survey() (s survey) {
 		stack, others, _ = bytes.Cut(others, []byte("\n\n"))
 		header, _, _ := bytes.Cut(stack, []byte("\n"))
 		measured := bytes.Contains(header, l.measuredTag)
+		running := bytes.Contains(header, []byte("[runn"))
+		s.running = s.running || running
 		switch {
-		case bytes.Contains(header, []byte("[runn")), measured && bytes.Contains(header, []byte("[sleep")):
+		case running, measured && bytes.Contains(header, []byte("[sleep")):
 			s.working = true
 			if measured {
 				s.straggler = stack

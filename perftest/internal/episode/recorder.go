@@ -95,11 +95,13 @@ func (r *Recorder) record(ctx context.Context, m meter, scenario func()) *Episod
 	r.excused.Store(0)
 	r.episodes++
 	r.lingered, r.setupTime = 0, 0
+	if r.mode == Count || r.mode == Instructions {
+		defer r.follow()()
+	}
+	r.play(ctx, scenario)
 	var unfinished string
 	if r.mode == Count {
-		unfinished = r.playAndWait(ctx, scenario)
-	} else {
-		r.play(ctx, scenario)
+		unfinished = r.wait(patienceAfter)
 	}
 
 	e := &Episode{Steps: r.steps, Unfinished: unfinished, Lingered: r.lingered, SetupTime: r.setupTime, SetupWorkers: r.setupWorkers}
