@@ -59,12 +59,14 @@ func (p point) compareWriteOrder(tb testing.TB, overhead perftest.Measure[float6
 		overhead.AtMost(p.Limit))...)
 }
 
-// TestPerfWriteOrder holds the write order to a small part of the statements of
+// TestPerfWriteOrder holds the write order to a thousandth of the statements of
 // a build, on any machine. BenchmarkWriteOrder has the limits on time.
 func TestPerfWriteOrder(t *testing.T) {
 	slow.Skip(t)
-	points := grid(size{1, 2, 256, 0.05}, size{2, 2, 256, 0.05}, size{1, 1, 512, 0.05})
-	perftest.Sweep(t, points, func(tb testing.TB, p point) { p.compareWriteOrder(tb, perftest.Overhead().Of(perftest.Statements())) })
+	points := grid(size{1, 2, 256, 0.001}, size{2, 2, 256, 0.001}, size{1, 1, 512, 0.001})
+	perftest.Sweep(t, points, func(tb testing.TB, p point) {
+		p.compareWriteOrder(tb, perftest.Overhead().Of(perftest.Statements()))
+	})
 }
 
 // BenchmarkWriteOrder allows more where episodes are long, since the budget

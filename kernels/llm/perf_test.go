@@ -22,7 +22,7 @@ func checkDecodeIsLinear(t *testing.T, recompute bool, work perftest.Metric) {
 }
 
 // The FLOPs are those that the decoder reports. The statements are those that
-// it runs, so they also see work that it forgets to report.
+// it runs outside assembly, so they also see work that it forgets to report.
 var (
 	decodeFLOPs      = perftest.Total("flops").In("decode")
 	decodeStatements = perftest.Statements().In("decode")
@@ -38,12 +38,8 @@ func TestDecodeIsLinearInContext(t *testing.T) {
 
 func TestQuadraticDecodeFailsGrowth(t *testing.T) {
 	slow.Skip(t)
-	for name, work := range map[string]perftest.Metric{"flops": decodeFLOPs, "statements": decodeStatements} {
-		t.Run(name, func(t *testing.T) {
-			out := failing.Run(t, func(t *testing.T) { checkDecodeIsLinear(t, true, work) })
-			assert.Regexp(t, name+` in decode: n\^1\.[2-9]\d from n=256 to n=512, want at most n\^1\.00`, out)
-		})
-	}
+	out := failing.Run(t, func(t *testing.T) { checkDecodeIsLinear(t, true, decodeFLOPs) })
+	assert.Regexp(t, `flops in decode: n\^1\.[5-9]\d from n=256 to n=512, want at most n\^1\.00`, out)
 }
 
 func TestDecodeDoesNotAllocate(t *testing.T) {
