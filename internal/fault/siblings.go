@@ -2,6 +2,7 @@ package fault
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -52,4 +53,49 @@ func (b Benchmark) Sized() bool {
 func Rows(a, b string) bool {
 	i, j := strings.LastIndexByte(a, '/'), strings.LastIndexByte(b, '/')
 	return i >= 0 && j >= 0 && a[:i] == b[:j] && a != b
+}
+
+// SizesApart reports whether two names differ only in the size that they
+// promise, and by much: "ShortText" and "LongText", or "Sum/16" and "Sum/4KB".
+func SizesApart(a, b string) bool {
+	x, y := withUnits(Words(a)), withUnits(Words(b))
+	if len(x) != len(y) {
+		return false
+	}
+	apart := false
+	for i := range x {
+		if x[i] == y[i] {
+			continue
+		}
+		if apart = isSizeWord(x[i]) && isSizeWord(y[i]) || numbersApart(x[i], y[i]); !apart {
+			return false
+		}
+	}
+	return apart
+}
+
+func isSizeWord(word string) bool {
+	return word == "empty" || slices.Contains(vocabularies[Sized].certain, word)
+}
+
+// numbersApart reports whether two words are numbers that can hardly be levels, offsets or widths.
+func numbersApart(a, b string) bool {
+	x, errX := strconv.Atoi(a)
+	y, errY := strconv.Atoi(b)
+	return errX == nil && errY == nil && max(x, y) >= 100 && max(x, y)/4 >= min(x, y)
+}
+
+var unitZeros = map[string]string{"b": "", "k": "000", "kb": "000", "ki": "000", "m": "000000", "mb": "000000", "mi": "000000"}
+
+// withUnits joins each number to the units that follow it: 4, ki and b become 4000.
+func withUnits(words []string) (joined []string) {
+	for _, word := range words {
+		zeros, isUnit := unitZeros[word]
+		if last := len(joined) - 1; isUnit && last >= 0 && strings.Trim(joined[last], "0123456789") == "" {
+			joined[last] += zeros
+		} else {
+			joined = append(joined, word)
+		}
+	}
+	return joined
 }

@@ -14,12 +14,16 @@ var vocabularies = map[Intent]vocabulary{
 		certain: []string{
 			"warm", "warmed", "cached", "with cache", "cache hit", "cache hits", "memoized", "memoised", "reuse", "reused", "reusing",
 			"steady state", "primed", "precompiled", "prebuilt", "precomputed", "amortized", "amortised",
+			"cache true", "cache on", "cache enabled",
 		},
 		everyday: []string{"hot", "hit", "hits", "cache", "caching", "memo", "steady", "compiled", "prepared", "existing", "repeat", "repeated", "same"},
 		last:     []string{"hot"},
 	},
 	Cold: {
-		certain:  []string{"cold", "uncached", "nocache", "no cache", "not cached", "without cache", "cache miss", "cache misses"},
+		certain: []string{
+			"cold", "uncached", "nocache", "no cache", "not cached", "without cache", "cache miss", "cache misses",
+			"cache false", "cache off", "cache disabled",
+		},
 		everyday: []string{"miss", "misses", "fresh", "new", "with setup", "end to end", "e 2 e"},
 	},
 	Reference: {

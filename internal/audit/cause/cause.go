@@ -218,6 +218,14 @@ func (r *Reader) testOf(f fault.Fork) *test {
 		}
 		t.states = append(t.states, r.read(t, t.scope, cond, presence, maxDepth)...)
 	}
+	// One condition may find an entry, and another compare its key: last != nil && last.key == key.
+	for i, s := range t.states {
+		for _, other := range t.states {
+			if other.place == s.place {
+				t.states[i].key = t.states[i].key.or(other.key)
+			}
+		}
+	}
 	return t
 }
 

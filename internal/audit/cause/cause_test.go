@@ -41,6 +41,7 @@ func TestExplain(t *testing.T) {
 		`func (c *C) F(k K) { if _, ok := c.m[k]; !ok { miss(); c.m[k] = 1 } }`:                                   Keyed,
 		`func (c *C) F(k K) { switch v := c.m[k]; { case v == nil: miss(); c.m[k] = v } }`:                        Keyed,
 		`func (c *C) F(k K) { e := &c.slots[k%8]; if e.key == k { return }; miss(); e.key = k }`:                  Keyed,
+		`func (c *C) F(k K) { if e := c.last.Load(); e == nil || e.key != k { miss(); c.last.Store(&E{k}) } }`:    Keyed,
 		`func F(k K) { if _, ok := m.Load(k); ok { return }; miss(); m.Store(k, 1) }`:                             Keyed,
 		`func F(n int) { for len(table) <= n { miss(); table = append(table, 1) } }`:                              Keyed,
 		`func F(name string) { if _, err := os.Stat(name); err != nil { miss(); os.Create(name) } }`:              Keyed,

@@ -13,7 +13,7 @@ import (
 
 // trace reads a record. Previous is the trace before it in the same process, if any.
 func (r *runner) trace(rec *probe.Record, previous *Trace) *Trace {
-	t := &Trace{Name: rec.Name, Benchmark: r.bench, Reports: rec.Reports, parent: len(rec.Calls) == 0, repeated: rec.Repeated()}
+	t := &Trace{Name: rec.Name, Benchmark: r.bench, Reports: rec.Reports, Claimed: rec.Claimed, parent: len(rec.Calls) == 0, repeated: rec.Repeated()}
 	t.cut = slices.ContainsFunc(rec.Calls, func(c probe.Call) bool { return c.CutShort })
 	switch rec.Outcome {
 	case probe.Failed:

@@ -42,6 +42,7 @@ type Trace struct {
 	Calls    []Call // of the benchmark's function, with a growing b.N
 	Failures []Failure
 	Reports  bool // it reports a figure of its own
+	Claimed  int  // the bytes that it gave SetBytes
 
 	// Loop is the timed loop as its longest run went, or nil if none was seen.
 	Loop *Loop

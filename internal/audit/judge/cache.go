@@ -31,7 +31,6 @@ func (j *judge) weighCache(g gap) (witnesses []finding.Related, guilty bool) {
 		return []finding.Related{missWitness(g, rate, factor)}, true
 	}
 	witness, hits := j.pkg.Source.Misses(g.Cause)
-	params, _ := g.Func.Params()
 	switch {
 	case witness != nil:
 		return []finding.Related{*witness}, true
@@ -40,12 +39,32 @@ func (j *judge) weighCache(g gap) (witnesses []finding.Related, guilty bool) {
 		return nil, false
 	case g.Kind == cause.Keyed:
 		return nil, true
-	case len(g.Steps) == 1 && g.Func.Method() && len(params) == 1 && g.Func.File.Own && len(results(g.Func)) > 0 && g.Test != "":
+	case j.wholeJob(g):
 		return []finding.Related{pointAtFunc(g.Func,
-			g.Func.Name+" takes nothing but the object, so a later call only returns what the first computed")}, true
+			g.Func.Name+" takes nothing but the object, so a later call only finds that the first has done the work")}, true
 	}
 	j.excuse("%s does some work once for an object, and production is not seen to make one for each use", g.Func)
 	return nil, false
+}
+
+// wholeJob reports whether the work that an object does once is all that the timed function is for.
+func (j *judge) wholeJob(g gap) bool {
+	params, _ := g.Func.Params()
+	if len(g.Steps) != 1 || len(params) != 1 || !g.Func.File.Own || g.Test == "" {
+		return false
+	}
+	// A generator that seeds itself on first use goes on to do its job.
+	return j.outsideTests() <= idleStatements*j.Later.Runs[g.Func.Entry()] && !changesReceiver(g.Func, j.Later)
+}
+
+// outsideTests returns the statements of a later iteration that are not in test files.
+func (j *judge) outsideTests() float64 {
+	return j.Later.Sum(func(b *block.Block) float64 {
+		if b.File().Test {
+			return 0
+		}
+		return float64(b.Stmts)
+	})
 }
 
 // hasColdSibling reports whether another benchmark pays for a block in each
@@ -99,13 +118,80 @@ func (j *judge) primed() *flaw {
 	if _, cold := j.name.Promises(fault.Cold); cold {
 		least = (gapFactor - 1) * j.Later.Cost()
 	}
+	var gaps []gap
 	for _, filler := range fillers {
-		for _, g := range j.missesIn(filler, least) {
-			if witnesses, guilty := j.weighCache(g); guilty {
-				return &flaw{check: warmonly, at: j.timedSite(g.Func), related: slices.Concat(parting(g), witnesses), message: fmt.Sprintf(
-					"no iteration pays for what %s keeps in %s, which is filled before the loop\n"+
-						"a miss takes %s, and an iteration %s", g.Func, g.State, statements(g.each), number(j.Later.Statements))}
+		gaps = append(gaps, j.missesIn(filler, least)...)
+	}
+	for _, g := range append(gaps, j.neverMissed(least)...) {
+		witnesses, guilty := j.weighCache(g)
+		if !guilty {
+			continue
+		}
+		counts := "nothing ever misses, and an iteration takes " + statements(j.Later.Statements)
+		if g.each > 0 {
+			counts = fmt.Sprintf("a miss takes %s, and an iteration %s", statements(g.each), number(j.Later.Statements))
+		}
+		return &flaw{check: warmonly, at: j.timedSite(g.Func), related: slices.Concat(parting(g), witnesses),
+			message: fmt.Sprintf("no iteration pays for what %s keeps in %s, which is filled before the loop\n%s", g.Func, g.State, counts)}
+	}
+	return nil
+}
+
+// neverMissed returns the caches that setup fills by a way of its own, as a
+// preload or a write does, so that no run shows the way of a miss. Either setup
+// has shown what that would call to take the given cost, or the name says cold.
+func (j *judge) neverMissed(least float64) (gaps []gap) {
+	if j.Later.Statements > fewStatements || j.Later.Stores() > 0 {
+		return nil // the iterations do more than to look something up
+	}
+	_, cold := j.name.Promises(fault.Cold)
+	for _, fn := range j.Later.Funcs() {
+		for _, b := range fn.Blocks {
+			if !fn.File.Production() || b.Kind == block.Failure || b.Kind == block.LoopBody || !j.Later.Ran(b.Parent) || j.everRan(b) {
+				continue
 			}
+			miss, each, calls := j.imagine(b)
+			frames := j.framesTo(b)
+			if frames == nil || !calls || !cold && each < max(least, gapFloor) {
+				continue
+			}
+			f := fault.Fork{Block: b, From: b.Parent, Frames: frames}
+			if c := cause.NewReader(miss, j.Later).Explain(f); c.Kind == cause.Keyed && c.Written {
+				gaps = append(gaps, gap{f, c, each * j.Later.Runs[f.From], each})
+			}
+		}
+	}
+	return gaps
+}
+
+// everRan reports whether the benchmark ran b, timed or not.
+func (j *judge) everRan(b *block.Block) bool {
+	return j.Later.Ran(b) || j.First.Ran(b) || j.Setup.Ran(b) || j.Paused.Ran(b)
+}
+
+// imagine returns the counts of a run that goes on to b, and what the dearest
+// call from there on took in setup. It also says whether there is any call.
+func (j *judge) imagine(b *block.Block) (c work.Counts, each float64, calls bool) {
+	c = j.Later.Plus(j.Setup)
+	graph := j.Setup.Graph()
+	for _, inner := range b.Func.Blocks {
+		if !inner.Follows(b) {
+			continue
+		}
+		c.Runs[inner], calls = 1, calls || len(callsIn(inner)) > 0
+		for _, callee := range graph.Callees(inner) {
+			under := j.Setup.Under(func(f work.Frame) bool { return f.Block != nil && f.Block.Func == callee })
+			each = max(each, under/j.Setup.Runs[callee.Entry()])
+		}
+	}
+	return c, each, calls
+}
+
+// framesTo returns the way by which later iterations would reach b, or nil if no sample shows it.
+func (j *judge) framesTo(b *block.Block) []work.Frame {
+	for _, p := range j.Later.Paths {
+		if i := slices.IndexFunc(p.Frames, func(f work.Frame) bool { return f.Block != nil && f.Block.Func == b.Func }); i >= 0 {
+			return append(slices.Clone(p.Frames[:i]), work.Frame{Block: b, Line: b.Line})
 		}
 	}
 	return nil
@@ -147,24 +233,31 @@ func (j *judge) missesIn(filler work.Counts, least float64) (gaps []gap) {
 // iterations, or that calls itself cold and misses only now and then.
 func (j *judge) clearedRarely() *flaw {
 	const rarely = 0.25
-	hits := work.Counts{Runs: maps.Clone(j.Later.Runs)}
+	later, unit := j.Later, "iteration"
+	_, cold := j.name.Promises(fault.Cold)
+	if cold && len(j.calls) > 0 && later.Runs[j.calls[0].Func.Entry()] > 1/rarely {
+		later, unit = later.Per(later.Runs[j.calls[0].Func.Entry()]), "call"
+	}
+	hits := work.Counts{Runs: maps.Clone(later.Runs)}
 	maps.DeleteFunc(hits.Runs, func(_ *block.Block, runs float64) bool { return runs <= rarely })
 	// A loop may take a batch of operations on each trip.
 	rare := func(b *block.Block) bool { return b.File().Test && !hits.Ran(b) }
-	inner := j.Later
-	inner.Runs = maps.Clone(j.Later.Runs)
+	inner := later
+	inner.Runs = maps.Clone(later.Runs)
 	maps.DeleteFunc(inner.Runs, func(b *block.Block, _ float64) bool { return rare(b) })
 	forks, _ := fault.Forks(inner, hits)
 	if len(forks) == 0 || forks[0].From == nil || hits.Ran(forks[0].Block) {
 		return nil
 	}
 	f := forks[0]
-	each := f.Statements / j.Later.Runs[f.Block]
-	_, cold := j.name.Promises(fault.Cold)
-	if !large(each-f.Statements, j.Later.Statements) || !cold && !j.clearsNowAndThen() {
+	if j.Later.Runs[f.Block] > 1 {
+		return nil // a cold pass over many keys, some of which recur
+	}
+	each := f.Statements / later.Runs[f.Block]
+	if !large(each-f.Statements, later.Statements) || !cold && !j.clearsNowAndThen() {
 		return nil
 	}
-	g := gap{f, cause.NewReader(j.Later, hits).Explain(f), each, each}
+	g := gap{f, cause.NewReader(later, hits).Explain(f), each, each}
 	if !g.Cache() {
 		return nil
 	}
@@ -173,8 +266,8 @@ func (j *judge) clearedRarely() *flaw {
 		return nil
 	}
 	return &flaw{check: warmonly, at: j.callSite(g.Frames), related: slices.Concat(parting(g), witnesses), message: fmt.Sprintf(
-		"only one iteration in %s pays for what %s keeps in %s\na miss takes %s, and the mean iteration %s",
-		number(1/j.Later.Runs[f.Block]), g.Func, g.State, statements(each), number(j.Later.Statements))}
+		"only one %s in %s pays for what %s keeps in %s\na miss takes %s, and the mean %[1]s %[6]s",
+		unit, number(1/later.Runs[f.Block]), g.Func, g.State, statements(each), number(later.Statements))}
 }
 
 // clearsNowAndThen reports whether the loop's own code makes a call in only a few of its iterations.

@@ -25,18 +25,12 @@ func (j *judge) idleCall() *flaw {
 		return nil
 	}
 	timed := j.calls[0].Func
-	outside := j.Later.Sum(func(b *block.Block) float64 {
-		if b.File().Test {
-			return 0
-		}
-		return float64(b.Stmts)
-	})
-	if outside > idleStatements*j.Later.Runs[timed.Entry()] {
+	if j.outsideTests() > idleStatements*j.Later.Runs[timed.Entry()] {
 		return nil
 	}
 	// If this benchmark ever gets past the guard, it is a cache or a used-up input.
 	body := unreached(timed, j.Later)
-	if body == nil || j.First.Ran(body) || j.Setup.Ran(body) || j.Paused.Ran(body) {
+	if body == nil || j.everRan(body) {
 		return nil
 	}
 	sized := j.name.Sized()
@@ -113,23 +107,52 @@ func unreached(fn *block.Func, c work.Counts) *block.Block {
 func idles(b *block.Block, graph *work.Graph) bool {
 	for _, stmt := range b.Syntax() {
 		ret, ok := stmt.(*ast.ReturnStmt)
-		if ok && slices.ContainsFunc(ret.Results, func(e ast.Expr) bool { return !slices.Contains([]string{"nil", "0", `""`}, types.ExprString(e)) }) {
-			return b.Kind == block.After && rangesOverInput(b.Guard(), b.Func) // the sum of nothing
+		if ok && slices.ContainsFunc(ret.Results, func(e ast.Expr) bool { return !isNothing(e) && !passedThrough(e, b) }) {
+			return b.Kind == block.After && loopsOverInput(b.Guard(), b.Func) // the sum of nothing
 		}
 	}
 	if b.Kind == block.Branch && len(callsIn(b)) > 0 {
 		return false // that is another way to do the job
 	}
-	return !slices.ContainsFunc(callsIn(b), func(call *ast.CallExpr) bool {
-		harmless := []string{"len", "int", "int32", "int64", "uint32", "uint64", "Load", "LoadInt32", "LoadUint32", "Lock", "Unlock", "RLock", "RUnlock"}
-		return len(graph.Resolve(b.File(), call)) == 0 && !slices.Contains(harmless, block.LastName(call.Fun))
+	return !callsUncounted(b, graph)
+}
+
+// isNothing reports whether e is nil, zero or empty.
+func isNothing(e ast.Expr) bool {
+	if lit, ok := e.(*ast.CompositeLit); ok {
+		return len(lit.Elts) == 0
+	}
+	return slices.Contains([]string{"nil", "0", `""`}, types.ExprString(e))
+}
+
+// passedThrough reports whether b returns the argument e, for a reason that has nothing to do with it.
+//
+//	if !f.enabled { return text }
+func passedThrough(e ast.Expr, b *block.Block) bool {
+	params, _ := b.Func.Params()
+	name := types.ExprString(e)
+	guard, ok := b.Guard().(*ast.IfStmt)
+	return ok && b.Kind == block.Branch && b.Parent.Kind == block.Entry && len(b.Parent.Syntax()) == 1 && guard.Init == nil &&
+		slices.Index(params, name) > 0 && b.Func.Method() && !mentions(guard.Cond, func(id string) bool { return slices.Index(params, id) > 0 })
+}
+
+// cheapCalls have no counters, and take the same short time whatever they are given.
+var cheapCalls = []string{
+	"len", "cap", "min", "max", "byte", "rune", "int", "int8", "int16", "int32", "int64", "uint", "uint8", "uint16", "uint32", "uint64",
+	"float32", "float64", "Load", "LoadInt32", "LoadUint32", "Lock", "Unlock", "RLock", "RUnlock",
+}
+
+// callsUncounted reports whether b calls something whose work the counters would miss.
+func callsUncounted(b *block.Block, graph *work.Graph) bool {
+	return slices.ContainsFunc(callsIn(b), func(call *ast.CallExpr) bool {
+		return len(graph.Resolve(b.File(), call)) == 0 && !slices.Contains(cheapCalls, block.LastName(call.Fun))
 	})
 }
 
 // holdsJob reports whether b, which never ran, is where its function would do its job.
 func holdsJob(b *block.Block, c work.Counts) bool {
 	if b.Kind == block.LoopBody {
-		return rangesOverInput(b.Guard(), b.Func)
+		return loopsOverInput(b.Guard(), b.Func)
 	}
 	// The job follows the guard, or is the whole of a function's last if statement.
 	last := !slices.ContainsFunc(b.Func.Blocks, func(other *block.Block) bool { return other != b && other.Parent == b.Parent && c.Ran(other) })
@@ -143,17 +166,24 @@ func holdsJob(b *block.Block, c work.Counts) bool {
 	})
 }
 
-// rangesOverInput reports whether stmt ranges over a parameter of fn that is not variadic.
-func rangesOverInput(stmt ast.Stmt, fn *block.Func) bool {
-	loop, ok := stmt.(*ast.RangeStmt)
-	if !ok {
-		return false
+// loopsOverInput reports whether stmt is a loop whose bound comes from a
+// parameter of fn, other than its receiver and one that is variadic.
+func loopsOverInput(stmt ast.Stmt, fn *block.Func) bool {
+	var bounds []ast.Node
+	switch loop := stmt.(type) {
+	case *ast.RangeStmt:
+		bounds = []ast.Node{loop.X}
+	case *ast.ForStmt:
+		bounds = []ast.Node{loop.Init, loop.Cond}
 	}
 	names, paramTypes := fn.Params()
-	i := slices.Index(names, types.ExprString(loop.X))
-	if i < 0 {
-		return false
+	isInput := func(name string) bool {
+		i := slices.Index(names, name)
+		if i < 0 || i == 0 && fn.Method() {
+			return false
+		}
+		_, variadic := paramTypes[i].(*ast.Ellipsis)
+		return !variadic
 	}
-	_, variadic := paramTypes[i].(*ast.Ellipsis)
-	return !variadic
+	return slices.ContainsFunc(bounds, func(n ast.Node) bool { return mentions(n, isInput) })
 }

@@ -87,7 +87,8 @@ func (p *Package) Judge(t *collect.Trace) Verdict {
 	}{
 		{j.assignedCount, false}, {j.untimedLoop, false}, {j.ignoredCount, true}, {j.sizedByCount, true},
 		{j.skippedWork, true}, {j.failingCall, true}, {j.drainedSource, true}, {j.growth, true}, {j.addedWork, true},
-		{j.idleCall, false}, {j.unusedSetting, false}, {j.twin, false}, {j.toggledTimer, false}, {j.builtInLoop, false},
+		{j.idleCall, false}, {j.unusedSetting, false}, {j.twin, false}, {j.unusedSize, false}, {j.copied, false},
+		{j.toggledTimer, false}, {j.builtInLoop, false},
 		{j.missedInProduction, false}, {j.rebuiltInProduction, false}, {j.stale, false},
 	}
 	for _, rule := range rules {
@@ -140,6 +141,19 @@ func (j *judge) sibling(match func(*collect.Trace) bool) *collect.Trace {
 	for _, other := range j.pkg.Traces {
 		same := other.Name == j.Name && other.Benchmark == j.Benchmark
 		if !same && other.Status == collect.Counted && match(other) {
+			return other
+		}
+	}
+	return nil
+}
+
+// earlierSibling is like sibling for those that come first, so that one of a pair is reported.
+func (j *judge) earlierSibling(match func(*collect.Trace) bool) *collect.Trace {
+	for _, other := range j.pkg.Traces {
+		if other.Name == j.Name && other.Benchmark == j.Benchmark {
+			break
+		}
+		if other.Status == collect.Counted && match(other) {
 			return other
 		}
 	}

@@ -2,17 +2,14 @@ package judge
 
 import (
 	"fmt"
-	"go/ast"
-	"maps"
+	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/perfvet/perfvet/internal/audit/collect"
 	"github.com/perfvet/perfvet/internal/fault"
 	"github.com/perfvet/perfvet/internal/finding"
 	"github.com/perfvet/perfvet/internal/measure/work"
 	"github.com/perfvet/perfvet/internal/run/block"
-	"github.com/perfvet/perfvet/internal/text/human"
 )
 
 // This file finds benchmarks that promise different work and time the same.
@@ -23,20 +20,24 @@ import (
 // sameWork reports whether two benchmarks run the same blocks outside test
 // files, as often as each other, and allocate alike.
 func sameWork(a, b *collect.Trace) bool {
-	const tolerance = 0.02 // runs of different lengths end at different points of a cycle
-	within := func(x, y work.Counts) bool {
-		some := false
-		for blk, runs := range x.Runs {
-			if !blk.File().Test {
-				if some = true; !near(runs, y.Runs[blk], tolerance) && max(runs, y.Runs[blk]) > tolerance {
-					return false
-				}
+	outsideTests := func(b *block.Block) bool { return !b.File().Test }
+	return near(a.Later.Allocs+1, b.Later.Allocs+1, tolerance) && near(a.Later.Bytes+64, b.Later.Bytes+64, 5*tolerance) &&
+		sameRuns(a.Later, b.Later, outsideTests) && len(a.Later.Calls()) > 0
+}
+
+// Runs of different lengths end at different points of a cycle.
+const tolerance = 0.02
+
+// sameRuns reports whether x and y run each block that matters as often.
+func sameRuns(x, y work.Counts, matters func(*block.Block) bool) bool {
+	for _, runs := range []map[*block.Block]float64{x.Runs, y.Runs} {
+		for b := range runs {
+			if matters(b) && !near(x.Runs[b], y.Runs[b], tolerance) && runs[b] > tolerance {
+				return false
 			}
 		}
-		return some
 	}
-	return near(a.Later.Allocs+1, b.Later.Allocs+1, tolerance) && near(a.Later.Bytes+64, b.Later.Bytes+64, 5*tolerance) &&
-		within(a.Later, b.Later) && within(b.Later, a.Later)
+	return true
 }
 
 // twin finds a benchmark whose name sets it apart from a sibling, as cached or
@@ -63,12 +64,17 @@ func (j *judge) twin() *flaw {
 		if _, warm := (fault.Benchmark{Name: other.Name}).Promises(fault.Warm); warm && intent == fault.Cold {
 			continue
 		}
-		return &flaw{check: stalepath, at: j.callSite(j.calls[0].Frames),
-			message: fmt.Sprintf("its name says %q, but it times the same work as %s\nboth run the same blocks as often, %s in an iteration",
-				phrase, other.Name, statements(j.Later.Statements)),
-			related: []finding.Related{{Position: other.Benchmark.Position, Message: "its twin"}}}
+		return j.sameAs(other, fmt.Sprintf("its name says %q", phrase))
 	}
 	return nil
+}
+
+// sameAs reports that the benchmark times the same work as other, in spite of a promise.
+func (j *judge) sameAs(other *collect.Trace, promise string) *flaw {
+	return &flaw{check: stalepath, at: j.callSite(j.calls[0].Frames),
+		message: fmt.Sprintf("%s, but it times the same work as %s\nboth run the same blocks as often, %s in an iteration",
+			promise, other.Name, statements(j.Later.Statements)),
+		related: []finding.Related{{Position: other.Benchmark.Position, Message: "its twin"}}}
 }
 
 // hitsCache reports whether the first iteration of t is much dearer than later ones.
@@ -83,191 +89,74 @@ func (j *judge) opaque() bool {
 	return j.Paused.Statements > 0 || slices.ContainsFunc(j.Later.Blocks(), reachesSystem)
 }
 
-// unusedSetting finds a row of a table whose rows all time the same work,
-// because the timed code never reaches what they vary.
-//
-//	for _, capacity := range capacities { b.Run(..., func(b *testing.B) { k := NewKeeper(capacity); ... }) }
-func (j *judge) unusedSetting() *flaw {
-	if j.Loop == nil || j.Loop.Body == nil {
+// unusedSize finds a benchmark that promises another size of input than an
+// earlier sibling, although the timed code goes round its input as often in both.
+func (j *judge) unusedSize() *flaw {
+	if len(j.calls) == 0 || !j.calls[0].Func.File.Production() {
 		return nil
 	}
-	rows := 1
-	differs := j.sibling(func(t *collect.Trace) bool {
-		if !fault.Rows(j.Name, t.Name) || t.Loop == nil || t.Loop.Body != j.Loop.Body {
-			return false
-		}
-		rows++
-		return !sameWork(j.Trace, t)
+	claims := func(t *collect.Trace) bool {
+		return t.Claimed > 0 && j.Claimed > 0 && !near(float64(t.Claimed), float64(j.Claimed), 0.7)
+	}
+	// The size in a name may be that of a container, whose lookups take the same steps however full it is.
+	names := func(t *collect.Trace) bool {
+		return fault.SizesApart(j.Name, t.Name) && sameRuns(j.Setup, t.Setup, func(b *block.Block) bool { return b.File().Production() })
+	}
+	other := j.earlierSibling(func(t *collect.Trace) bool { return (claims(t) || names(t)) && sameWork(j.Trace, t) })
+	if other == nil || !j.scansArgument() || j.hidesWork() || j.meantConstantTime() {
+		return nil
+	}
+	if claims(other) {
+		return j.sameAs(other, fmt.Sprintf("it gives SetBytes %s rather than %s", number(j.Claimed), number(other.Claimed)))
+	}
+	return j.sameAs(other, "its name promises another size")
+}
+
+// scansArgument reports whether most of an iteration is spent in long loops over what a function is given.
+func (j *judge) scansArgument() bool {
+	const fewestTrips = 8
+	scans := func(b *block.Block) bool {
+		return b.Kind == block.LoopBody && b.File().Production() && j.Later.Rate(b, b.Parent) >= fewestTrips && loopsOverInput(b.Guard(), b.Func)
+	}
+	return 2*j.Later.Under(func(f work.Frame) bool { return f.Block != nil && slices.ContainsFunc(f.Block.Chain(), scans) }) > j.Later.Statements
+}
+
+// hidesWork reports whether an iteration calls something whose work the counters would miss.
+func (j *judge) hidesWork() bool {
+	graph := j.Later.Graph()
+	return slices.ContainsFunc(j.Later.Blocks(), func(b *block.Block) bool { return !b.File().Test && callsUncounted(b, graph) })
+}
+
+var constantTime = regexp.MustCompile(`(?i)constant.?time|timing.?(attack|safe)|side.channel`)
+
+// meantConstantTime reports whether the benchmark, or a function that it times, speaks of taking constant time.
+func (j *judge) meantConstantTime() bool {
+	speaks := func(file *block.File, line int) bool {
+		decl := declAt(file, line)
+		return decl != nil && constantTime.MatchString(decl.Doc.Text()+sourceOf(file, decl))
+	}
+	return speaks(j.Benchmark.File, j.Benchmark.Position.Line) ||
+		slices.ContainsFunc(j.Later.Funcs(), func(fn *block.Func) bool { return speaks(fn.File, fn.Line) })
+}
+
+// copied finds a benchmark that was copied from an earlier one, and only renamed.
+func (j *judge) copied() *flaw {
+	if len(j.calls) == 0 || !j.calls[0].Func.File.Production() || j.Name != j.Benchmark.Name {
+		return nil
+	}
+	other := j.earlierSibling(func(t *collect.Trace) bool {
+		return t.Name == t.Benchmark.Name && t.Name != j.Name && t.Benchmark.File.Package == j.Benchmark.File.Package &&
+			sameWork(j.Trace, t) && bodyOf(t.Benchmark) == bodyOf(j.Benchmark)
 	})
-	if differs != nil || rows < 2 {
+	if other == nil {
 		return nil
 	}
-	table := tableOf(j.Loop.Body.Func)
-	if table == nil {
-		return nil
-	}
-	same := fmt.Sprintf("its %s run the same blocks as often, %s in an iteration", human.Plural(rows, "row"), statements(j.Later.Statements))
-	if !table.used() {
-		return &flaw{check: stalepath, at: j.loopSite(),
-			message: "the rows of the table differ only in their names, so they all time one thing\n" + same,
-			related: []finding.Related{pointAt(table.file, table.file.Position(table.loop.Pos()).Line, "nothing but the name of a row uses this loop's variables")}}
-	}
-	for _, field := range table.fields(j.Setup) {
-		if reader := j.onlyReader(field); reader != nil {
-			return &flaw{check: stalepath, at: j.timedSite(reader.Func),
-				message: fmt.Sprintf("the rows set %s, which the timed code never gets as far as reading, so they all time one thing\n%s", field, same),
-				related: []finding.Related{pointAt(reader.File(), reader.Line, fmt.Sprintf("no row reaches this block of %s, which reads %s", reader.Func, field))}}
-		}
-	}
-	return nil
+	f := j.sameAs(other, "its name promises something else")
+	f.related[0].Message = "its twin, whose source is the same"
+	return f
 }
 
-// onlyReader returns a block of a timed function that reads a field, if no block
-// that reads it is timed and none of those functions' ever runs. Otherwise it returns nil.
-func (j *judge) onlyReader(field string) (reader *block.Block) {
-	for _, fn := range j.Later.Funcs() {
-		if !fn.File.Production() {
-			continue
-		}
-		for _, b := range fn.Blocks {
-			reads := false
-			b.Inspect(func(n ast.Node) bool {
-				sel, ok := n.(*ast.SelectorExpr)
-				reads = reads || ok && sel.Sel.Name == field
-				return !reads
-			})
-			switch {
-			case !reads:
-			case j.Later.Ran(b) || j.First.Ran(b) || j.Setup.Ran(b) || j.Paused.Ran(b):
-				return nil
-			case reader == nil || b.Line > reader.Line && b.Func == reader.Func:
-				reader = b
-			}
-		}
-	}
-	return reader
-}
-
-// A table is a loop that runs a sub-benchmark for each of its rows.
-type table struct {
-	file    *block.File
-	loop    *ast.RangeStmt
-	name    ast.Expr        // the first argument of b.Run
-	varying map[string]bool // the loop's variables, and those computed from them
-}
-
-// tableOf returns the innermost table that has fn as its sub-benchmark, or nil.
-func tableOf(fn *block.Func) (t *table) {
-	for ; fn.Outer != nil; fn = fn.Outer {
-		_, _, inner := fn.Syntax()
-		_, _, outer := fn.Outer.Syntax()
-		ast.PreorderStack(outer, nil, func(n ast.Node, stack []ast.Node) bool {
-			call, ok := n.(*ast.CallExpr)
-			if !ok || block.LastName(call.Fun) != "Run" || len(call.Args) != 2 {
-				return true
-			}
-			if lit, ok := call.Args[1].(*ast.FuncLit); ok && lit.Body == inner {
-				for _, above := range stack {
-					if loop, ok := above.(*ast.RangeStmt); ok {
-						t = &table{file: fn.File, loop: loop, name: call.Args[0]}
-					}
-				}
-			}
-			return true
-		})
-		if t != nil {
-			t.findVarying()
-			return t
-		}
-	}
-	return nil
-}
-
-func (t *table) varies(n ast.Node) bool {
-	return mentions(n, func(name string) bool { return t.varying[name] })
-}
-
-func (t *table) findVarying() {
-	t.varying = map[string]bool{block.LastName(t.loop.Key): true, block.LastName(t.loop.Value): true}
-	delete(t.varying, "_")
-	for n := range ast.Preorder(t.loop.Body) {
-		assign, ok := n.(*ast.AssignStmt)
-		if !ok || len(assign.Lhs) != len(assign.Rhs) {
-			continue
-		}
-		for i, lhs := range assign.Lhs {
-			if id, ok := lhs.(*ast.Ident); ok && isFormula(assign.Rhs[i]) && t.varies(assign.Rhs[i]) {
-				t.varying[id.Name] = true
-			}
-		}
-	}
-}
-
-// isFormula reports whether e only computes a value: it calls nothing but what formats a name.
-func isFormula(e ast.Expr) bool {
-	for n := range ast.Preorder(e) {
-		if call, ok := n.(*ast.CallExpr); ok && !slices.Contains([]string{"Sprint", "Sprintf", "Itoa"}, block.LastName(call.Fun)) {
-			return false
-		}
-	}
-	return true
-}
-
-// used reports whether a row's variables go anywhere but into its name.
-func (t *table) used() (found bool) {
-	ast.Inspect(t.loop.Body, func(n ast.Node) bool {
-		switch n := n.(type) {
-		case *ast.AssignStmt:
-			if id, ok := n.Lhs[0].(*ast.Ident); ok && len(n.Lhs) == 1 && t.varying[id.Name] && isFormula(n.Rhs[0]) {
-				return false
-			}
-		case *ast.Ident:
-			found = found || t.varying[n.Name] && n != t.name
-		}
-		return n != ast.Node(t.name)
-	})
-	// A table with no variables repeats a benchmark on purpose.
-	return found || !t.varies(t.name)
-}
-
-// fields returns the fields in which a row's variables are put, by the table's
-// own code or by a function that it calls during setup.
-func (t *table) fields(setup work.Counts) []string {
-	fields := map[string]bool{}
-	collectFields(t.loop.Body, t.varies, fields)
-	graph := setup.Graph()
-	for n := range ast.Preorder(t.loop.Body) {
-		call, ok := n.(*ast.CallExpr)
-		if !ok {
-			continue
-		}
-		for _, callee := range graph.Resolve(t.file, call) {
-			params, _ := callee.Params()
-			params = params[max(0, len(params)-len(call.Args)):]
-			isRow := func(name string) bool { i := slices.Index(params, name); return i >= 0 && t.varies(call.Args[i]) }
-			_, _, body := callee.Syntax()
-			collectFields(body, func(n ast.Node) bool { return mentions(n, isRow) }, fields)
-		}
-	}
-	return slices.SortedFunc(maps.Keys(fields), strings.Compare)
-}
-
-// collectFields notes the fields that body gives a value which varies and is not built by a call.
-func collectFields(body ast.Node, varies func(ast.Node) bool, fields map[string]bool) {
-	plain := func(e ast.Expr) bool {
-		_, literal := e.(*ast.CompositeLit)
-		return !literal && isFormula(e) && varies(e)
-	}
-	for n := range ast.Preorder(body) {
-		switch n := n.(type) {
-		case *ast.KeyValueExpr:
-			if id, ok := n.Key.(*ast.Ident); ok && plain(n.Value) {
-				fields[id.Name] = true
-			}
-		case *ast.AssignStmt:
-			if sel, ok := n.Lhs[0].(*ast.SelectorExpr); ok && plain(n.Rhs[0]) {
-				fields[sel.Sel.Name] = true
-			}
-		}
-	}
+// bodyOf returns the source of a benchmark's body.
+func bodyOf(b *collect.Benchmark) string {
+	return sourceOf(b.File, declAt(b.File, b.Position.Line).Body)
 }

@@ -143,3 +143,17 @@ func results(fn *block.Func) (types []ast.Expr) {
 func hasLoop(fn *block.Func) bool {
 	return slices.ContainsFunc(fn.Blocks, func(b *block.Block) bool { return b.Kind == block.LoopBody })
 }
+
+// declAt returns the declaration of the function that holds a line, or nil.
+func declAt(file *block.File, line int) *ast.FuncDecl {
+	for _, decl := range file.Syntax().Decls {
+		if fn, ok := decl.(*ast.FuncDecl); ok && fn.Body != nil && file.Position(fn.Pos()).Line <= line && line <= file.Position(fn.End()).Line {
+			return fn
+		}
+	}
+	return nil
+}
+
+func sourceOf(file *block.File, n ast.Node) string {
+	return string(file.Text[file.Position(n.Pos()).Offset:file.Position(n.End()).Offset])
+}

@@ -34,6 +34,7 @@ var Hook = hook.Hook{
 		"testing.(*B).StopTimer":      "if b == perfvet.b { perfvet.session.SetTimer(false); return }",
 		"testing.(*B).ResetTimer":     "if b == perfvet.b { perfvet.session.ResetTimer(); return }",
 		"testing.(*B).ReportMetric":   "if b == perfvet.b { perfvet.session.Reported() }",
+		"testing.(*B).SetBytes":       "if b == perfvet.b { perfvet.session.Claim(int(n)) }",
 		"testing.(*B).SetParallelism": "if b == perfvet.b { return }",
 		"testing.(*B).Loop":           "if b == perfvet.b { return perfvetLoop(b) }",
 		"testing.(*PB).Next":          "if perfvet.b != nil { return perfvetNext(pb) }",

@@ -53,6 +53,7 @@ type Record struct {
 	Log     string // the end of what it logged, if it failed or skipped
 	Reports bool   // it called ReportMetric
 	Init    int    // statements that the process ran before its first benchmark
+	Claimed int    // the bytes that it gave SetBytes
 	Before  Tally  // what ran outside any benchmark since the record before, as the setup of its parents
 	Calls   []Call
 	Errors  []Error

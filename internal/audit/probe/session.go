@@ -222,6 +222,9 @@ func (s *Session) kill() {
 // Reported notes that the benchmark reports a figure of its own.
 func (s *Session) Reported() { s.record.Reports = true }
 
+// Claim notes how many bytes the benchmark says that an operation processes.
+func (s *Session) Claim(bytes int) { s.record.Claimed = bytes }
+
 // Timing reports whether the timer is running.
 func (s *Session) Timing() bool { return s.timing || s.cut }
 

@@ -86,6 +86,7 @@ func (w *wire) record(r *Record) {
 	w.string(&r.Log)
 	w.bool(&r.Reports)
 	w.int(&r.Init)
+	w.ints(&r.Claimed)
 	w.tally(&r.Before)
 	list(w, &r.Calls, w.call)
 	list(w, &r.Errors, w.error)
