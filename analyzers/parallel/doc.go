@@ -30,6 +30,7 @@
 // The same goes for a shared rand.Rand, buffer, reader or hash, and for a shared
 // object that the code under test writes to with no lock.
 //
-// The check passes over writes under a lock or after a channel operation, slice
-// elements that each worker picks for itself, and one last store to a sink.
+// The check passes over writes under a lock, after a channel operation or behind a
+// test of an atomic variable, slice elements that each worker picks for itself, and
+// one last store to a sink.
 package parallel

@@ -89,6 +89,7 @@ func newWorker(p *check.Pass, l *model.Loop) *worker {
 		}
 	}
 	var held []*model.Step
+	barred := map[*model.Frame]bool{} // the rest of these lies behind a guard that may turn workers away
 	for _, s := range l.Benchmark.Steps {
 		// A function that other code calls back may run under that code's lock.
 		if s.Worker != l.Worker || !slices.Contains(w.frames, s.Frame) || calledBack(s.Frame, l.Worker) {
@@ -104,11 +105,37 @@ func newWorker(p *check.Pass, l *model.Loop) *worker {
 			held = append(held, s)
 		case unlocks && last >= 0 && !s.Deferred && len(s.Tests) <= len(held[last].Tests):
 			held = held[:last]
-		case last < 0 && !w.singledOut(p, s):
+		case last >= 0, isBarred(s.Frame, barred):
+		case !w.singledOut(p, s):
 			w.unguarded = append(w.unguarded, s)
+		case skipsRest(s) && !onlyChecks(p, s.Tests):
+			barred[s.Frame] = true
 		}
 	}
 	return w
+}
+
+func isBarred(f *model.Frame, barred map[*model.Frame]bool) bool {
+	return f != nil && (barred[f] || isBarred(f.Caller, barred))
+}
+
+// skipsRest reports whether s leaves its function, or goes on to the next iteration.
+func skipsRest(s *model.Step) bool {
+	_, returns := s.Node().(*ast.ReturnStmt)
+	branch, _ := s.Node().(*ast.BranchStmt)
+	return returns || branch != nil && branch.Tok == token.CONTINUE && s.Loop != nil && s.Repeat == s.Loop.Step
+}
+
+// onlyChecks reports whether the innermost of tests looks for a failure, which workers are not meant to meet.
+func onlyChecks(p *check.Pass, tests []model.Test) bool {
+	if len(tests) == 0 {
+		return true
+	}
+	test := tests[len(tests)-1]
+	return p.Fails(test.Branch) || slices.ContainsFunc(test.On, func(cond ast.Expr) bool {
+		compared, ok := cond.(*ast.BinaryExpr)
+		return ok && effect.IsError(p.TypesInfo.TypeOf(compared.X))
+	})
 }
 
 func calledBack(f, worker *model.Frame) bool {

@@ -6,6 +6,7 @@ import (
 	"hash/fnv"
 	"io"
 	"math/rand"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -307,6 +308,41 @@ func BenchmarkOneCounts(b *testing.B) {
 			if id == 1 && i%100 == 0 {
 				samples++
 			}
+		}
+	})
+}
+
+type meter struct {
+	off  atomic.Bool
+	hits int
+}
+
+func (m *meter) hit() {
+	if m.off.Load() {
+		return
+	}
+	m.hits++ // ok: the guard may turn every worker away
+}
+
+func BenchmarkBehindGuard(b *testing.B) {
+	m := new(meter)
+	m.off.Store(true)
+	b.RunParallel(func(pb *testing.PB) {
+		for pb.Next() {
+			m.hit()
+		}
+	})
+}
+
+func BenchmarkBehindCheck(b *testing.B) {
+	written := 0
+	b.RunParallel(func(pb *testing.PB) {
+		for pb.Next() {
+			n, err := new(strings.Builder).WriteString("a")
+			if err != nil {
+				continue
+			}
+			written += n // want `every RunParallel worker writes written`
 		}
 	})
 }
