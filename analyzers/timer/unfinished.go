@@ -23,6 +23,11 @@ func unawaited(p *check.Pass, b *model.Benchmark) *check.Fault {
 		return nil
 	}
 	start, works := b.Steps[i], false
+	if c := b.CallAt(start); c != nil {
+		fn, _ := p.Resolve(c.Expr.Args[0], c.Frame)
+		_, isLiteral := fn.(*ast.FuncLit)
+		works = !isLiteral // wg.Go(work); a literal's calls are among the benchmark's
+	}
 	var late *model.Call
 	for _, c := range b.Calls {
 		started := model.Within(c.Expr.Pos(), start.Node()) || model.Within(statement(c.Step, start).Node().Pos(), start.Loop.Stmt) && c.Deferred

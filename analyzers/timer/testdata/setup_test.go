@@ -134,6 +134,16 @@ func BenchmarkAwaitedUntimed(b *testing.B) {
 	wg.Wait()
 }
 
+func BenchmarkNamedJob(b *testing.B) {
+	var wg sync.WaitGroup
+	job := sync.OnceFunc(func() {})
+	for range b.N {
+		wg.Go(job) // want `waits for these goroutines only once the timer has stopped`
+	}
+	b.StopTimer()
+	wg.Wait()
+}
+
 func BenchmarkAwaitedAfterLoop(b *testing.B) {
 	var wg sync.WaitGroup
 	for range b.N {
