@@ -12,6 +12,7 @@ import (
 	"golang.org/x/tools/go/ast/inspector"
 
 	"github.com/perfvet/perfvet/internal/lint/check"
+	"github.com/perfvet/perfvet/internal/lint/facts"
 	"github.com/perfvet/perfvet/internal/lint/model"
 )
 
@@ -79,7 +80,26 @@ func counts(p *check.Pass, b *model.Benchmark) bool {
 			}
 		}
 	}
-	return b.Opaque || slices.ContainsFunc(b.Loops, func(l *model.Loop) bool { return !l.Borrowed })
+	return b.Opaque || slices.ContainsFunc(b.Loops, func(l *model.Loop) bool { return !l.Borrowed }) ||
+		slices.ContainsFunc(b.Calls, func(c *model.Call) bool { return recoversCount(p, c) })
+}
+
+// recoversCount reports whether c hands a *testing.B, as an interface, to a
+// helper outside the test files that gets at its count all the same:
+//
+//	if b, ok := tb.(*testing.B); ok { n = b.N }
+func recoversCount(p *check.Pass, c *model.Call) bool {
+	isB := func(e ast.Expr) bool { return model.IsTesting(p.TypesInfo.TypeOf(e), "B") }
+	if !c.IsWork() || c.Callee == nil || !slices.ContainsFunc(c.Operands, isB) {
+		return false
+	}
+	helper := p.Suite.Func(facts.FuncID(c.Callee))
+	if helper == nil {
+		return false
+	}
+	asks := func(in facts.Instr) bool { return in.Name == "testing.B.N" || in.Name == "testing.B.Loop" }
+	used := p.Suite.Uses(helper, func(f *facts.Func) bool { return f.Package == helper.Package })
+	return slices.ContainsFunc(used, func(f *facts.Func) bool { return slices.ContainsFunc(f.Code, asks) })
 }
 
 // usesOfN returns the steps of b that read b.N.

@@ -10,6 +10,8 @@ import (
 
 	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
+
+	"github.com/perfvet/perfvet/internal/lint/effect"
 )
 
 // maxCalls bounds the calls followed from one top-level benchmark, because
@@ -281,16 +283,22 @@ func (w walker) foreign(c *Call) {
 	}
 }
 
-// hidesTimer reports whether call receives its argument i as an interface with
-// no timer, such as testing.TB.
+// hidesTimer reports whether call receives its argument i as an interface that
+// only reports failures, such as testing.TB, and returns no wrapper that does more.
 func (w walker) hidesTimer(call *ast.CallExpr, i int) bool {
 	sig, ok := w.info.TypeOf(call.Fun).(*types.Signature)
 	if !ok || i >= sig.Params().Len() {
 		return false
 	}
+	drives := func(t types.Type) bool { return effect.HasMethod(t, "ResetTimer", "Loop", "N") }
+	for result := range sig.Results().Variables() {
+		if drives(result.Type()) {
+			return false
+		}
+	}
 	t := sig.Params().At(i).Type()
-	timer, _, _ := types.LookupFieldOrMethod(t, false, nil, "ResetTimer")
-	return types.IsInterface(t) && timer == nil
+	iface, ok := t.Underlying().(*types.Interface)
+	return ok && !iface.Empty() && !drives(t)
 }
 
 func (w walker) testing(c *Call) {
