@@ -29,6 +29,9 @@
 // a phase of a perftest scenario, that
 //
 //   - times a function or an implementation that production cannot reach;
+//   - times a deprecated function that production has left for its successor, or a
+//     wrapper that passes what production does not;
+//   - leaves unset a field that production always sets, and so takes another way;
 //   - passes a flag, option or size that picks an arm production never takes;
 //   - picks an implementation from a table by a key that production never uses;
 //   - calls a function directly with a size that production's callers keep from it;
@@ -44,8 +47,9 @@
 // It stays quiet about a reference twin: code whose live counterpart another
 // benchmark times, or that a test compares with it, or that is named as a
 // reference or baseline. It also spares code that a file of another build or of a
-// nested module mentions, thin wrappers round live code, checks of a result, and
-// packages that support tests, with whatever those use.
+// nested module mentions, wrappers that call live code as production does, checks
+// of a result, generated benchmarks, and packages that support tests, with whatever
+// those use.
 //
 // It takes any function that is used as a value, or is a method of a value that
 // becomes an interface, to be reached. It knows production's flags and sizes only

@@ -20,8 +20,11 @@ import (
 func unsetField(s *suite.Suite, r *trace.Region) *trace.Suspicion {
 	for _, b := range r.Trace.Branches {
 		outcome, decided := b.Value.Known.Decides()
+		if b.Region != r || !decided || b.Value.Unset() == "" {
+			continue
+		}
 		field, entry := b.Value.Unset(), r.Entry(b.Point)
-		if b.Region != r || !decided || field == "" || entry == nil || b.Unlikely() || varies(b, r) || !isDetour(s, b, outcome) {
+		if entry == nil || b.Unlikely() || varies(b, r) || !isDetour(s, entry, b, outcome) {
 			continue
 		}
 		maker, always := alwaysSet(s, field)
@@ -45,12 +48,18 @@ func unsetField(s *suite.Suite, r *trace.Region) *trace.Suspicion {
 	return nil
 }
 
-// isDetour reports whether b sends the work another way. A call that does
-// nothing at all is for errorpath, and one that fills the field is for warmonly.
-func isDetour(s *suite.Suite, b *trace.Choice, outcome bool) bool {
-	taken := b.Func.Only(b.Block, outcome)
-	isGuard := b.Caller != nil && len(b.Stack()) == 1 && b.Caller.Cost == 0 && !works(s, b.Func, taken)
-	return !b.Value.TestsCache() && !isGuard && matters(s, b, outcome)
+// isDetour reports whether b sends the work of entry another way, or leaves out
+// as much as it does. A call that does nothing at all is for errorpath, and one
+// that fills the field is for warmonly.
+func isDetour(s *suite.Suite, entry *trace.Call, b *trace.Choice, outcome bool) bool {
+	f := b.Func
+	taken, skipped := f.Only(b.Block, outcome), f.Only(b.Block, !outcome)
+	leaves := slices.ContainsFunc(taken, func(block int32) bool { return len(f.Blocks[block].Succs) == 0 })
+	isGuard := leaves && len(b.Stack()) == 1 && b.Caller.Cost == 0 && !works(s, f, taken)
+	if _, checks := f.Checks(b.Block); checks || isGuard || b.Value.TestsCache() {
+		return false
+	}
+	return matters(s, b, outcome) || len(skipped) > 0 && !f.Blocks[b.Block].Turns && s.Production.Cost(f, skipped...) > entry.Cost
 }
 
 // alwaysSet reports whether production makes the struct that has field, and
