@@ -140,8 +140,20 @@ func (v *Value) isZero() bool {
 }
 
 // Work returns the calls that the miss of c makes.
-func (c *Cache) Work() []*Call {
-	return slices.DeleteFunc(slices.Clone(c.trace.Calls), func(call *Call) bool { return !c.InMiss(call.Point) })
+func (c *Cache) Work() []*Call { return inMiss(c, c.trace.Calls) }
+
+// inMiss returns those of some events, which are in order, that lie in the miss of c.
+func inMiss[E interface{ point() Point }](c *Cache, events []E) (found []E) {
+	from, _ := slices.BinarySearchFunc(events, c.time, func(e E, time int) int { return cmp.Compare(e.point().time, time) })
+	for _, e := range events[from:] {
+		if e.point().time > c.Caller.end {
+			break
+		}
+		if c.InMiss(e.point()) {
+			found = append(found, e)
+		}
+	}
+	return found
 }
 
 // findCaches looks at each branch of production code for the test of a cache.
@@ -156,7 +168,7 @@ func (t *tracer) findCaches() {
 	slices.SortStableFunc(t.Caches, func(a, b *Cache) int { return cmp.Compare(a.time, b.time) })
 	for _, c := range t.Caches {
 		c.trace = t.Trace
-		for _, w := range t.writesIn(c) {
+		for _, w := range inMiss(c, t.writes) {
 			if w.place.Object == c.state.Object || c.holder != nil && w.place.Object == c.holder.Object {
 				age(w.value, w.place.born, c.time)
 			}
@@ -164,23 +176,9 @@ func (t *tracer) findCaches() {
 	}
 }
 
-// writesIn returns the writes that the miss of c makes.
-func (t *tracer) writesIn(c *Cache) (writes []*write) {
-	from, _ := slices.BinarySearchFunc(t.writes, c.time, func(w *write, time int) int { return cmp.Compare(w.time, time) })
-	for _, w := range t.writes[from:] {
-		if w.time > c.Caller.end {
-			break
-		}
-		if c.InMiss(w.Point) {
-			writes = append(writes, w)
-		}
-	}
-	return writes
-}
-
 // confirm adds c to the trace if the given outcome of b leads to a miss that fills it.
 func (t *tracer) confirm(c *Cache, b *Choice, outcome bool) {
-	if !t.stubbed && !slices.ContainsFunc(c.writes(), func(w *write) bool { return w.time > b.time && b.Caller.holds(w.time) }) {
+	if len(t.stubbed) == 0 && !slices.ContainsFunc(c.writes(), func(w *write) bool { return w.time > b.time && b.Caller.holds(w.time) }) {
 		return
 	}
 	miss := b.Func.Arm(b.Block, outcome)
@@ -244,21 +242,18 @@ func (v *Value) readsFrom(p *Place) bool {
 func (t *tracer) hasProduct(c *Cache) bool {
 	isOlder := func(p *Place) bool { return p != c.state && p.born < c.time }
 	changes := func(call *Call) bool {
-		return call.Callee == nil && call.Cost >= production.CostLoop && c.InMiss(call.Point) // it sorts in place
+		return call.Callee == nil && call.Cost >= production.CostLoop // it sorts in place
 	}
-	return slices.ContainsFunc(t.writesIn(c), func(w *write) bool { return isOlder(w.place) }) || slices.ContainsFunc(t.Calls, changes)
+	return slices.ContainsFunc(inMiss(c, t.writes), func(w *write) bool { return isOlder(w.place) }) || slices.ContainsFunc(inMiss(c, t.Calls), changes)
 }
 
 // starver returns the stub whose constant result keeps the miss of c from filling it, or nil.
 func (t *tracer) starver(c *Cache) *facts.Func {
-	if !t.stubbed || c.Name() == "" {
+	if c.Name() == "" {
 		return nil
 	}
-	for _, b := range t.Branches {
-		outcome, decided := b.Value.Known.Decides()
-		if b.Value.stub == nil || !decided || !c.InMiss(b.Point) {
-			continue
-		}
+	for _, b := range inMiss(c, t.stubbed) {
+		outcome, _ := b.Value.Known.Decides()
 		for _, block := range b.Func.Only(b.Block, !outcome) {
 			if skipped := b.Func.Blocks[block]; t.storesTo(c.Name(), b.Func, b.Func.Code[skipped.From:skipped.To], 2) {
 				return b.Value.stub

@@ -81,7 +81,7 @@ func (t *tracer) named(c *Call) []*Value {
 	for _, v := range results {
 		if c.Callee != nil && c.Callee.Test && c.Dynamic && !c.Func.Test {
 			stubbed := *v
-			stubbed.stub, v, t.stubbed = c.Callee, &stubbed, true
+			stubbed.stub, v = c.Callee, &stubbed
 		}
 		if o := v.Object().Original(); o != nil && o.BornIn(&c.Span) {
 			o.makers = append(o.makers, c)

@@ -133,9 +133,7 @@ func Judge(pass *analysis.Pass, rules ...Rule) {
 			}
 		}
 	}
-	if len(accused) > 0 {
-		all.excuse(accused)
-	}
+	all.excuse(accused)
 	report(pass, slices.DeleteFunc(accused, func(a accusation) bool {
 		if a.Excuse != "" {
 			note.Excused(pass, a.region.Name, "%s; yet %s", a.Fault, a.Excuse)
@@ -160,6 +158,9 @@ func noteGaps(pass *analysis.Pass, t *Trace) {
 func (all *traces) excuse(accused []accusation) {
 	var siblings []string
 	for _, root := range all.roots {
+		if !slices.ContainsFunc(accused, func(a accusation) bool { return a.Excuse == "" }) {
+			return // and spare the cost of the traces that were not kept
+		}
 		for _, r := range all.of(root).Regions {
 			siblings = append(siblings, r.Label)
 			for _, a := range accused {

@@ -52,6 +52,8 @@ type Point struct {
 	time int
 }
 
+func (p *Point) point() Point { return *p }
+
 // A Span is a stretch of a trace: a call, a loop, or a phase of a scenario.
 type Span struct {
 	Point             // where it starts

@@ -31,8 +31,8 @@ type tracer struct {
 	globals  map[facts.ID]*Place
 	closures []*closure // those that the root has made
 	writes   []*write
-	stubbed  bool // production code has called test code
-	early    int  // the clock for initialisers, which ran before all else
+	stubbed  []*Choice // the branches decided by what test code has returned to production code
+	early    int       // the clock for initialisers, which ran before all else
 
 	cost production.Cost
 	fuel int
@@ -242,10 +242,14 @@ func (t *tracer) branch(cond *Value) {
 		loop.tests = append(loop.tests, cond)
 		t.timeLoop(loop, cond)
 	}
-	if !f.Test {
-		t.Branches = append(t.Branches, &Choice{t.now(), cond})
-	}
 	outcome, decided := cond.Known.Decides()
+	if !f.Test {
+		choice := &Choice{t.now(), cond}
+		t.Branches = append(t.Branches, choice)
+		if decided && cond.stub != nil && choice.time > 0 {
+			t.stubbed = append(t.stubbed, choice)
+		}
+	}
 	if decided && !cond.soft {
 		follow(outcome, outer)
 		return
