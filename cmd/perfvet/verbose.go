@@ -38,7 +38,7 @@ func listBenchmarks(out streams, rep *reporter, run *driver.Result) error {
 		}
 		slices.Sort(faults)
 		fmt.Fprintf(&text, "    %s: %s\n", b.Name, cmp.Or(strings.Join(slices.Compact(faults), ", "), quietOutcome(notes)))
-		for _, n := range notes {
+		for _, n := range mergeChecks(notes) {
 			fmt.Fprintf(&text, "        %s\n", describeNote(n, b.Name))
 		}
 	}
@@ -62,6 +62,19 @@ func quietOutcome(notes []note.Note) string {
 		return "judged in part"
 	}
 	return "no fault found"
+}
+
+// mergeChecks makes one note of those that differ only in their check.
+func mergeChecks(notes []note.Note) (merged []note.Note) {
+	for _, n := range notes {
+		i := slices.IndexFunc(merged, func(m note.Note) bool { return m.Benchmark == n.Benchmark && m.Kind == n.Kind && m.Reason == n.Reason })
+		if i < 0 {
+			merged = append(merged, n)
+		} else if merged[i].Check != n.Check {
+			merged[i].Check += ", " + n.Check
+		}
+	}
+	return merged
 }
 
 func describeNote(n note.Note, top string) string {
