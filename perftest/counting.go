@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/perfvet/perfvet/internal/measure/funcname"
+	"github.com/perfvet/perfvet/internal/run/funcname"
 	"github.com/perfvet/perfvet/internal/run/host"
 	"github.com/perfvet/perfvet/internal/run/instrument"
 	"github.com/perfvet/perfvet/perftest/internal/child"

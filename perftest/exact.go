@@ -6,8 +6,8 @@ import (
 
 	pprof "github.com/google/pprof/profile"
 
-	"github.com/perfvet/perfvet/internal/measure/funcname"
 	"github.com/perfvet/perfvet/internal/measure/profile"
+	"github.com/perfvet/perfvet/internal/run/funcname"
 	"github.com/perfvet/perfvet/internal/run/symtab"
 	"github.com/perfvet/perfvet/internal/run/valgrind"
 	"github.com/perfvet/perfvet/internal/text/shell"

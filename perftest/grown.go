@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/perfvet/perfvet/internal/measure/funcname"
+	"github.com/perfvet/perfvet/internal/run/funcname"
 	"github.com/perfvet/perfvet/internal/run/symtab"
 	"github.com/perfvet/perfvet/internal/run/valgrind"
 	"github.com/perfvet/perfvet/internal/text/human"

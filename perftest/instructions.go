@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/perfvet/perfvet/internal/measure/funcname"
+	"github.com/perfvet/perfvet/internal/run/funcname"
 	"github.com/perfvet/perfvet/internal/run/symtab"
 	"github.com/perfvet/perfvet/internal/run/valgrind"
 	"github.com/perfvet/perfvet/perftest/internal/child"

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/perfvet/perfvet/internal/measure/funcname"
+	"github.com/perfvet/perfvet/internal/run/funcname"
 )
 
 // callSite lists the places on the caller's stack that are the user's. They

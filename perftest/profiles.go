@@ -9,9 +9,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/perfvet/perfvet/internal/measure/funcname"
 	"github.com/perfvet/perfvet/internal/measure/profile"
 	"github.com/perfvet/perfvet/internal/measure/results"
+	"github.com/perfvet/perfvet/internal/run/funcname"
 	"github.com/perfvet/perfvet/internal/run/host"
 	"github.com/perfvet/perfvet/internal/run/scratch"
 	"github.com/perfvet/perfvet/internal/text/human"

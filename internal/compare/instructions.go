@@ -13,9 +13,9 @@ import (
 	pprof "github.com/google/pprof/profile"
 
 	"github.com/perfvet/perfvet/internal/compare/bench"
-	"github.com/perfvet/perfvet/internal/measure/funcname"
 	"github.com/perfvet/perfvet/internal/measure/profile"
 	"github.com/perfvet/perfvet/internal/measure/results"
+	"github.com/perfvet/perfvet/internal/run/funcname"
 	"github.com/perfvet/perfvet/internal/run/symtab"
 	"github.com/perfvet/perfvet/internal/run/valgrind"
 )

@@ -10,10 +10,10 @@ import (
 	"unicode/utf8"
 
 	"github.com/perfvet/perfvet/internal/compare/judge"
-	"github.com/perfvet/perfvet/internal/measure/funcname"
 	"github.com/perfvet/perfvet/internal/measure/profile"
 	"github.com/perfvet/perfvet/internal/measure/results"
 	"github.com/perfvet/perfvet/internal/measure/stats"
+	"github.com/perfvet/perfvet/internal/run/funcname"
 	"github.com/perfvet/perfvet/internal/text/human"
 	"github.com/perfvet/perfvet/internal/text/shell"
 )

@@ -11,9 +11,9 @@ import (
 
 	pprof "github.com/google/pprof/profile"
 
-	"github.com/perfvet/perfvet/internal/measure/funcname"
 	"github.com/perfvet/perfvet/internal/measure/profile"
 	"github.com/perfvet/perfvet/internal/run/block"
+	"github.com/perfvet/perfvet/internal/run/funcname"
 	"github.com/perfvet/perfvet/internal/run/instrument"
 	"github.com/perfvet/perfvet/internal/text/human"
 )

@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"github.com/perfvet/perfvet/internal/compare/bench"
-	"github.com/perfvet/perfvet/internal/measure/funcname"
+	"github.com/perfvet/perfvet/internal/run/funcname"
 	"github.com/perfvet/perfvet/internal/run/symtab"
 )
 

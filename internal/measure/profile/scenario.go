@@ -6,7 +6,7 @@ import (
 
 	pprof "github.com/google/pprof/profile"
 
-	"github.com/perfvet/perfvet/internal/measure/funcname"
+	"github.com/perfvet/perfvet/internal/run/funcname"
 )
 
 // PhaseLabel is the label of a scenario's CPU samples. Its value is the name of

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/perfvet/perfvet/internal/measure/funcname"
 	"github.com/perfvet/perfvet/internal/run/block"
+	"github.com/perfvet/perfvet/internal/run/funcname"
 )
 
 // directive starts a comment that is a mark.

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/perfvet/perfvet/internal/measure/funcname"
+	"github.com/perfvet/perfvet/internal/run/funcname"
 )
 
 // useMark ends the error about anything that a counting build cannot count.

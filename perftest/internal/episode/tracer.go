@@ -6,7 +6,7 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/perfvet/perfvet/internal/measure/funcname"
+	"github.com/perfvet/perfvet/internal/run/funcname"
 	"github.com/perfvet/perfvet/internal/run/symtab"
 )
 
