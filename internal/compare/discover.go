@@ -120,7 +120,7 @@ func namesakes(subs []string, sub string) (n int) {
 }
 
 func (s *suite) newTrial(m match, sub string, first both[bench.Result]) *trial {
-	t := &trial{suite: s, Outcome: s.outcome(m, sub), names: both[string]{m[base].Name + sub, m[head].Name + sub}, first: first}
+	t := &trial{suite: s, Outcome: s.outcome(m, sub), names: both[string]{m[base].Name + sub, m[head].Name + sub}, first: first, exclusive: s.Serial}
 	t.terms.Allowances = s.applyPolicy(t.Outcome, m[head])
 	t.terms.Threshold = float64(t.Threshold)
 	edited := m[base].Body != m[head].Body

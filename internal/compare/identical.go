@@ -87,6 +87,7 @@ func (v *sieve) settleFunc(ctx context.Context, m match) bool {
 	v.Progress("%s: watching %s", v.path(), name)
 	run := v.watch(ctx, v.tryOnce(m, head))
 	if run == nil || run.Err != nil {
+		v.untouched[name] = false
 		return false
 	}
 	// If only comments differ, one iteration is enough to see whether source is read as data.

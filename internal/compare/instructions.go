@@ -21,11 +21,8 @@ import (
 )
 
 const (
-	// slowdown is about how many times longer code takes under Valgrind.
-	slowdown = 60
-
 	// countedTime is how much of a benchmark is counted: some million instructions.
-	countedTime = time.Millisecond
+	countedTime = 500 * time.Microsecond
 
 	// A count that is dearer than cheapCount waits until the clock has had
 	// patientLayouts, which often settle the benchmark sooner.
@@ -58,7 +55,7 @@ func (t *trial) checkCountable() error {
 // several inputs, where that is cheap.
 func (t *trial) countedIterations() int {
 	each := max(t.costs[base].usedEach, t.costs[head].usedEach, 0.1)
-	n := max(float64(countedTime)/each, min(10, 3*float64(countedTime)/each), 2)
+	n := max(float64(countedTime)/each, min(10, 6*float64(countedTime)/each), 2)
 	return min(int(n), t.iterations)
 }
 
@@ -66,13 +63,13 @@ func (t *trial) countedIterations() int {
 func (t *trial) countCost() time.Duration {
 	if t.isPerftest() {
 		cold, _ := t.first[head].Value(results.Cold)
-		return time.Second + time.Duration(3*slowdown*cold)
+		return time.Second + time.Duration(3*valgrind.Slowdown*cold)
 	}
 	c := t.costs[head]
 	// Its function is called up to four times, but much of setup is the kernel's
 	// work or a parent's, which is not slowed or not repeated.
 	setup := max(0, c.usedFirst-c.usedEach-float64(t.suite.startup))
-	return time.Duration(slowdown * (2*setup + float64(3+t.countedIterations())*c.usedEach))
+	return time.Duration(valgrind.Slowdown * (2*setup + float64(3+t.countedIterations())*c.usedEach))
 }
 
 // wantsCount reports whether the next round should count the trial's instructions.
@@ -93,7 +90,11 @@ func (s *suite) count(ctx context.Context, trials []*trial) {
 	for _, t := range trials {
 		all += t.countCost() + 1
 	}
-	counts := together(func(side side) map[string]bench.Count { return s.countSide(ctx, side, trials) })
+	each := together[map[string]bench.Count]
+	if s.Serial || slices.ContainsFunc(trials, func(t *trial) bool { return t.exclusive }) {
+		each = inTurn
+	}
+	counts := each(func(side side) map[string]bench.Count { return s.countSide(ctx, side, trials) })
 	for _, t := range trials {
 		t.Spent += time.Duration(float64(time.Since(start)) * float64(t.countCost()+1) / float64(all))
 		t.addCount(both[bench.Count]{counts[base][t.names[base]], counts[head][t.names[head]]})

@@ -6,6 +6,7 @@ import (
 
 	"github.com/perfvet/perfvet/internal/compare/bench"
 	"github.com/perfvet/perfvet/internal/measure/results"
+	"github.com/perfvet/perfvet/internal/run/valgrind"
 )
 
 const (
@@ -58,7 +59,8 @@ func findCost(run func(iterations int) (probe, error)) (cost, error) {
 	if err != nil {
 		return cost{}, err
 	}
-	c := cost{each: max(float64(last.timed), 1) / float64(last.iterations), overhead: float64(first.wall - first.timed)}
+	// On a busy machine most of the wall time is a wait, which a longer run would have more of.
+	c := cost{each: max(float64(last.timed), 1) / float64(last.iterations), overhead: float64(min(first.wall-first.timed, first.used))}
 	if more := float64(last.iterations - 1); more > 0 && last.timed > first.timed {
 		c.each = float64(last.timed-first.timed) / more
 		c.fixed = max(0, float64(first.timed)-c.each)
@@ -68,7 +70,7 @@ func findCost(run func(iterations int) (probe, error)) (cost, error) {
 	c.usedFirst, c.usedEach = float64(first.used), c.each
 	if more := float64(last.iterations - 1); more > 0 {
 		// A sleeping benchmark uses little, but sleeps under Valgrind too.
-		c.usedEach = max(float64(last.used-first.used)/more, c.each/slowdown)
+		c.usedEach = max(float64(last.used-first.used)/more, c.each/valgrind.Slowdown)
 	}
 	if last.stated { // what looks like timed setup is the start of the process
 		c.fixed, c.overhead = 0, c.fixed

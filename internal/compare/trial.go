@@ -36,6 +36,7 @@ type trial struct {
 	census     both[bench.Census]
 	iterations int  // 0 for a perftest benchmark, which is given a time
 	duet       bool // the sides run at once on one processor
+	exclusive  bool // they must never run at once
 
 	judge   *judge.Benchmark
 	layouts [][]judge.Pair
@@ -63,13 +64,14 @@ func (t *trial) begin(ctx context.Context) {
 		t.suite.fail(t.Outcome, failed.side, failed.err)
 		return
 	}
-	t.duet = t.suite.timer.Plain == nil && !t.suite.Serial && t.first[base].IsPerftest() == t.first[head].IsPerftest()
-	for _, s := range sides {
+	// A census that fails is empty, which rules out both a duet and counting.
+	_ = t.prepare(func(s side) (err error) {
 		job := t.job(s, bench.Job{Iterations: (t.iterations + 1) / 2})
-		// A census that fails is empty, which rules out both a duet and counting.
-		t.census[s], _ = t.suite.binaries[s].TakeCensus(ctx, t.names[s], job, t.suite.valgrind != "")
-		t.duet = t.duet && t.census[s].Solo
-	}
+		t.census[s], err = t.suite.binaries[s].TakeCensus(ctx, t.names[s], job, t.suite.valgrind != "")
+		return err
+	})
+	t.duet = t.suite.timer.Plain == nil && !t.exclusive && t.first[base].IsPerftest() == t.first[head].IsPerftest() &&
+		t.census[base].Solo && t.census[head].Solo
 	if read := t.suite.changes.DataAmong(t.census[head].Opened); read != nil {
 		t.Notes = append(t.Notes, fmt.Sprintf("%s differs too, and each side read its own", human.List(read, 3)))
 	}
@@ -82,18 +84,38 @@ func (t *trial) size(ctx context.Context) *failure {
 	if t.isPerftest() {
 		return nil // it sizes its own runs
 	}
-	for _, s := range []side{head, base} {
-		var err error
+	failed := t.prepare(func(s side) (err error) {
 		t.costs[s], err = findCost(func(iterations int) (probe, error) {
 			run := t.run(ctx, s, bench.Job{Iterations: iterations})
 			result, err := run.Result(t.names[s])
 			return newProbe(run, result), err
 		})
-		if err != nil {
-			return &failure{s, err}
+		return err
+	})
+	if failed == nil {
+		t.iterations = chooseIterations(t.costs, t.suite.Benchtime)
+	}
+	return failed
+}
+
+// prepare takes a step whose times judge nothing, on both sides at once if it
+// can. If that fails, the benchmark may need a port or a lock to itself.
+func (t *trial) prepare(step func(side) error) *failure {
+	each := together[error]
+	if t.exclusive {
+		each = inTurn
+	}
+	errs := each(step)
+	for _, s := range []side{head, base} {
+		switch {
+		case errs[s] == nil:
+		case t.exclusive, errors.Is(errs[s], bench.ErrHung): // a second try would take as long
+			return &failure{s, errs[s]}
+		default:
+			t.exclusive = true
+			return t.prepare(step)
 		}
 	}
-	t.iterations = chooseIterations(t.costs, t.suite.Benchtime)
 	return nil
 }
 
@@ -158,7 +180,8 @@ func (t *trial) sample(ctx context.Context, linking time.Duration) {
 			layout = append(layout, pair)
 		case t.duet:
 			// It may need a port or a lock to itself.
-			t.duet, t.judge, t.layouts, t.counts, layout, start = false, t.newJudge(), nil, nil, nil, time.Now()
+			t.duet, t.exclusive = false, true
+			t.judge, t.layouts, t.counts, layout, start = t.newJudge(), nil, nil, nil, time.Now()
 		default:
 			t.suite.fail(t.Outcome, failed.side, failed.err)
 			return

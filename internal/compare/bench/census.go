@@ -50,12 +50,14 @@ func (b Binary) TakeCensus(ctx context.Context, name string, job Job, profiled b
 		return c, err
 	}
 	c.Trace = trace
-	if r, err := run.Result(name); err == nil {
-		each, _ := r.Value(results.Warm)
-		timer, _ := r.Value("perfvet-timer")
-		c.Solo, c.Stated = isSolo(r, trace), math.Abs(each*float64(r.Iterations)-timer) > timer/100
-		c.Profile, _ = profile.Read(file) // it is empty unless profiled
+	r, err := run.Result(name)
+	if err != nil {
+		return c, err
 	}
+	each, _ := r.Value(results.Warm)
+	timer, _ := r.Value("perfvet-timer")
+	c.Solo, c.Stated = isSolo(r, trace), math.Abs(each*float64(r.Iterations)-timer) > timer/100
+	c.Profile, _ = profile.Read(file) // it is empty unless profiled
 	return c, nil
 }
 

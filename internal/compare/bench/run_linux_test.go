@@ -87,6 +87,14 @@ func TestRun(t *testing.T) {
 			assert.InEpsilon(t, want, counts[task.Name].Lines.Total(), 0.05, task.Name)
 		}
 	})
+	t.Run("a short count stands for a long run", func(t *testing.T) {
+		counter, err := valgrind.Find()
+		if err != nil {
+			t.Skip(err)
+		}
+		counts := binary.Count(t.Context(), counter, []Task{{"BenchmarkSwitches/Few", 1000, 1e6}, {"BenchmarkSwitches/Many", 50_000, 1e6}}, time.Hour)
+		assert.InEpsilon(t, counts["BenchmarkSwitches/Many"].Lines.Total(), counts["BenchmarkSwitches/Few"].Lines.Total(), 0.1)
+	})
 	t.Run("a hung benchmark is stopped", func(t *testing.T) {
 		_, err := binary.Run(t.Context(), Job{Pattern: "Hangs", Iterations: 1, Patience: 100 * time.Millisecond}).Result("BenchmarkHangs")
 		assert.ErrorIs(t, err, ErrHung)

@@ -39,6 +39,11 @@ func (t *Toolchain) Link(ctx context.Context, at Site, pkg string, layout int32,
 	if t.GOOS != "windows" { // where only a symbol leads to the table of functions
 		ldflags += " -s"
 	}
+	// Linking again compiles nothing, and a quarter of its time is the collector's.
+	const modest = 64 << 20
+	if last, err := os.Stat(out); err == nil && last.Size() < modest {
+		at.Env = append(slices.Clip(at.Env), "GOGC=800")
+	}
 	// Given a file that is already there, the go command may skip the link.
 	_ = os.Remove(out)
 	return t.At(at.Dir, at.Env...).BuildTest(ctx, gocmd.TestBuild{Package: pkg, Out: out, LDFlags: ldflags})

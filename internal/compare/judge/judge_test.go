@@ -271,6 +271,14 @@ func TestInstructionsAndTheClock(t *testing.T) {
 	}
 }
 
+func TestCountsThatAgreeAreNotRepeated(t *testing.T) {
+	for head, again := range map[float64]bool{10_000: false, 10_005: false, 10_100: true, 9_000: true, 20_000: true} {
+		b := New(pair(results.Warm, 1, 1), terms(1))
+		b.AddInstructions(10_000, head)
+		assert.Equal(t, again, b.WantsInstructions(), head)
+	}
+}
+
 func TestUnsteadyInstructionsDecideNothing(t *testing.T) {
 	b := New(pair(results.Warm, 1, 1), terms(1))
 	b.AddInstructions(1000, 2000)

@@ -46,6 +46,22 @@ func CountRatio(num, den []float64) (ratio Interval, steady bool) {
 	return Interval{centre, centre - radius, centre + radius}.Map(math.Exp), true
 }
 
+// CountRatioOnce returns a 99% interval for the ratio of two instruction counts,
+// from one process each. Each is the other's repeat: if they agree closely then
+// they are alike and steady, or else noise has cancelled a difference by chance.
+// The interval holds 1, so it can show no change, and it is wide unless they agree.
+func CountRatioOnce(num, den float64) Interval {
+	if num <= 0 || den <= 0 {
+		return Interval{1, 0, math.Inf(1)}
+	}
+	// Whatever its variance, a normal sample lies within w of 0 with chance at
+	// most 0.484 w/mean, since x·φ(x) is at most 0.242.
+	const reach = 49
+	centre := math.Log(num / den)
+	radius := reach*math.Abs(centre) + blur
+	return Interval{centre, centre - radius, centre + radius}.Map(math.Exp)
+}
+
 func logs(xs []float64) (m Mean) {
 	for _, x := range xs {
 		m.Add(math.Log(x))

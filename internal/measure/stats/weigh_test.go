@@ -57,6 +57,24 @@ func TestCountRatio(t *testing.T) {
 	}
 }
 
+func TestOneCountPassesOnlyWhatIsAlike(t *testing.T) {
+	assert.Equal(t, results.Pass, CountRatioOnce(1000_500, 1000_000).Judge(1.05))
+	for _, num := range []float64{0, 900, 1010, 2000} {
+		assert.Equal(t, results.Inconclusive, CountRatioOnce(num, 1000).Judge(1.05), num)
+	}
+	const trials = 20_000
+	rng := rand.New(rand.NewPCG(6, 6))
+	for _, noise := range []float64{0.01, 0.03, 0.05, 0.1, 0.3} {
+		passed := 0
+		for range trials {
+			if CountRatioOnce(1.05*math.Exp(noise*rng.NormFloat64()), 1).Judge(1.05) == results.Pass {
+				passed++
+			}
+		}
+		assert.LessOrEqual(t, passed, trials*11/1000, noise)
+	}
+}
+
 func TestCountsAtTheLimitSeldomDecide(t *testing.T) {
 	const trials = 2000
 	rng := rand.New(rand.NewPCG(7, 7))

@@ -14,8 +14,11 @@ import (
 	"sort"
 )
 
-// A Table describes the Go code of one binary.
-type Table struct{ table *gosym.Table }
+// A Table describes the Go code of one binary. It is for one goroutine at a time.
+type Table struct {
+	table   *gosym.Table
+	located map[uint64]Place // finding a line means reading its function's table from the start
+}
 
 // A Place is where an instruction comes from. For inlined code, File and Line
 // are those of the inlined function, and Function is the one that holds it.
@@ -46,17 +49,21 @@ func Read(name string) (*Table, error) {
 	if err != nil || len(table.Funcs) == 0 {
 		return nil, fmt.Errorf("reading the functions of %s: %w", name, errors.Join(errNoTable, err))
 	}
-	return &Table{table}, nil
+	return &Table{table, map[uint64]Place{}}, nil
 }
 
 // Locate returns the place of an instruction, given its address in an ELF
 // binary. ok is false if it is not Go code.
 func (t *Table) Locate(address uint64) (p Place, ok bool) {
+	if p, ok = t.located[address]; ok {
+		return p, true
+	}
 	file, line, fn := t.table.PCToLine(address)
 	if fn == nil {
 		return Place{}, false
 	}
-	return Place{fn.Name, file, max(line, 0)}, true
+	t.located[address] = Place{fn.Name, file, max(line, 0)}
+	return t.located[address], true
 }
 
 // Funcs returns every function, in the order of the binary.

@@ -26,20 +26,25 @@ var idle = regexp.MustCompile(`^runtime\.(sysmon|retake|usleep|osyield|procyield
 	`preemptone|sysmonUpdateGOMAXPROCS|incidlelocked|checkdead|bgscavenge|bgsweep|findBitRange64|fillAligned|sys(Un)?[uU]sed\w*|mergeSummaries|recordspan|` +
 	`\(\*(pageAlloc|pageBits|pageCache|palloc\w+|scav\w+|mheap|fixalloc)\)\..*)$`)
 
-// Attribute returns counts by line, less the runtime's idling. table is that of
-// the binary that was counted.
+// uncached matches the slow path of an assertion or switch to an interface type.
+// A cache replaces it after some thousand calls, at random, so it is much of a
+// short run, by chance, and nothing of a long one.
+var uncached = regexp.MustCompile(`^runtime\.(typeAssert|interfaceSwitch|build(TypeAssert|InterfaceSwitch)Cache|getitab|\(\*itabTableType\)\.find)$`)
+
+// Attribute returns counts by line, less the runtime's idling and its filling of
+// type caches. table is that of the binary that was counted.
 func Attribute(counts Counts, table *symtab.Table) Lines {
 	lines := Lines{}
-	isIdle := map[string]bool{}
+	leftOut := map[string]bool{}
 	for address, n := range counts {
 		place, ok := table.Locate(address)
 		if !ok {
 			place.Function = Foreign
 		}
-		if _, known := isIdle[place.Function]; !known {
-			isIdle[place.Function] = idle.MatchString(place.Function)
+		if _, known := leftOut[place.Function]; !known {
+			leftOut[place.Function] = idle.MatchString(place.Function) || uncached.MatchString(place.Function)
 		}
-		if !isIdle[place.Function] {
+		if !leftOut[place.Function] {
 			lines[place] += n
 		}
 	}

@@ -146,12 +146,15 @@ func perfvetReadPlan() {
 	if len(words) > 0 {
 		perfvetPlan = map[string]*perfvetEntry{}
 		// The allocator clears only memory that has been used before, which in a
-		// long run is all of it. These blocks are never touched, and are freed by the
-		// collection that precedes each benchmark.
-		for range 256 {
-			perfvetUsed = make([]byte, 256<<10) // small enough to take the pages that a benchmark would
+		// long run is all of it. These blocks are never touched. The first
+		// collection reserves fresh pages, which the second lot of blocks then surrounds.
+		for _, blocks := range []int{8, 256} {
+			for range blocks {
+				perfvetUsed = make([]byte, 256<<10) // small enough to take the pages that a benchmark would
+			}
+			perfvetUsed = nil
+			runtime.GC()
 		}
-		perfvetUsed = nil
 	}
 	for i := 0; i < len(words); i += 2 {
 		iterations, _ := strconv.Atoi(words[i+1])

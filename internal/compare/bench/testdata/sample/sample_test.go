@@ -99,6 +99,23 @@ func BenchmarkCounted(b *testing.B) {
 	})
 }
 
+// The two meet the same cache of types, which the first is too short to fill.
+func BenchmarkSwitches(b *testing.B) {
+	for _, name := range []string{"Few", "Many"} {
+		b.Run(name, func(b *testing.B) {
+			for b.Loop() {
+				switch value.(type) {
+				case interface{ Close() error }, interface{ Len() int }, interface{ Error() string }:
+					b.Fatal("it has no methods")
+				}
+				value = new([4]*int)
+			}
+		})
+	}
+}
+
+var value any = new([4]*int)
+
 var sink int
 
 //go:noinline
