@@ -9,6 +9,7 @@
 //	calibrate [flags] hidden [COMPARE-FLAGS]         a longer sleep and a worse stride, which add no instructions
 //	calibrate [flags] tree DIR COMPARE-ARGS          a working tree of your own, again and again
 //	calibrate [flags] replay DIR COMMITS PACKAGES    each of the latest commits of a clone, against its parent
+//	calibrate [flags] confirm DIR COMMIT BENCH PKG   a long timing of one commit by go test alone, for a quiet machine
 //
 // If interrupted, it counts the comparisons that had ended.
 package main
@@ -111,10 +112,9 @@ func (c *calibration) choose(args []string) (func(context.Context) error, error)
 		change := settings{rounds: baseline.rounds, nap: 3, stride: 1031}
 		return func(ctx context.Context) error { return c.plant(ctx, change, "Nap|Walk", args[1:]) }, nil
 	case len(args) >= 3 && args[0] == "tree":
-		return func(ctx context.Context) error {
-			_, err := c.compare(ctx, repo(args[1]), args[2:]...)
-			return err
-		}, nil
+		return func(ctx context.Context) error { return c.compare(ctx, repo(args[1]), args[2:]...) }, nil
+	case len(args) == 5 && args[0] == "confirm" && *runs == 1:
+		return func(ctx context.Context) error { return c.confirm(ctx, args[1], args[2], args[3], args[4]) }, nil
 	case len(args) >= 4 && args[0] == "replay" && *runs == 1:
 		return func(ctx context.Context) error { return c.replay(ctx, args[1], args[2], args[3:]) }, nil
 	}
@@ -131,7 +131,7 @@ func (c *calibration) plant(ctx context.Context, change settings, pattern string
 	if err := r.edit(change); err != nil {
 		return err
 	}
-	if _, err := c.compare(ctx, r, slices.Concat([]string{"-bench", pattern}, flags, []string{"HEAD"})...); err != nil {
+	if err := c.compare(ctx, r, slices.Concat([]string{"-bench", pattern}, flags, []string{"HEAD"})...); err != nil {
 		return err
 	}
 	return c.benchstat(ctx, r, "HEAD", pattern, []string{"."})

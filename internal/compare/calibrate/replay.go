@@ -2,15 +2,15 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log"
-	"os"
+	"maps"
 	"path/filepath"
+	"slices"
 	"strings"
 
-	"github.com/perfvet/perfvet/internal/compare"
 	"github.com/perfvet/perfvet/internal/measure/stats"
-	"github.com/perfvet/perfvet/internal/run/testname"
 )
 
 // replay compares each of the latest commits of a repository with its parent, in a clone.
@@ -28,17 +28,8 @@ func (c *calibration) replay(ctx context.Context, dir, commits string, packages 
 			return err
 		}
 		log.Printf("commit %.12s", commit)
-		outcomes, err := c.compare(ctx, r, append([]string{"HEAD^"}, packages...)...)
-		if err != nil {
+		if err := c.compare(ctx, r, append([]string{"HEAD^"}, packages...)...); err != nil {
 			return err
-		}
-		for _, o := range outcomes {
-			// Allocations are exact, and need no second opinion.
-			if o.Verdict == compare.Regressed && o.DecidedBy != stats.ByAllocations {
-				if err := c.confirm(ctx, r, o); err != nil {
-					return err
-				}
-			}
 		}
 		if err := c.benchstat(ctx, r, "HEAD^", ".", packages); err != nil {
 			return err
@@ -47,34 +38,33 @@ func (c *calibration) replay(ctx context.Context, dir, commits string, packages 
 	return nil
 }
 
-// confirm times a regression at length, with no busy loop and none of perfvet's
-// machinery: go test on each side in turn, over several layouts.
-func (c *calibration) confirm(ctx context.Context, head repo, o outcome) error {
+// confirm times a commit against its parent at length, with no busy loop and none
+// of perfvet's machinery: go test on each side in turn, over several layouts.
+func (c *calibration) confirm(ctx context.Context, dir, commit, pattern, pkg string) error {
 	const layouts = 10
-	base := repo(filepath.Join(c.dir, "base"))
-	defer os.RemoveAll(string(base))
-	if err := base.clone(ctx, head, "HEAD^"); err != nil {
+	sides := [2]repo{repo(filepath.Join(c.dir, "base")), repo(filepath.Join(c.dir, "head"))}
+	if err := errors.Join(sides[0].clone(ctx, repo(dir), commit+"^"), sides[1].clone(ctx, repo(dir), commit)); err != nil {
 		return err
 	}
-	var ratios []float64
+	ratios := map[string][]float64{}
 	for layout := range layouts {
-		var seconds [2]float64
+		var times [2]map[string][]float64
 		for turn := range 2 {
 			side := (layout + turn) % 2
-			times, err := []repo{base, head}[side].bench(ctx, "-bench="+testname.Pattern(o.name()), fmt.Sprint("-ldflags=-randlayout=", 1+layout), o.Package)
-			if err != nil {
+			var err error
+			if times[side], err = sides[side].bench(ctx, "-bench="+pattern, fmt.Sprint("-ldflags=-s -w -randlayout=", 1+layout), pkg); err != nil {
 				return err
 			}
-			for _, t := range times {
-				seconds[side] += t[0]
+		}
+		for name, base := range times[0] {
+			if head := times[1][name]; head != nil {
+				ratios[name] = append(ratios[name], head[0]/base[0])
 			}
 		}
-		ratios = append(ratios, seconds[1]/seconds[0])
 	}
-	change := stats.Median(ratios) - 1
-	log.Printf("    long timing of %s: %+.1f%%", o.name(), 100*change)
-	if c.checked++; change > compare.DefaultThreshold {
-		c.confirmed++
+	for _, name := range slices.Sorted(maps.Keys(ratios)) {
+		r := ratios[name]
+		fmt.Printf("%s: median %+.1f%%, from %+.1f%% to %+.1f%%\n", name, 100*(stats.Median(r)-1), 100*(slices.Min(r)-1), 100*(slices.Max(r)-1))
 	}
 	return nil
 }

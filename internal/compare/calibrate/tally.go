@@ -43,43 +43,43 @@ type tally struct {
 	verdicts    map[string]int // by verdict and basis
 	culprits    map[string]int // by the first function that a regression names
 
-	counted, agreed    int // benchmarks with instructions, and those whose time is on the same side of the default threshold
-	checked, confirmed int // regressions that were timed at length, and those past that threshold
+	counted, agreed int // benchmarks with instructions, and those whose time is on the same side of the default threshold
 
 	benchstatWalls                   []float64
 	benchstatJudged, benchstatSlower int
 }
 
 // compare runs perfvet compare, beside the busy loops.
-func (c *calibration) compare(ctx context.Context, r repo, args ...string) (outcomes []outcome, err error) {
+func (c *calibration) compare(ctx context.Context, r repo, args ...string) error {
 	defer load(ctx)()
 	cmd := proc.Command(ctx, string(r), nil, c.perfvet, append([]string{"compare", "-json"}, args...)...)
 	start := time.Now()
 	out, err := cmd.Output()
 	if len(out) == 0 || ctx.Err() != nil { // any other failure is told by the verdicts
-		return nil, fmt.Errorf("perfvet compare: %w", err)
+		return fmt.Errorf("perfvet compare: %w", err)
 	}
 	wall, cpu := time.Since(start), cmd.ProcessState.UserTime()+cmd.ProcessState.SystemTime()
 	if *keep != "" {
 		name := filepath.Join(*keep, fmt.Sprintf("%03d.json", len(c.walls)))
 		if err := errors.Join(os.MkdirAll(*keep, 0o777), os.WriteFile(name, out, 0o666)); err != nil {
-			return nil, err
+			return err
 		}
 	}
+	benchmarks := 0
 	for line := range bytes.Lines(out) {
 		var o outcome
 		if err := json.Unmarshal(line, &o); err != nil {
-			return nil, err
+			return err
 		}
 		if o.Check != "compare" {
 			continue // it tells of code that no benchmark times
 		}
-		outcomes = append(outcomes, o)
+		benchmarks++
 		c.add(o)
 	}
 	c.walls, c.cpus = append(c.walls, wall.Seconds()), append(c.cpus, cpu.Seconds())
-	log.Printf("%d benchmarks in %.0f s, with %.0f s of CPU", len(outcomes), wall.Seconds(), cpu.Seconds())
-	return outcomes, nil
+	log.Printf("%d benchmarks in %.0f s, with %.0f s of CPU", benchmarks, wall.Seconds(), cpu.Seconds())
+	return nil
 }
 
 func (t *tally) add(o outcome) {
@@ -128,9 +128,6 @@ func (t *tally) summary() string {
 		fmt.Fprintf(&b, "named %s first: %d\n", function, t.culprits[function])
 	}
 	fmt.Fprintf(&b, "instructions and time on the same side of +5%%: %d of %d\n", t.agreed, t.counted)
-	if t.checked > 0 {
-		fmt.Fprintf(&b, "regressions that a long timing confirms: %d of %d\n", t.confirmed, t.checked)
-	}
 	if t.benchstatWalls != nil {
 		fmt.Fprintf(&b, "go test -bench: %s\nbenchstat says slower by over 5%%: %d of %d\n", spread(t.benchstatWalls), t.benchstatSlower, t.benchstatJudged)
 	}
