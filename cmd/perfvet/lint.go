@@ -52,6 +52,7 @@ func lint(ctx context.Context, out streams, flags *findingFlags, applyFixes, ver
 	if err != nil {
 		return err
 	}
+	go paceCollector(ctx)
 	config := driver.Config{
 		Patterns:  patterns,
 		Tags:      flags.tags,
