@@ -29,8 +29,8 @@ type samePath struct {
 //
 // production should call the program's real entry point. pkgs are import paths,
 // which may be relative to the package under test. The default is that package
-// or, if it holds only tests, what they import of its module and of the module
-// round that. The functions are counted as for [Calls].
+// and, if it holds only tests or is in a module that perfvet init made, what it
+// imports of the module round it. The functions are counted as for [Calls].
 //
 // The phase table then marks a phase ACTIVE if production runs all that it ran,
 // and STALE if not.

@@ -80,18 +80,22 @@ func TestStatementsAreExact(t *testing.T) {
 	assert.InDelta(t, 1/1.02, c.Value(perftest.Speedup().Of(in)), 1e-12)
 }
 
-func TestStatementsCoverTheStandardLibraryAndNoCollectionChangesThem(t *testing.T) {
+func TestStatementsOfTheStandardLibraryRepeat(t *testing.T) {
 	slow.Skip(t)
 	marshal := func(collect bool) perftest.Scenario {
 		return func(s *perftest.S) {
+			small, large := map[string]int{"a": 1, "b": 2, "c": 3, "d": 4}, map[int]int{}
 			s.Setup(func() {
+				for i := range 2000 {
+					large[i] = i
+				}
 				if collect { // empties a real sync.Pool
 					runtime.GC()
 					runtime.GC()
 				}
 			})
 			var wg sync.WaitGroup
-			wg.Go(func() { perftest.Keep(must(json.Marshal([]int{1, 2, 3}))) })
+			wg.Go(func() { perftest.Keep(must(json.Marshal([]any{small, large}))) }) // sorts the keys, from the maps' order
 			wg.Wait()
 		}
 	}

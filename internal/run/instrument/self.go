@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime/debug"
 	"slices"
 	"strings"
@@ -152,23 +153,29 @@ func (t *Test) keep(binary string) bool {
 }
 
 // UnderTest returns the import paths of the code that the test is about: its own
-// package and, if that has no function outside its tests, all that the tests use of
-// the modules whose folders hold it, as a library's holds a nested module.
+// package and, if that is there only to test others, all that it uses of the
+// modules whose folders hold it, as a library's holds a nested module.
 func (s *Self) UnderTest() []string {
 	t := s.test
 	own := t.linked[t.Package]
-	if d, err := t.declsOf(own); err != nil || own.Module == nil || slices.ContainsFunc(d.funcs, func(fn *funcDecl) bool { return !fn.src.isTest() }) {
-		return []string{t.Package}
-	}
+	d, err := t.declsOf(own)
+	onlyTests := err == nil && !slices.ContainsFunc(d.funcs, func(fn *funcDecl) bool { return !fn.src.isTest() })
 	paths, used := []string{t.Package}, t.usedByTests()
 	for _, path := range t.paths() {
 		p := t.linked[path]
-		if p.Module != nil && !inHarness(p, "") && used[p] && !t.underTest(p) && encloses(p.Module.Dir, own.Dir) {
+		if p.Module == nil || inHarness(p, "") || !used[p] || t.underTest(p) || !encloses(p.Module.Dir, own.Dir) {
+			continue
+		}
+		// Nobody can import a module that requires its parent at no real version.
+		if onlyTests || placeholder.MatchString(p.Module.Version) {
 			paths = append(paths, path)
 		}
 	}
 	return paths
 }
+
+// placeholder matches the versions that perfvet init and go mod tidy give to a module that is replaced.
+var placeholder = regexp.MustCompile(`^v(0|[2-9]|\d\d+)\.0\.0(-0001\d+-0+)?$`)
 
 func encloses(dir, inner string) bool {
 	rel, err := filepath.Rel(dir, inner)

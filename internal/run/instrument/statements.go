@@ -4,11 +4,9 @@ import (
 	"context"
 	"fmt"
 	"go/ast"
-	"path/filepath"
 	"strings"
 
 	"github.com/perfvet/perfvet/internal/run/block"
-	"github.com/perfvet/perfvet/internal/run/gocmd"
 	"github.com/perfvet/perfvet/internal/run/symtab"
 )
 
@@ -43,6 +41,9 @@ func (t *Test) countStatements(ctx context.Context) (*Binary, error) {
 	b := &Binary{Package: t.Package, test: t}
 	files, err := t.steadyPools()
 	if err != nil {
+		return nil, err
+	}
+	if err := t.steadyMaps(files); err != nil {
 		return nil, err
 	}
 	var bases strings.Builder
@@ -93,56 +94,3 @@ func (t *Test) usedByTests() map[*pkg]bool {
 	visit(t.linked[t.Package+"_test"])
 	return used
 }
-
-// steadyPools returns the overlay that makes each sync.Pool a plain stack. The
-// real one loses its items at a collection, and when a goroutine changes
-// processor, so the statements that make new ones would vary from run to run.
-func (t *Test) steadyPools() (gocmd.Overlay, error) {
-	sync := t.linked["sync"]
-	d, err := t.declsOf(sync)
-	if err != nil {
-		return nil, err
-	}
-	pool, get, put := d.types["Pool"], d.byName["Pool.Get"], d.byName["Pool.Put"]
-	if pool.src == nil || get == nil || put == nil || get.src != pool.src || put.src != pool.src {
-		return nil, fmt.Errorf("%s has a sync.Pool that this release of perfvet does not know", t.tool.GOVERSION)
-	}
-	name := func(fields *ast.FieldList) string { return fields.List[0].Names[0].Name }
-	return gocmd.Overlay{
-		filepath.Join(sync.Dir, "perfvet.go"): []byte(poolSource),
-		pool.src.path: pool.src.edited([]insertion{
-			{pool.syntax.Type.End() - 1, "stack poolStack"},
-			{get.syntax.Body.Lbrace + 1, fmt.Sprintf("if true { return %[1]s.stack.pop(%[1]s.New) };", name(get.syntax.Recv))},
-			{put.syntax.Body.Lbrace + 1, fmt.Sprintf("if true { %s.stack.push(%s); return };", name(put.syntax.Recv), name(put.syntax.Type.Params))},
-		}),
-	}, nil
-}
-
-const poolSource = `package sync
-
-type poolStack struct {
-	mu    Mutex
-	items []any
-}
-
-func (s *poolStack) push(x any) {
-	if x != nil {
-		s.mu.Lock()
-		s.items = append(s.items, x)
-		s.mu.Unlock()
-	}
-}
-
-func (s *poolStack) pop(fresh func() any) (x any) {
-	s.mu.Lock()
-	if n := len(s.items) - 1; n >= 0 {
-		x, s.items[n] = s.items[n], nil
-		s.items = s.items[:n]
-	}
-	s.mu.Unlock()
-	if x == nil && fresh != nil {
-		return fresh()
-	}
-	return x
-}
-`
