@@ -28,9 +28,9 @@ import (
 )
 
 var (
-	trialShare = flag.Float64("trials", 1, "multiply the number of trials by this")
-	withRival  = flag.Bool("benchstat", true, "also judge each case as benchstat would")
-	busyLoops  = flag.Int("busy", 2, "run this many busy loops meanwhile")
+	trials    = flag.Int("trials", 100, "judge each case this many times")
+	withRival = flag.Bool("benchstat", true, "also judge each case as benchstat would")
+	busyLoops = flag.Int("busy", 2, "run this many busy loops meanwhile")
 )
 
 // A trialCase is a comparison whose truth is known.
@@ -40,7 +40,6 @@ type trialCase struct {
 	warm          bool
 	limit         float64
 	budget        time.Duration
-	trials        int
 }
 
 // TestCalibration measures how often the timing gate is right, beside ten runs
@@ -79,7 +78,7 @@ func TestInstructionCalibration(t *testing.T) {
 				}
 				verdicts := map[results.Verdict]int{}
 				var times, estimates []float64
-				for range max(1, int(100**trialShare)) {
+				for range *trials {
 					m, took := trial(t, repeat(100), repeat(units), Overhead().Of(Instructions()).AtMost(0.01))
 					verdicts[m.verdict()]++
 					times, estimates = append(times, float64(took)), append(estimates, m.estimates[0].value)
@@ -105,7 +104,6 @@ func trial(t *testing.T, base, variant Scenario, opts ...Option) (*measurement, 
 }
 
 func (c trialCase) run(t *testing.T) []string {
-	trials := max(1, int(float64(c.trials)**trialShare))
 	overhead := Overhead()
 	if c.warm {
 		overhead = overhead.Warm()
@@ -113,7 +111,7 @@ func (c trialCase) run(t *testing.T) []string {
 	verdicts := map[results.Verdict]int{}
 	var times, estimates []float64
 	settled := 0
-	for range trials {
+	for range *trials {
 		m, took := trial(t, c.base, c.variant, overhead.AtMost(c.limit), Budget(c.budget))
 		verdict := m.verdict()
 		if m.outcomes[0].count != nil {
@@ -127,7 +125,7 @@ func (c trialCase) run(t *testing.T) []string {
 	}
 	rival := "-"
 	if c.warm && *withRival {
-		n, fails := min(trials, 10), 0
+		n, fails := min(*trials, 10), 0
 		for range n {
 			if c.benchstatFails(t) {
 				fails++
@@ -135,7 +133,7 @@ func (c trialCase) run(t *testing.T) []string {
 		}
 		rival = fmt.Sprintf("%d of %d", fails, n)
 	}
-	return []string{c.name, human.Percent(c.limit), c.budget.String(), fmt.Sprint(trials),
+	return []string{c.name, human.Percent(c.limit), c.budget.String(), fmt.Sprint(*trials),
 		fmt.Sprint(verdicts[results.Pass]), fmt.Sprint(verdicts[results.Fail]), fmt.Sprint(verdicts[results.Inconclusive]), fmt.Sprint(settled),
 		human.Time(stats.Median(times)), human.Signed(stats.Median(estimates), human.Percent), rival, ""}
 }
@@ -234,13 +232,13 @@ func trialCases() []trialCase {
 	calls := 0
 	base := sized(1)
 	hidden := func(name string, variant Scenario) trialCase {
-		return trialCase{"+20%/" + name, base, variant, true, 0.05, 2 * time.Second, 200}
+		return trialCase{"+20%/" + name, base, variant, true, 0.05, 2 * time.Second}
 	}
 	cases := []trialCase{
-		{"identical", base, base, true, 0.02, 2 * time.Second, 1000},
-		{"+5%/even", base, sized(1.05), true, 0.02, time.Second, 100},
-		{"+5%/one_step", base, when(at(3), extra(0.4)), true, 0.02, time.Second, 100},
-		{"+1%/even", base, sized(1.01), true, 0, 2 * time.Second, 100},
+		{"identical", base, base, true, 0.02, 2 * time.Second},
+		{"+5%/even", base, sized(1.05), true, 0.02, time.Second},
+		{"+5%/one_step", base, when(at(3), extra(0.4)), true, 0.02, time.Second},
+		{"+1%/even", base, sized(1.01), true, 0, 2 * time.Second},
 		hidden("one_step", when(at(3), extra(1.6))),
 		hidden("random_steps", when(oneIn(10), extra(2))),
 		hidden("sleep", when(at(3), func() { time.Sleep(700 * time.Microsecond) })),
@@ -255,14 +253,9 @@ func trialCases() []trialCase {
 				garbage = make([]byte, 64)
 			}
 		})),
-	}
-	for _, c := range []trialCase{
 		hidden("rare_random_steps", when(oneIn(100), extra(20))),
 		hidden("every_100th_step", when(func(int) bool { calls++; return calls%100 == 0 }, extra(20))),
 		hidden("unawaited_goroutine", when(at(7), func() { go arithmetic(1.6) })),
-	} {
-		c.trials = 40
-		cases = append(cases, c)
 	}
 	for _, w := range realWork() {
 		more := func(n int) Scenario {
@@ -276,16 +269,16 @@ func trialCases() []trialCase {
 			}
 		}
 		cases = append(cases,
-			trialCase{w.name + "/identical", more(20), more(20), true, 0.02, 2 * time.Second, 20},
-			trialCase{w.name + "/identical_at_5%", more(20), more(20), true, 0.05, 2 * time.Second, 20},
-			trialCase{w.name + "/+5%", more(20), more(21), true, 0.02, 2 * time.Second, 20},
-			trialCase{w.name + "/+20%", more(20), more(24), true, 0.05, 2 * time.Second, 20})
+			trialCase{w.name + "/identical", more(20), more(20), true, 0.02, 2 * time.Second},
+			trialCase{w.name + "/identical_at_5%", more(20), more(20), true, 0.05, 2 * time.Second},
+			trialCase{w.name + "/+5%", more(20), more(21), true, 0.02, 2 * time.Second},
+			trialCase{w.name + "/+20%", more(20), more(24), true, 0.05, 2 * time.Second})
 	}
 	return append(cases,
-		trialCase{"cold/identical", base, base, false, 0.02, 2 * time.Second, 20},
-		trialCase{"cold/identical_at_5%", base, base, false, 0.05, 2 * time.Second, 20},
-		trialCase{"cold/+5%", base, sized(1.05), false, 0.02, 2 * time.Second, 20},
-		trialCase{"cold/+20%", base, sized(1.2), false, 0.05, 2 * time.Second, 20})
+		trialCase{"cold/identical", base, base, false, 0.02, 2 * time.Second},
+		trialCase{"cold/identical_at_5%", base, base, false, 0.05, 2 * time.Second},
+		trialCase{"cold/+5%", base, sized(1.05), false, 0.02, 2 * time.Second},
+		trialCase{"cold/+20%", base, sized(1.2), false, 0.05, 2 * time.Second})
 }
 
 type work struct {

@@ -27,6 +27,8 @@ func init() {
 		counter = episode.NewCounter()
 	case episode.AllocProfile:
 		runtime.MemProfileRate = 0
+	case episode.Instructions:
+		episode.AgeHeap()
 	}
 }
 

@@ -145,6 +145,12 @@ func TestInstructions(t *testing.T) {
 	assert.InEpsilon(t, 1.1*base, c.Base().Value(perftest.Instructions().Warm()), 0.005, "both phases, and no setup")
 }
 
+func TestInstructionsClearAllThatIsAllocated(t *testing.T) {
+	needsValgrind(t)
+	const size, widestStore = 16 << 20, 64
+	perftest.Run(t, func(*perftest.S) { sink = make([]byte, size) }, perftest.Instructions().AtLeast(size/widestStore))
+}
+
 func TestInstructionsOfLateWork(t *testing.T) {
 	needsValgrind(t)
 	const n = 1_000_000

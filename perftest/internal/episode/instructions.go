@@ -16,6 +16,23 @@ func (r *Recorder) Instructions(ctx context.Context, phase string, lingers bool,
 	return r.record(ctx, &regions{r: r, phase: phase, lingers: lingers}, scenario)
 }
 
+// AgeHeap makes the heap like that of a program that has run for a while, in
+// which all memory has been used before and must be cleared. In a new heap only
+// some must, and how much depends on which processor a goroutine is given: the
+// instructions of code that allocates would vary by 1%.
+func AgeHeap() {
+	// A collection takes pages too. The first leaves used ones for the second to
+	// take, below a fence that keeps the large blocks out of them.
+	runtime.KeepAlive(make([]byte, 4<<20))
+	fence := make([]byte, 1<<20)
+	runtime.GC()
+	for range 32 {
+		runtime.KeepAlive(make([]byte, 8<<20)) // never touched, so never resident
+	}
+	runtime.GC()
+	runtime.KeepAlive(fence)
+}
+
 // regions is the meter that tells Valgrind what to count.
 type regions struct {
 	r          *Recorder
