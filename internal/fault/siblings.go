@@ -67,12 +67,16 @@ func SizesApart(a, b string) bool {
 		if x[i] == y[i] {
 			continue
 		}
-		if apart = isSizeWord(x[i]) && isSizeWord(y[i]) || numbersApart(x[i], y[i]); !apart {
+		// A number that has a label is a size only if that says so.
+		labelled := i > 0 && strings.Contains(strings.ToLower(a), x[i-1]+"=") && !slices.Contains(sizeLabels, x[i-1])
+		if apart = isSizeWord(x[i]) && isSizeWord(y[i]) || !labelled && numbersApart(x[i], y[i]); !apart {
 			return false
 		}
 	}
 	return apart
 }
+
+var sizeLabels = []string{"n", "size", "len", "length", "count", "bytes", "items", "elements", "rows", "lines", "words"}
 
 func isSizeWord(word string) bool {
 	return word == "empty" || slices.Contains(vocabularies[Sized].certain, word)

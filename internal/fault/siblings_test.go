@@ -14,6 +14,8 @@ func TestSizesApart(t *testing.T) {
 		{"BenchmarkSum/1KB", "BenchmarkSum/1MB"}:         true,
 		{"BenchmarkSum/level=1", "BenchmarkSum/level=9"}: false,
 		{"BenchmarkSum/1023", "BenchmarkSum/1024"}:       false,
+		{"BenchmarkSum/at=1", "BenchmarkSum/at=900"}:     false,
+		{"BenchmarkSum/len=1", "BenchmarkSum/len=900"}:   true,
 		{"BenchmarkInt8", "BenchmarkInt64"}:              false,
 		{"BenchmarkGetShort", "BenchmarkPutLong"}:        false,
 		{"BenchmarkSum", "BenchmarkSum"}:                 false,

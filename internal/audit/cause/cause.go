@@ -117,6 +117,8 @@ func (r *Reader) classify(f fault.Fork, t *test, region []*block.Block, writes [
 		return classifyLoop(f, t, writes)
 	case t.disk != nil:
 		return classifyDisk(*t.disk, writes)
+	case t.sense == present && !t.capacity:
+		return Input, state{} // what was there has gone, whereas a cache gains entries
 	}
 	// An entry that is stored settles it, since a cache also counts and evicts.
 	for _, how := range []change{store, build, drain, set} {
@@ -131,6 +133,8 @@ func (r *Reader) classify(f fault.Fork, t *test, region []*block.Block, writes [
 		return Scratch, state{}
 	case f.Block.File().Test || f.Block.Kind == block.Entry:
 		return Once, state{}
+	case t.sense == absent && len(t.states) > 0 && t.states[0].kept:
+		return Lazy, t.states[0] // something else that the first run calls has filled it
 	case slices.ContainsFunc(writes, func(w write) bool { return w.kept && (w.how == build || w.how == store) }):
 		// It keeps something, by a way that the test does not show.
 		return Lazy, state{text: "its state", origins: origins{owner: r.scope(f.From.Func).receiver()}}
@@ -175,6 +179,8 @@ func (r *Reader) classifyWrite(s state, how change, t *test, region []*block.Blo
 		return Input
 	case how != store && slices.Contains(r.writes(r.steadyBlocks(t, region)), write{s.place, drain}):
 		return Scratch // every call takes from it, and now and then one refills it
+	case how != store && s.form == equal && s.key.params == 0 && r.steadilyWritten(s, t, region):
+		return Scratch // the current character of a scanner, say
 	case s.form == order && s.owner.global:
 		return Lazy // how far a table has been extended
 	case s.form == order && how == build:
@@ -196,6 +202,7 @@ type test struct {
 	states []state
 	funcs  []*block.Func // those that it calls, and its own
 
+	sense    sense
 	disk     *state // it asks the file system
 	once     bool   // it is a sync.Once
 	pooled   bool   // it is a sync.Pool, or a channel of spare objects
@@ -210,7 +217,7 @@ func (r *Reader) testOf(f fault.Fork) *test {
 	if f.Block.Kind == block.Entry {
 		conds = t.callOf(f)
 	} else {
-		conds = t.conditions(f.Block, r.skipped)
+		conds, t.sense = t.conditions(f.Block, r.skipped), senseOf(f.Block, r.skipped)
 	}
 	for _, cond := range conds {
 		if t.expr == nil {

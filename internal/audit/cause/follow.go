@@ -29,7 +29,10 @@ func (r *Reader) follow(f fault.Fork, kept state) (Kind, []Step) {
 		steps = append(steps, step(callee, o))
 	}
 	file := f.From.File()
+	params, _ := callee.Params()
 	switch {
+	case o.owner.global && o.key.params == 1 && callee.Method() && len(params) > 1:
+		return Once, steps // the key is a part of the object's configuration, and not of a call's input
 	case o.key.typed, file.Std && !file.Own && o.owner.global:
 		return Once, steps // the standard library caches what programs have few of
 	case o.key.params&^o.owner.params != 0:

@@ -87,6 +87,17 @@ func (r *Reader) steadyBlocks(t *test, region []*block.Block) (blocks []*block.B
 	return blocks
 }
 
+// steadilyWritten reports whether the functions of a test, or those that they call, change s even when the region does not run.
+func (r *Reader) steadilyWritten(s state, t *test, region []*block.Block) bool {
+	blocks := r.steadyBlocks(t, region)
+	for _, b := range slices.Clone(blocks) {
+		for _, callee := range r.skippedCalls.Callees(b) {
+			blocks = append(blocks, slices.DeleteFunc(slices.Clone(callee.Blocks), func(b *block.Block) bool { return !r.skipped.Ran(b) })...)
+		}
+	}
+	return slices.ContainsFunc(r.writes(blocks), func(w write) bool { return w.place == s.place })
+}
+
 // writes returns what blocks do to places that outlive a call.
 func (r *Reader) writes(blocks []*block.Block) (writes []write) {
 	for _, b := range blocks {

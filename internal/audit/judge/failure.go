@@ -75,7 +75,11 @@ func (j *judge) isFailure(e collect.Failure) bool {
 	filled := slices.ContainsFunc(j.Setup.Funcs(), func(other *block.Func) bool {
 		return other != fn && other.Method() && other.Receiver() == fn.Receiver() && other.File.Package == fn.File.Package
 	})
-	return fn.Method() && filled && (keys == 1 && j.Later.Stores() == 0 || keys == 0 && !j.First.Ran(e.Block))
+	const longSearch = 64 // trips; a tree or a probe takes fewer
+	searches := slices.ContainsFunc(j.Later.Blocks(), func(b *block.Block) bool {
+		return b.Kind == block.LoopBody && !b.File().Test && j.Later.Rate(b, b.Parent) >= longSearch
+	})
+	return fn.Method() && filled && !searches && (keys == 1 && j.Later.Stores() == 0 || keys == 0 && !j.First.Ran(e.Block))
 }
 
 // makesErrors reports whether an error is the product of fn, rather than its failure.
@@ -145,12 +149,26 @@ func (j *judge) meant(e collect.Failure) bool {
 		j.excuse("it looks at the failure of %s", e.Block.Func)
 	case call != nil && slices.ContainsFunc(call.Args, func(arg ast.Expr) bool { return mentions(arg, namesFailure) }):
 		j.excuse("the name of its input says that %s fails", e.Block.Func)
+	case !e.Miss && j.fixtureFails():
+		j.excuse("its own fixture makes the error")
 	case j.inMixedTable(e):
 		j.excuse("it is one of several failing rows in a table whose others succeed")
 	default:
 		return false
 	}
 	return true
+}
+
+// fixtureFails reports whether later iterations call a function of the test files that only returns an error.
+func (j *judge) fixtureFails() bool {
+	return slices.ContainsFunc(j.Later.Funcs(), func(fn *block.Func) bool {
+		if !fn.File.Test || len(fn.Blocks) != 1 || len(fn.Entry().Syntax()) != 1 {
+			return false
+		}
+		ret, ok := fn.Entry().Syntax()[0].(*ast.ReturnStmt)
+		made := results(fn)
+		return ok && len(ret.Results) > 0 && block.LastName(made[len(made)-1]) == "error" && isErrorValue(ret.Results[len(ret.Results)-1])
+	})
 }
 
 // inMixedTable reports whether the benchmark is a row of a table that has both failing

@@ -8,6 +8,7 @@ import (
 	"github.com/perfvet/perfvet/internal/fault"
 	"github.com/perfvet/perfvet/internal/finding"
 	"github.com/perfvet/perfvet/internal/measure/work"
+	"github.com/perfvet/perfvet/internal/run/block"
 	"github.com/perfvet/perfvet/internal/text/human"
 )
 
@@ -69,7 +70,7 @@ func (j *judge) rebuiltInProduction() *flaw {
 		each := build.Statements / j.Setup.Runs[entry] * j.Setup.Cost() / j.Setup.Statements
 		perBuild := uses / counts.Runs[entry]
 		factor := 1 + each/perBuild*j.Later.Runs[use.Func.Entry()]/j.Later.Cost()
-		if factor < gapFactor || each < gapFloor || j.declares(fault.Warm) || j.hasColdSibling(entry) {
+		if factor < gapFactor || each < gapFloor || j.declares(fault.Warm) || slices.ContainsFunc(j.coreOf(build), j.hasColdSibling) {
 			continue
 		}
 		return &flaw{check: warmonly, at: j.callSite(use.Frames),
@@ -80,6 +81,23 @@ func (j *judge) rebuiltInProduction() *flaw {
 				build.Func.Name, human.Plural(int(counts.Runs[entry]), "time"), human.Plural(int(uses), "call"), use.Func.Name, roughly(factor)))}}
 	}
 	return nil
+}
+
+// coreOf returns the entries of the module's functions under which setup does
+// most of a call's work. A sibling may reach them by another constructor.
+func (j *judge) coreOf(call work.Call) (entries []*block.Block) {
+	for _, fn := range j.Setup.Funcs() {
+		under := 0.0
+		for _, p := range j.Setup.Paths {
+			if passes(p, call.Func) && passes(p, fn) {
+				under += p.Statements
+			}
+		}
+		if fn.File.Production() && 2*under > call.Statements {
+			entries = append(entries, fn.Entry())
+		}
+	}
+	return entries
 }
 
 // timedOutsideTests returns the later iterations' paths that leave the test files, and their work.

@@ -42,7 +42,7 @@ func (j *judge) callSite(frames []work.Frame) finding.Position {
 // timedSite returns the line of the timed call that leads to fn or, failing that, of the heaviest.
 func (j *judge) timedSite(fn *block.Func) finding.Position {
 	for _, p := range j.Later.Paths {
-		if slices.ContainsFunc(p.Frames, func(f work.Frame) bool { return f.Block != nil && f.Block.Func == fn }) {
+		if passes(p, fn) {
 			return j.callSite(p.Frames)
 		}
 	}
@@ -50,6 +50,11 @@ func (j *judge) timedSite(fn *block.Func) finding.Position {
 		return j.callSite(j.calls[0].Frames)
 	}
 	return j.loopSite()
+}
+
+// passes reports whether p goes through fn.
+func passes(p work.Path, fn *block.Func) bool {
+	return slices.ContainsFunc(p.Frames, func(f work.Frame) bool { return f.Block != nil && f.Block.Func == fn })
 }
 
 // loopSite returns the position of the timed loop if that is in a test file,

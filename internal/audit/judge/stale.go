@@ -58,7 +58,11 @@ func (j *judge) staleByCounts(counts work.Counts) *flaw {
 	if 2*stale <= all || j.declares(fault.Cold, fault.Failure) {
 		return nil
 	}
-	if row := j.sibling(func(t *collect.Trace) bool { return fault.Rows(j.Name, t.Name) && t.Later.Ran(instead.block) }); row != nil {
+	// A row, or a benchmark that is named for its arm, is one side of a comparison.
+	compared := func(t *collect.Trace) bool {
+		return t.Later.Ran(instead.block) && (fault.Rows(j.Name, t.Name) || j.namesArm(worst.Block))
+	}
+	if row := j.sibling(compared); row != nil {
 		j.excuse("%s times the way that production goes", row.Name)
 		return nil
 	}
@@ -122,6 +126,8 @@ func (j *judge) alternative(f fault.Fork, counts work.Counts) (alternative, bool
 		return alternative{}, false // rare, but worth a benchmark
 	case f.From != nil && w.Blind(f.From, f.Block), w.Sampled != nil && f.Block.Kind == block.Entry && w.Sampled.Under[f.Block.Func] > 0:
 		return alternative{}, false // another profile may show it, or does
+	case f.Block.Kind != block.Entry && j.dispatches(f.Block.Parent, counts):
+		return alternative{}, false
 	case f.Block.Kind != block.Entry:
 		arm := otherArm(f.Block, counts, j.Later)
 		return alternative{arm, "this arm"}, arm != nil || counts.Presence || counts.Runs[f.From] >= fewArrivals
@@ -129,8 +135,52 @@ func (j *judge) alternative(f fault.Fork, counts work.Counts) (alternative, bool
 	if rival := rivalOf(f.Block.Func, counts); rival != nil {
 		return alternative{rival.Entry(), rival.String()}, true
 	}
-	arm := dispatcherArm(f.Block.Func, counts, j.Later)
+	arm := j.dispatcherArm(f.Block.Func, counts)
 	return alternative{arm, "this arm of its caller"}, arm != nil
+}
+
+// So many alternatives in use are different jobs.
+const manyInProduction, manyInAll = 3, 5
+
+// dispatches reports whether the guard that ends b chooses among jobs, as one on
+// an opcode or a kind of token does, and not among ways to do one. It then has
+// many arms in use: in production, or there and in the package's benchmarks.
+func (j *judge) dispatches(b *block.Block, counts work.Counts) bool {
+	inProduction, inAll := 0, 0
+	for _, arm := range b.Func.Blocks {
+		switch {
+		case arm.Parent != b || arm.Kind != block.Branch:
+		case counts.Ran(arm):
+			inProduction, inAll = inProduction+1, inAll+1
+		case slices.ContainsFunc(j.pkg.Traces, func(t *collect.Trace) bool { return t.Later.Ran(arm) }):
+			inAll++
+		}
+	}
+	return inProduction >= manyInProduction || inAll >= manyInAll
+}
+
+// namesArm reports whether the benchmark's name has a word of the case or the condition that leads to b.
+func (j *judge) namesArm(b *block.Block) bool {
+	if b.Kind != block.Branch {
+		return false
+	}
+	var conds []ast.Expr
+	for n := range ast.Preorder(b.Guard()) {
+		switch n := n.(type) {
+		case *ast.CaseClause:
+			if len(n.Body) > 0 && n.Body[0] == b.Syntax()[0] {
+				conds = n.List
+			}
+		case *ast.IfStmt:
+			if len(n.Body.List) > 0 && n.Body.List[0] == b.Syntax()[0] {
+				conds = []ast.Expr{n.Cond}
+			}
+		}
+	}
+	named := func(word string) bool {
+		return len(word) > 2 && fault.Says(j.Name, word) && !fault.Says(j.name.Timed, word)
+	}
+	return slices.ContainsFunc(conds, func(e ast.Expr) bool { return slices.ContainsFunc(fault.Words(types.ExprString(e)), named) })
 }
 
 // otherArm returns the block with the same guard as b that production takes most, and timed does not.
@@ -161,7 +211,7 @@ func seenFuncs(counts work.Counts, match func(*block.Func) bool) (funcs []*block
 // call fn in another. The two must call functions for the same job.
 //
 //	if small { return bySort(x) }; return byHash(x)
-func dispatcherArm(fn *block.Func, counts, timed work.Counts) *block.Block {
+func (j *judge) dispatcherArm(fn *block.Func, counts work.Counts) *block.Block {
 	graph, self := counts.Graph(), work.Counts{Runs: map[*block.Block]float64{fn.Entry(): 1}}.Graph()
 	callers := seenFuncs(counts, func(caller *block.Func) bool {
 		return counts.Ran(caller.Entry()) && strings.Contains(string(caller.File.Text), fn.Base())
@@ -174,8 +224,8 @@ func dispatcherArm(fn *block.Func, counts, timed work.Counts) *block.Block {
 			for !counts.Ran(site.Parent) {
 				site = site.Parent
 			}
-			arm := otherArm(site, counts, timed)
-			if arm == nil {
+			arm := otherArm(site, counts, j.Later)
+			if arm == nil || j.dispatches(site.Parent, counts) {
 				continue
 			}
 			// In a command, the arms may as well be subcommands.
@@ -195,8 +245,13 @@ func rivalOf(fn *block.Func, counts work.Counts) (best *block.Func) {
 		kin := fn.Method() && other.Method() && other.Base() == fn.Base() || !fn.Method() && !other.Method() && other.File.Package == fn.File.Package
 		return kin && counts.Ran(other.Entry()) && sameSignature(fn, other)
 	})
+	// A program that uses many of them gives each a job of its own, as with the nodes of a syntax tree.
+	rivals = slices.DeleteFunc(rivals, func(other *block.Func) bool { return !interchangeable(fn, other, counts) })
+	if len(rivals) >= manyInProduction {
+		return nil
+	}
 	for _, other := range rivals {
-		if (best == nil || counts.Runs[other.Entry()] > counts.Runs[best.Entry()]) && interchangeable(fn, other, counts) {
+		if best == nil || counts.Runs[other.Entry()] > counts.Runs[best.Entry()] {
 			best = other
 		}
 	}

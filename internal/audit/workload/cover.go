@@ -103,8 +103,9 @@ func coverText(data []byte) ([]byte, bool) {
 }
 
 // parseCover reads a profile in text, which may be several joined end to end.
-// It also returns how many lines each file has.
-func parseCover(text []byte) (profiles []*cover.Profile, lines map[string]int, err error) {
+// It also returns how many lines each file has. The lines of a file that is not
+// wanted are left out, since blocks under //line directives can share a position.
+func parseCover(text []byte, wanted func(file string) bool) (profiles []*cover.Profile, lines map[string]int, err error) {
 	var clean bytes.Buffer
 	mode, lines := "", map[string]int{}
 	for raw := range bytes.Lines(text) {
@@ -121,8 +122,10 @@ func parseCover(text []byte) (profiles []*cover.Profile, lines map[string]int, e
 		if line == "" || mode == "" {
 			continue // a blank line, or a title
 		}
-		lines[line[:max(0, strings.LastIndexByte(line, ':'))]]++
-		clean.WriteString(line + "\n")
+		file := line[:max(0, strings.LastIndexByte(line, ':'))]
+		if lines[file]++; file == "" || wanted(file) {
+			clean.WriteString(line + "\n")
+		}
 	}
 	profiles, err = cover.ParseProfilesFromReader(strings.NewReader("mode: " + mode + "\n" + clean.String()))
 	return profiles, lines, err
@@ -130,17 +133,24 @@ func parseCover(text []byte) (profiles []*cover.Profile, lines map[string]int, e
 
 // addCover adds a cover profile in text.
 func (w *Workload) addCover(name string, text []byte) error {
-	profiles, lines, err := parseCover(text)
+	wanted := map[string]bool{}
+	profiles, lines, err := parseCover(text, func(name string) bool {
+		if _, known := wanted[name]; !known {
+			file, err := w.source(name)
+			wanted[name] = file != nil || err != nil
+		}
+		return wanted[name]
+	})
 	if err != nil {
 		return corrupt(name, err)
 	}
 	counts := work.Counts{Runs: map[*block.Block]float64{}, Seen: map[*block.File]bool{}}
 	for _, p := range profiles {
 		file, err := w.source(p.FileName)
-		if err == nil && file != nil {
+		if err == nil {
 			err = addFile(&counts, file, p)
 		}
-		if err == nil && file != nil && lines[p.FileName]%len(p.Blocks) != 0 {
+		if err == nil && lines[p.FileName]%len(p.Blocks) != 0 {
 			err = errors.New("its last listing is not whole")
 		}
 		if err != nil {
@@ -149,7 +159,7 @@ func (w *Workload) addCover(name string, text []byte) error {
 		counts.Presence = p.Mode == "set"
 	}
 	switch {
-	case len(profiles) == 0:
+	case len(lines) == 0:
 		return fmt.Errorf("%s has no counts", name)
 	case len(counts.Seen) == 0:
 		return fmt.Errorf("%s is from another program: none of its files is in this module", name)

@@ -92,6 +92,7 @@ func TestCoverProfileAsPeopleSaveIt(t *testing.T) {
 		"UTF-16":         utf16,
 		"other case":     strings.Replace(libProfile, "mode: count", "Mode: Atomic", 1),
 		"no last break":  strings.TrimSpace(libProfile),
+		"from a grammar": libProfile + "other.org/x/x.y:1.0,2.0 1 9\nother.org/x/x.y:1.0,2.0 2 9\n",
 		"other packages": libProfile + "other.org/x/x.go:1.1,2.2 1 9\n",
 	} {
 		w, err := m.load(t, []byte(text))

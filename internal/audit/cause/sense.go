@@ -1,0 +1,60 @@
+package cause
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"github.com/perfvet/perfvet/internal/fault"
+	"github.com/perfvet/perfvet/internal/measure/work"
+	"github.com/perfvet/perfvet/internal/run/block"
+)
+
+// A sense says what the longer way finds when it looks for something.
+type sense int
+
+const (
+	absent  sense = -1 // as on a miss of a cache
+	unknown sense = 0
+	present sense = 1 // as before an input is used up
+)
+
+// senseOf returns what a run has found if it enters b, which skipped avoids.
+func senseOf(b *block.Block, skipped work.Counts) sense {
+	guard, ok := b.Guard().(*ast.IfStmt)
+	if !ok || guard.Else != nil || len(guard.Body.List) == 0 {
+		return unknown
+	}
+	if b.Kind == block.Branch {
+		return senseIfTrue(guard.Cond)
+	}
+	// The other run must leave by this guard's own arm, with no further test.
+	for _, arm := range b.Func.Blocks {
+		if arm.Parent == b.Parent && arm.Kind == block.Branch && skipped.Ran(arm) && len(arm.Syntax()) == len(guard.Body.List) {
+			if _, nested := guard.Body.List[len(guard.Body.List)-1].(*ast.IfStmt); !nested {
+				return -senseIfTrue(guard.Cond)
+			}
+		}
+	}
+	return unknown
+}
+
+func senseIfTrue(cond ast.Expr) sense {
+	switch e := ast.Unparen(cond).(type) {
+	case *ast.Ident:
+		if slices.Contains([]string{"ok", "found", "exists", "present"}, e.Name) {
+			return present
+		}
+	case *ast.UnaryExpr:
+		if e.Op == token.NOT {
+			return -senseIfTrue(e.X)
+		}
+	case *ast.BinaryExpr:
+		// An error that is nil says that something was found.
+		if types.ExprString(e.Y) == "nil" && !fault.Says(block.LastName(e.X), "err", "error") {
+			return map[token.Token]sense{token.EQL: absent, token.NEQ: present}[e.Op]
+		}
+	}
+	return unknown
+}
