@@ -30,17 +30,22 @@ func (r countRatio) judge(s scope) (results.Verdict, stats.Interval) {
 	default:
 		num, den = r.num.totals(s), r.den.totals(s)
 	}
+	return judgeTotals(num, den, r.limit)
+}
+
+// judgeTotals says whether num/den is at most limit, from the count of each process.
+func judgeTotals(num, den []float64, limit float64) (results.Verdict, stats.Interval) {
 	if slices.Min(num) == 0 || slices.Min(den) == 0 { // an empty phase, which no repeat will change
 		ratio := speedup.of(stats.Sum(num), stats.Sum(den))
 		exact := stats.Interval{Estimate: ratio, Low: ratio, High: ratio}
-		return exact.Judge(r.limit), exact
+		return exact.Judge(limit), exact
 	}
 	ratio, steady := stats.CountRatio(num, den)
 	if !steady {
 		// Too few to tell their spread, or too spread out: only a wide margin will do.
 		ratio.Low, ratio.High = slices.Min(num)/slices.Max(den)/stats.Far, slices.Max(num)/slices.Min(den)*stats.Far
 	}
-	return ratio.Judge(r.limit), ratio
+	return ratio.Judge(limit), ratio
 }
 
 // repeatCounts counts in more processes, from so many at first, until every

@@ -13,7 +13,7 @@ import (
 const (
 	// affordable is how long one process may take to count for a check on time.
 	affordable = 10 * time.Second
-	// longCount is how many warm episodes it counts to find a cost that comes only now and then.
+	// longCount is the most warm episodes that it counts to find a cost that comes only now and then.
 	longCount = 32
 )
 
@@ -43,37 +43,63 @@ func (m *measurement) settleGate(g *gate, of metric) error {
 		return err
 	}
 	verdict, counted := ratio.judge(s)
-
-	// One episode says nothing of a cost that comes in every tenth. The clock's
-	// totals hint at one, unless they are too few to have met it.
-	pooled := g.Ratio.Pooled()
-	hinted := pooled.Estimate > math.Sqrt(counted.Estimate*g.Limit) || g.Ratio.Pairs() < g.Ratio.Exposure(g.Limit)
-	if verdict == results.Pass && of.warm && hinted && episodes > 1 {
-		s.warm = episodes
-		if _, err := m.repeatCounts([]countRatio{ratio}, s, stats.FewestCounts); err != nil {
+	if verdict == results.Pass && of.warm && episodes > 1 {
+		// One episode says nothing of a cost that comes in every tenth.
+		long := scope{s.phase, min(episodes, g.episodesOwed(counted))}
+		if err := m.countInstructions([]*arm{ratio.num}, long, stats.FewestCounts); err != nil {
 			return err
 		}
-		verdict, counted = ratio.judge(s)
+		// Such a cost in the other arm could only help a pass, so it is sought only for a failure.
+		if verdict, counted = judgeTotals(ratio.num.totals(long), ratio.den.totals(s), g.Limit); verdict != results.Pass {
+			if err := m.countInstructions([]*arm{ratio.den}, long, stats.FewestCounts); err != nil {
+				return err
+			}
+			s = long
+			verdict, counted = ratio.judge(s)
+		}
 	}
-	if g.weigh(verdict, counted) {
-		g.counted = &s
-	}
+	g.weigh(verdict, counted, s)
 	return nil
 }
 
-// weigh gives the gate the verdict on its instructions, and reports whether the clock lets it stand.
-func (g *gate) weigh(instructions results.Verdict, counted stats.Interval) bool {
+// episodesOwed returns how many warm episodes each process should count before
+// instructions give a pass. Those that the clock saw are taken off, unless their
+// totals hint at a cost that the count has missed.
+func (g *gate) episodesOwed(counted stats.Interval) int {
+	if g.Ratio.Pooled().Estimate > math.Sqrt(counted.Estimate*g.Limit) {
+		return longCount
+	}
+	// The clock's processes are short-lived, so some are owed however many it saw.
+	return max((g.Ratio.Exposure(g.Limit)-g.Ratio.Pairs())/stats.FewestCounts, longCount/2)
+}
+
+// weigh gives the gate the verdict on its instructions in s, if the clock lets it stand.
+func (g *gate) weigh(instructions results.Verdict, counted stats.Interval, s scope) {
 	verdict, basis := stats.Weigh(g.Limit, instructions, g.Ratio.Look(g.Limit, g.Alpha), true)
 	if basis != stats.ByInstructions {
-		return false
+		return
 	}
-	// The totals of time are clearly on the other side, as cache misses may put them.
-	if byTotals := g.Ratio.Pooled().Judge(g.Limit); byTotals != results.Inconclusive && byTotals != verdict {
-		return false
+	// A short sleep adds no instructions, but may be all that the limit has to spare.
+	if warm := s.warm > 0; verdict == results.Pass && counted.Estimate*g.num.waiting(warm)/g.den.waiting(warm) > g.Limit {
+		return
 	}
-	g.Verdict = verdict
-	g.grounds = fmt.Sprintf("the clock left it undecided, and it was settled by instructions, which give %s", g.format(g.value(counted.Estimate)))
-	return true
+	// The totals of time are clearly on the other side, as cache misses may put
+	// them. That is no evidence against a rare cost, which they may not have met.
+	rare := verdict == results.Fail && s.warm > 1
+	if byTotals := g.Ratio.Pooled().Judge(g.Limit); byTotals != results.Inconclusive && byTotals != verdict && !rare {
+		return
+	}
+	g.Verdict, g.counted = verdict, &s
+	g.grounds = "the clock left it undecided, and it was settled by instructions, which give " + g.format(g.value(counted.Estimate))
+	if rare {
+		g.grounds += fmt.Sprintf(" over %d episodes, through a cost that comes only now and then", s.warm)
+	}
+}
+
+// waiting returns the factor by which sleeping and blocking lengthen a span.
+func (s *span) waiting(warm bool) float64 {
+	parts := s.arm.samples.typical(warm).In(s.phase)
+	return max(parts.Time()/max(parts.CPU(), 1), 1)
 }
 
 // affordableEpisodes returns how many warm episodes a process can count for a
@@ -83,7 +109,7 @@ func (m *measurement) affordableEpisodes(g *gate, of metric) int {
 	for _, side := range []*span{g.num, g.den} {
 		e := side.arm.samples.typical(of.warm)
 		parts := e.In(side.phase)
-		waits := parts.CPU() < 0.9*parts.Time()
+		waits := side.waiting(of.warm) > 1.1
 		// Overhead's cost has the work of every thread, as instructions do.
 		overlaps := of.kind != costKind && parts.CPU() > 1.25*parts.Time()
 		if waits || overlaps {

@@ -26,13 +26,20 @@ func simulate(t *testing.T, f form, ms []float64, rounds int, opt Option) outcom
 
 // simulateClock is simulate with a clock that moves by tick.
 func simulateClock(t *testing.T, tick time.Duration, f form, ms []float64, rounds int, opt Option) outcome {
+	_, check := simulateRounds(t, tick, f, ms, rounds, opt)
+	o, err := check.outcome(time.Second)
+	require.NoError(t, err)
+	return o
+}
+
+func simulateRounds(t *testing.T, tick time.Duration, f form, ms []float64, rounds int, opt Option) (*measurement, *timedCheck) {
 	rng := rand.New(rand.NewPCG(1, 2))
 	made := func(ms float64) *episode.Episode {
 		part := func(name string, share float64) episode.Part {
 			start := time.Duration(rng.Int64N(int64(tick)))
 			end := start + time.Duration(share*ms*1e6*(1+0.02*rng.NormFloat64()))
 			ns := []float64{float64(end.Truncate(tick))}
-			return episode.Part{Name: name, Elapsed: ns, Cost: ns}
+			return episode.Part{Name: name, Elapsed: ns, Cost: ns, CPU: ns[0]}
 		}
 		e := &episode.Episode{Parts: []episode.Part{part("", 0.75), part("build", 0.25)}}
 		e.Parts[0].Amounts, e.Parts[0].Steady = map[string]float64{"FLOPs": 1e6, "bytes": 1e6}, 1e5
@@ -61,9 +68,7 @@ func simulateClock(t *testing.T, tick time.Duration, f form, ms []float64, round
 		check.add(r, 1)
 	}
 	check.close(false, tick)
-	o, err := check.outcome(time.Second)
-	require.NoError(t, err)
-	return o
+	return m, check
 }
 
 func TestTimingVerdicts(t *testing.T) {
@@ -84,6 +89,7 @@ func TestTimingVerdicts(t *testing.T) {
 		{comparison, []float64{2, 2.4}, Overhead().AtMost(0.3), Overhead().Warm().AtMost(0.1), `warm overhead is \+(19|20|21)%.* want at most \+10%`},
 		{comparison, []float64{3, 1}, Speedup().AtLeast(2), Speedup().AtLeast(4), `cold speedup is [23]`},
 		{comparison, []float64{9, 1}, Time().AtMost(2 * time.Millisecond), Time().AtMost(time.Microsecond), `want at most 1 µs`},
+		{comparison, []float64{3, 1}, Speedup().Of(Time().In("build")).AtLeast(2), Overhead().Of(Rate("bytes")).AtMost(1), `overhead of rate is \+(19|20)\d%`},
 		{series, []float64{1, 2, 8}, Growth(Time()).AtMost(2.2), Growth(Time()).AtMost(1.5), `is n\^(1\.9|2\.0)`},
 		{series, []float64{1, 2, 8}, Growth(Time()).AtLeast(1.5), Growth(Time()).AtLeast(2.5), `want at least n\^2.50`},
 		{series, []float64{1, 2, 4}, Predict(Time(), linear).Fitted().Within(1.2), Predict(Time(), linear).Within(2), `worst`},

@@ -1,0 +1,63 @@
+package perftest
+
+import (
+	"regexp"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/perfvet/perfvet/internal/measure/results"
+	"github.com/perfvet/perfvet/internal/measure/stats"
+	"github.com/perfvet/perfvet/internal/run/valgrind"
+	"github.com/perfvet/perfvet/perftest/internal/episode"
+)
+
+// In each case the clock has had too few rounds for a verdict on a limit of 5%.
+func TestInstructionsSettleWhatTheClockCannot(t *testing.T) {
+	for name, tc := range map[string]struct {
+		time       float64 // the variant's over the base's
+		one, long  float64 // the same in instructions, for one episode and for many
+		asleep     float64 // the share of the variant's time
+		want       results.Verdict
+		wantReason string
+	}{
+		"alike":                        {1.04, 1, 1, 0, results.Pass, "settled by instructions, which give +0%"},
+		"more work":                    {1.06, 1.08, 1.08, 0, results.Fail, "settled by instructions, which give +8%"},
+		"a cost that the clock missed": {1, 1, 1.2, 0, results.Fail, "only now and then"},
+		"at the limit":                 {1.05, 1.05, 1.05, 0, results.Inconclusive, "inconclusive after"},
+		"a short sleep":                {1.05, 1, 1, 0.08, results.Inconclusive, "inconclusive after"},
+		"mostly asleep":                {1.05, 2, 2, 0.9, results.Inconclusive, "inconclusive after"},
+		"cache misses":                 {1.12, 1, 1, 0, results.Inconclusive, "inconclusive after"},
+		"instructions that are free":   {1, 1.2, 1.2, 0, results.Inconclusive, "inconclusive after"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			m, check := simulateRounds(t, time.Nanosecond, comparison, []float64{1, tc.time}, 3, Overhead().Warm().AtMost(0.05))
+			require.Equal(t, results.Inconclusive, check.gates[0].Verdict)
+			counted := func(n float64) []valgrind.Lines {
+				return slices.Repeat([]valgrind.Lines{{{}: 1e6 * n}}, stats.MostCounts)
+			}
+			base, variant := m.arms[0], m.arms[1]
+			for warm := range longCount + 1 {
+				base.instructions[scope{"", warm}], variant.instructions[scope{"", warm}] = counted(1), counted(tc.long)
+			}
+			variant.instructions[scope{"", 1}] = counted(tc.one)
+			variant.samples.warm = episode.Average{}
+			variant.samples.warm.Add(&episode.Episode{Parts: []episode.Part{{Elapsed: []float64{1e6}, Cost: []float64{1e6}, CPU: 1e6 * (1 - tc.asleep)}}})
+
+			require.NoError(t, m.settleGate(check.gates[0], check.metric))
+			o, err := check.outcome(time.Second)
+			require.NoError(t, err)
+			assert.Equal(t, tc.want, o.Verdict)
+			assert.Contains(t, o.Message, tc.wantReason)
+		})
+	}
+}
+
+func TestGrowthOfTimeHasOneSlope(t *testing.T) {
+	o := simulate(t, series, []float64{1, 2, 6}, 30, Growth(Time()).AtMost(1.2))
+	slope := regexp.MustCompile(`n\^[\d.]+`).FindString(o.Message)
+	assert.Regexp(t, regexp.QuoteMeta(slope)+"$", o.evidence[len(o.evidence)-1])
+}
