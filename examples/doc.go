@@ -1,5 +1,6 @@
 // Package examples holds perf tests of well-known libraries, none of them
-// edited, that show what a warmed benchmark hides and which path ran.
+// edited, that show what a warmed benchmark hides, which path ran, and that a
+// parser is linear.
 //
 //	go test -v ./examples
 package examples

@@ -33,7 +33,8 @@
 // # Checks
 //
 // Counts are exact on any machine, and should be the first gate: [Calls], [Takes],
-// [Never], [SamePath] and [Total], and nearly so [Allocs], [Bytes] and [PeakRSS].
+// [Never], [SamePath], [Total] and [Statements], and nearly so [Instructions],
+// [Allocs], [Bytes] and [PeakRSS].
 //
 // Times are sampled until the verdict is certain or the [Budget] is spent: [Time],
 // [Rate], [Hidden], [Share], [Roofline], [Overhead] and [Speedup]. An inconclusive
@@ -41,8 +42,8 @@
 // does one that -short leaves out. Under -race and -cover, a plain second build
 // of the test is timed.
 //
-// [Growth] and [Predict] apply to either kind. Every failure leaves CPU and
-// allocation profiles of the scenario, and the command that reruns it.
+// [Growth], [Predict] and [Measure.Of] apply to either kind. Every failure leaves
+// profiles of the scenario, exact ones for a count, and the command that reruns it.
 //
 // # Child processes
 //
@@ -51,6 +52,7 @@
 // So a test measures once, what precedes the call should be cheap and must not
 // warm what is to be cold, and scenarios must be repeatable. The test's own
 // process then runs one unmeasured episode, which fills captured variables.
+// [InChild] tells the two kinds of process apart.
 //
 // # Settings
 //

@@ -140,7 +140,8 @@ func (c Count[T]) Exactly(n T) Option { return newLimit(c.metric, exactly, n) }
 // Calls counts how often a target runs, on any goroutine, without the calls of
 // the harness. A target is one of these:
 //
-//   - a *mark.Mark, which needs no toolchain and can sit on any branch;
+//   - a *mark.Mark, which can sit on any branch: as a call of Hit, which needs no
+//     toolchain, or as the comment //perftest:mark NAME, which needs no import;
 //   - a function or method value, such as regexp.Compile;
 //   - a function's name as pprof prints it, such as "regexp.(*Regexp).backtrack".
 //     A package's name will do for its path. Where a name fits both a standard
@@ -176,7 +177,8 @@ func PeakRSS() Measure[int] { return Measure[int]{metric{kind: peakRSSKind, text
 // runtime and packages sync, syscall and time: copying a slice is one statement,
 // however long the slice.
 //
-// It is counted in a separate build of the test, as for [Calls].
+// It is counted in a separate build of the test, as for [Calls]. There a map has
+// the same order in every process, and a sync.Pool loses nothing.
 func Statements() Measure[int] {
 	return Measure[int]{metric{kind: statementsKind, text: "Statements()"}}
 }
