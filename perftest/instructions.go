@@ -129,19 +129,27 @@ func (a *arm) runValgrind(c child.Command, s scope) (valgrind.Lines, error) {
 	if err != nil {
 		return nil, err
 	}
-	table, err := symbolsOf(c.Binary)
-	if err != nil {
-		return nil, err
-	}
-	lines := valgrind.Attribute(counts, table)
-	maps.DeleteFunc(lines, func(l symtab.Place, _ float64) bool { return funcname.InHarness(l.Function, l.File) })
-	return lines, nil
+	return attribute(counts, c.Binary)
 }
 
-// symbols holds a function that returns the table of each binary, by its path.
-var symbols sync.Map
+// symbols holds the table of each binary, by its path. A table is for one goroutine at a time.
+var symbols = struct {
+	sync.Mutex
+	tables map[string]*symtab.Table
+}{tables: map[string]*symtab.Table{}}
 
-func symbolsOf(binary string) (*symtab.Table, error) {
-	read, _ := symbols.LoadOrStore(binary, sync.OnceValues(func() (*symtab.Table, error) { return symtab.Read(binary) }))
-	return read.(func() (*symtab.Table, error))()
+// attribute returns a binary's counts by line, without those of the harness.
+func attribute(counts valgrind.Counts, binary string) (valgrind.Lines, error) {
+	symbols.Lock()
+	defer symbols.Unlock()
+	if symbols.tables[binary] == nil {
+		table, err := symtab.Read(binary)
+		if err != nil {
+			return nil, err
+		}
+		symbols.tables[binary] = table
+	}
+	lines := valgrind.Attribute(counts, symbols.tables[binary])
+	maps.DeleteFunc(lines, func(l symtab.Place, _ float64) bool { return funcname.InHarness(l.Function, l.File) })
+	return lines, nil
 }

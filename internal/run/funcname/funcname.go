@@ -2,6 +2,7 @@
 package funcname
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -24,8 +25,12 @@ func Short(name string) string {
 	if first, _, _ := strings.Cut(pkg, "/"); !strings.Contains(first, ".") {
 		return name
 	}
-	return name[strings.LastIndex(pkg, "/")+1:]
+	// "v3" alone would name nothing. The linker escapes the dot of yaml.v2.
+	start := strings.LastIndex(majorVersion.ReplaceAllString(pkg, ""), "/") + 1
+	return strings.ReplaceAll(name[start:], "%2e", ".")
 }
+
+var majorVersion = regexp.MustCompile(`/v\d+$`)
 
 // InRuntime reports whether the function is part of the Go runtime.
 func InRuntime(name string) bool {
