@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/constant"
 	"go/token"
+	"go/types"
 	"slices"
 
 	"github.com/perfvet/perfvet/internal/fault"
@@ -27,8 +28,8 @@ func sorted(p *check.Pass, u use) *check.Fault {
 		Unless(p.Callee(u.Call), fault.Settled)
 }
 
-// inOrder reports whether u's operand is a literal in rising order, or is made
-// and given no elements but those of xs[i] = i.
+// inOrder reports whether u's operand starts as a literal in rising order, or
+// empty, and is given no elements but ones that rise with a loop's counter.
 func inOrder(p *check.Pass, u use) bool {
 	def, f := p.Value(u.operand(), u.Frame)
 	if lit, ok := def.(*ast.CompositeLit); ok {
@@ -40,31 +41,74 @@ func inOrder(p *check.Pass, u use) bool {
 		}
 		return true
 	}
-	if p.Builtin(def) != "make" {
-		return false
-	}
 	isList := func(e ast.Expr, f *model.Frame) bool {
 		if element, ok := e.(*ast.IndexExpr); ok {
 			e = element.X
 		}
 		made, _ := p.Value(e, f)
-		return made == def
+		return made == def || p.Variable(e) == u.object
 	}
+	filled := p.Builtin(def) == "make"
 	for _, s := range setup(u.Loop) {
 		call, _ := s.Node().(*ast.CallExpr)
-		if call != nil && p.Builtin(call) != "len" && slices.ContainsFunc(call.Args, func(e ast.Expr) bool { return isList(e, s.Frame) }) {
+		if name := p.Builtin(s.Node()); call != nil && name != "len" && name != "append" && slices.ContainsFunc(call.Args, func(e ast.Expr) bool { return isList(e, s.Frame) }) {
 			return false // the call may fill it
 		}
 		for i, place := range p.Places(s.Node()) {
-			element, _ := place.(*ast.IndexExpr)
-			assign, _ := s.Node().(*ast.AssignStmt)
-			if p.Root(place) == u.object && element == nil {
+			if !isList(place, s.Frame) {
+				continue
+			}
+			if !addsRising(p, s, place, i) {
 				return false
 			}
-			if element != nil && isList(element, s.Frame) && (assign == nil || len(assign.Rhs) <= i || !p.Size(assign.Rhs[i], s.Frame, p.Variable(element.Index)).Scales) {
-				return false
-			}
+			filled = true
 		}
 	}
-	return true
+	return filled
+}
+
+// addsRising matches a step whose assignment i, to place, is one of
+//
+//	xs[i] = i
+//	xs = append(xs, Item{ID: i})
+func addsRising(p *check.Pass, s *model.Step, place ast.Expr, i int) bool {
+	assign, _ := s.Node().(*ast.AssignStmt)
+	if assign == nil || len(assign.Rhs) <= i || s.Repeat == nil {
+		return false
+	}
+	if element, ok := place.(*ast.IndexExpr); ok {
+		return rises(p, assign.Rhs[i], s.Frame, p.Variable(element.Index))
+	}
+	call, _ := assign.Rhs[i].(*ast.CallExpr)
+	if p.Builtin(assign.Rhs[i]) != "append" || len(call.Args) != 2 {
+		return false
+	}
+	var counter ast.Expr
+	switch loop := s.Repeat.Node().(type) {
+	case *ast.RangeStmt:
+		counter = loop.Key
+	case *ast.ForStmt:
+		if post, ok := loop.Post.(*ast.IncDecStmt); ok && post.Tok == token.INC {
+			counter = post.X
+		}
+	}
+	return p.Variable(counter) != nil && rises(p, call.Args[1], s.Frame, p.Variable(counter))
+}
+
+// rises reports whether e grows with counter, or is a struct made from such a number and constants.
+func rises(p *check.Pass, e ast.Expr, f *model.Frame, counter *types.Var) bool {
+	var parts []ast.Expr
+	switch e := ast.Unparen(e).(type) {
+	case *ast.CallExpr:
+		parts = e.Args
+	case *ast.CompositeLit:
+		parts = e.Elts
+	case *ast.KeyValueExpr:
+		return rises(p, e.Value, f, counter)
+	}
+	if !effect.Is[*types.Struct](p.TypesInfo.TypeOf(e)) {
+		return p.Size(e, f, counter).Scales
+	}
+	parts = slices.DeleteFunc(slices.Clone(parts), func(part ast.Expr) bool { return p.Constant(part, f) != nil })
+	return len(parts) == 1 && rises(p, parts[0], f, counter)
 }

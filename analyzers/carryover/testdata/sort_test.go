@@ -196,3 +196,37 @@ func BenchmarkRising(b *testing.B) {
 		Rank(xs)
 	}
 }
+
+type entry struct{ id, weight int }
+
+func newEntry(id, weight int) entry { return entry{id, weight} }
+
+func BenchmarkAppendedInOrder(b *testing.B) {
+	var entries []entry
+	for i := range 100 {
+		entries = append(entries, newEntry(i, 0))
+	}
+	for b.Loop() {
+		slices.SortFunc(entries, func(x, y entry) int { return x.id - y.id })
+	}
+}
+
+func BenchmarkAppendedAtRandom(b *testing.B) {
+	var entries []entry
+	for i := range 100 {
+		entries = append(entries, newEntry(rand.Int(), i))
+	}
+	for b.Loop() {
+		slices.SortFunc(entries, func(x, y entry) int { return x.id - y.id }) // want `sorts entries in place`
+	}
+}
+
+func BenchmarkAppendedFalling(b *testing.B) {
+	var xs []int
+	for i := 100; i > 0; i-- {
+		xs = append(xs, i)
+	}
+	for b.Loop() {
+		slices.Sort(xs) // want `sorts xs in place`
+	}
+}
