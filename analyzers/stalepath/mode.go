@@ -26,7 +26,7 @@ func deadArm(s *suite.Suite, r *trace.Region) *trace.Suspicion {
 		}
 		always, fixed := s.Production.Graph(b.Func.Package).Always(b.Instr)
 		entry := r.Entry(b.Point)
-		if !fixed || always == outcome || entry == nil || varies(b, r) || !matters(s, b, outcome) {
+		if !fixed || always == outcome || entry == nil || varies(b, r) || !matters(s, b, outcome) || isSlight(s, entry, b) {
 			continue
 		}
 		return &trace.Suspicion{
@@ -42,6 +42,14 @@ func deadArm(s *suite.Suite, r *trace.Region) *trace.Suspicion {
 		}
 	}
 	return nil
+}
+
+// isSlight reports whether b runs once in entry, and both its arms are lost in the rest of that call.
+func isSlight(s *suite.Suite, entry *trace.Call, b *trace.Choice) bool {
+	const leastShare = 32
+	blocks := slices.Concat(b.Func.Only(b.Block, true), b.Func.Only(b.Block, false))
+	cost := max(s.Production.Cost(b.Func, blocks...), production.CostCall)
+	return b.Loop == entry.Loop && cost < production.CostCompile && leastShare*cost < entry.Cost
 }
 
 // varies reports whether b may come out differently as the loops of r go on.

@@ -24,7 +24,7 @@ func unsetField(s *suite.Suite, r *trace.Region) *trace.Suspicion {
 			continue
 		}
 		field, entry := b.Value.Unset(), r.Entry(b.Point)
-		if entry == nil || b.Unlikely() || varies(b, r) || !isDetour(s, entry, b, outcome) {
+		if entry == nil || b.Unlikely() || varies(b, r) || !isDetour(s, entry, b, outcome) || isSlight(s, entry, b) {
 			continue
 		}
 		maker, always := alwaysSet(s, field)
@@ -66,6 +66,9 @@ func isDetour(s *suite.Suite, entry *trace.Call, b *trace.Choice, outcome bool) 
 // gives the field something other than zero each time. It returns one such store.
 func alwaysSet(s *suite.Suite, field facts.ID) (store production.Site, always bool) {
 	owner := field[:len(field)-len(field.Name())-1]
+	if field.Exported() && owner.Exported() && s.Production.Exposes(owner.Package()) {
+		return store, false // it is an option, which a library's users may leave unset too
+	}
 	for _, f := range makers(s, owner) {
 		for i := range f.Code {
 			in := &f.Code[i]

@@ -109,7 +109,7 @@ type arm struct {
 	cond    *Value // nil if several branches lead here, or a library decides
 	outcome bool
 	turns   bool     // the branch is a loop's
-	doubts  []*Value // the conditions that must differ from the first turn's for it to run
+	doubts  []*Value // the conditions that must find an error, or differ from the first turn's, for it to run
 
 	frame *frame // it ends at block join of this frame
 	join  int32
@@ -134,8 +134,8 @@ func (a *arm) common(b *arm) *arm {
 	return a
 }
 
-// Unlikely reports whether p is reached only if a turn changes what the first
-// one saw, other than by filling a cache.
+// Unlikely reports whether p is reached only on an error, or if a turn changes
+// what the first one saw, other than by filling a cache.
 func (p Point) Unlikely() bool {
 	return slices.ContainsFunc(p.arm.doubts, func(cond *Value) bool { return !cond.testsCache })
 }

@@ -261,7 +261,7 @@ func (t *tracer) branch(cond *Value) {
 	for _, way := range []bool{true, false} {
 		a := &arm{parent: outer, depth: outer.depth + 1, cond: cond, outcome: way, doubts: outer.doubts, frame: f}
 		a.turns, a.join = f.Blocks[b].Turns, f.Blocks[b].Join
-		if decided && way != outcome && !a.turns {
+		if (decided && way != outcome || cond.findsError(way)) && !a.turns {
 			a.doubts = append(slices.Clip(a.doubts), cond)
 		}
 		follow(way, a)

@@ -2,6 +2,7 @@ package trace
 
 import (
 	"cmp"
+	"go/token"
 	"slices"
 
 	"github.com/perfvet/perfvet/internal/lint/facts"
@@ -100,6 +101,11 @@ func (v *Value) Unset() facts.ID {
 		return v.unset
 	}
 	return ""
+}
+
+// findsError reports whether the condition v, with the given outcome, says err != nil.
+func (v *Value) findsError(outcome bool) bool {
+	return v.instr.Op == facts.Binary && v.literal[1] && v.args[0].kind == facts.Error && (v.instr.Token() == token.NEQ) == outcome
 }
 
 // TestsCache reports whether v is the condition of a [Cache].
