@@ -6,6 +6,7 @@ import (
 	"flag"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"testing"
 
@@ -14,6 +15,9 @@ import (
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files in scripts")
+
+// quick holds the scripts that run under -short.
+var quick = []string{"demo.txtar", "lint_help.txtar", "report_errors.txtar", "usage_errors.txtar"}
 
 func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){"perfvet": main})
@@ -36,8 +40,13 @@ func TestScript(t *testing.T) {
 	perfvet, err := exec.LookPath("perfvet")
 	require.NoError(t, err)
 
+	scripts, err := filepath.Glob(filepath.Join(root, "testdata", "script", "*.txtar"))
+	require.NoError(t, err)
+	if testing.Short() {
+		scripts = slices.DeleteFunc(scripts, func(name string) bool { return !slices.Contains(quick, filepath.Base(name)) })
+	}
 	testscript.Run(t, testscript.Params{
-		Dir:                 filepath.Join(root, "testdata", "script"),
+		Files:               scripts,
 		UpdateScripts:       *update,
 		RequireExplicitExec: true,
 		RequireUniqueNames:  true,

@@ -19,6 +19,7 @@ import (
 
 	"github.com/perfvet/perfvet/internal/run/gocmd"
 	"github.com/perfvet/perfvet/internal/run/proc"
+	"github.com/perfvet/perfvet/internal/testutil/slow"
 )
 
 // A fixture is testdata/app.txtar, with its dependency in a module cache of its own.
@@ -109,6 +110,7 @@ func (f *fixture) snapshot() map[string]string {
 }
 
 func TestBuildCountsEveryKindOfFunction(t *testing.T) {
+	slow.Skip(t)
 	f := newFixture(t)
 	before := f.snapshot()
 	b := f.build(f.test("-tags=fast"), ".", "./store", "example.com/dep.v2")
@@ -135,6 +137,7 @@ func TestBuildCountsEveryKindOfFunction(t *testing.T) {
 }
 
 func TestBuildFindsDependency(t *testing.T) {
+	slow.Skip(t)
 	for name, arrange := range map[string]func(*fixture){
 		"vendor": func(f *fixture) { f.goCommand("mod", "vendor") },
 		"replace": func(f *fixture) {
@@ -171,6 +174,7 @@ func TestBuildFindsDependency(t *testing.T) {
 }
 
 func TestBuildIsCachedUntilAnEdit(t *testing.T) {
+	slow.Skip(t)
 	f := newFixture(t)
 	test := f.test()
 	pkgs, err := test.selectPackages([]string{"example.com/dep.v2"})
