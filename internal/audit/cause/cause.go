@@ -40,6 +40,9 @@ type Cause struct {
 
 	// Written says that the longer way is seen to change what the test reads, as a sync.Once does.
 	Written bool
+	// Memo says that what is kept depends on an argument that the benchmark gives,
+	// so it serves only a caller that repeats it. The test itself may show no key.
+	Memo bool
 
 	// Steps follows a Lazy or Keyed cause outwards from Func, through the
 	// functions on the way from the benchmark.
@@ -92,6 +95,9 @@ func (r *Reader) Explain(f fault.Fork) Cause {
 	if c.Kind, kept = r.classify(f, t, region, writes); c.Cache() {
 		c.State = kept.text
 		c.Kind, c.Steps = r.follow(f, kept)
+		kept.key = kept.key.or(t.scope.keptArguments(region))
+		remembering, _ := r.follow(f, kept)
+		c.Memo = remembering == Keyed
 	}
 	if c.Func.File.Test && c.Kind != Input {
 		c.Kind = Chosen

@@ -128,6 +128,48 @@ func (r *Reader) writes(blocks []*block.Block) (writes []write) {
 	return writes
 }
 
+// keptArguments returns the parameters from which those blocks that belong to s
+// compute a value that outlives the call.
+//
+//	last.in, last.out = x, compute(x)
+func (s *scope) keptArguments(blocks []*block.Block) (o origin) {
+	keep := func(target ast.Expr, inside bool, values ...ast.Expr) {
+		if at, ok := s.target(target, inside, maxDepth); !ok || !at.kept {
+			return
+		}
+		for _, value := range values {
+			// A size is only a hint.
+			if call, ok := value.(*ast.CallExpr); !ok || block.LastName(call.Fun) != "make" {
+				o = o.or(s.sources(value))
+			}
+		}
+	}
+	for _, b := range blocks {
+		if b.Func != s.fn {
+			continue
+		}
+		b.Inspect(func(n ast.Node) bool {
+			switch n := n.(type) {
+			case *ast.AssignStmt:
+				for i, lhs := range n.Lhs {
+					keep(lhs, false, n.Rhs[min(i, len(n.Rhs)-1)])
+				}
+			case *ast.CallExpr:
+				if target, how := s.callChange(n); target != nil && how != drain {
+					keep(target, true, n.Args...)
+				}
+			}
+			return true
+		})
+	}
+	for i, name := range s.params {
+		if _, shadowed := s.values[name]; shadowed && i < 64 {
+			o.params &^= 1 << i
+		}
+	}
+	return o
+}
+
 var diskChanges = map[string]change{
 	"WriteFile": store, "Create": store, "CreateTemp": store, "OpenFile": store, "Rename": store, "Link": store, "CopyFS": store,
 	"Remove": drain, "RemoveAll": drain,

@@ -41,7 +41,7 @@ func (r *runner) trace(rec *probe.Record, previous *Trace) *Trace {
 	if previous != nil && !slices.ContainsFunc(t.before.Calls(), func(c work.Call) bool { return c.Func.File.Own }) {
 		t.before = previous.before
 	}
-	t.Init, t.Setup = float64(rec.Init), t.before.Plus(c.counts(cold.Setup))
+	t.Init, t.Setup = c.counts(rec.Init), t.before.Plus(c.counts(cold.Setup))
 	for _, e := range rec.Errors {
 		t.Failures = append(t.Failures, Failure{c.blocks[e.Block], c.locate(e.Caller), clip(e.Text), e.Miss})
 	}

@@ -27,8 +27,8 @@ type Trace struct {
 	Status    Status
 	Reason    string // Skipped and Failed: why, on one line
 
-	// Init is the statements that ran before any benchmark: package initialisers and TestMain.
-	Init float64
+	// Init has the statements and allocations of package initialisers and TestMain, without their blocks.
+	Init work.Counts
 	// Setup is all that ran, in a cold process, outside the timed loop. That of a
 	// sub-benchmark includes the setup of the benchmarks above it.
 	Setup work.Counts

@@ -12,7 +12,7 @@ var (
 	counters []int // runs of each block since the last flush; nil while nothing is counted
 	fuel     int   // statements until the next sample
 	session  *Session
-	initial  int // statements run before the session began
+	initial  Tally // what ran before the session began
 )
 
 // Register is called as each counted file is initialised.
@@ -30,7 +30,7 @@ func Tick(block ID, statements int) {
 	c := counters
 	if uint(block) >= uint(len(c)) {
 		if session == nil {
-			initial += statements
+			initial.Work += statements
 		}
 		return
 	}

@@ -52,8 +52,8 @@ type Record struct {
 	Outcome Outcome
 	Log     string // the end of what it logged, if it failed or skipped
 	Reports bool   // it called ReportMetric
-	Init    int    // statements that the process ran before its first benchmark
 	Claimed int    // the bytes that it gave SetBytes
+	Init    Tally  // the Work and Allocs of the process before its first benchmark
 	Before  Tally  // what ran outside any benchmark since the record before, as the setup of its parents
 	Calls   []Call
 	Errors  []Error

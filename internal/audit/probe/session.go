@@ -59,6 +59,8 @@ type Session struct {
 // Start begins a session, given the contents of [PlanFile].
 func Start(plan []byte, host Host) *Session {
 	s := &Session{host: host, done: map[string]bool{}, frames: frames{byPC: map[uintptr]int{}}}
+	runtime.ReadMemStats(&s.memory)
+	initial.Allocs = int(s.memory.Mallocs)
 	(&wire{data: plan, reading: true}).plan(&s.plan)
 	n := s.plan.Counters
 	s.runs, s.touched, s.roles, s.repeated = make([]int, n), make([]ID, 0, n), make([]role, n), make([]bool, n)

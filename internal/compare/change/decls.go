@@ -1,11 +1,19 @@
 package change
 
-import "path/filepath"
+import (
+	"maps"
+	"path/filepath"
+	"slices"
+)
 
 // A Decl is a top-level declaration of any kind that was edited, added or removed.
 type Decl struct {
 	Func
 	IsFunc bool // it is a function or a method, and is neither init nor TestMain
+
+	// Initialises holds the variables that it gives a value as the process starts.
+	// For init, which may set any, it holds the names that it mentions.
+	Initialises []string
 }
 
 // Decls returns the declarations that differ, whatever their build constraints.
@@ -18,7 +26,14 @@ func (t *Trees) Decls() (decls []Decl) {
 	}
 	for _, e := range edits(base, head) {
 		d := e.latest()
-		decls = append(decls, Decl{Func{filepath.Base(d.file.pkg), d.key, e.base.span(), e.head.span()}, d.kind == function})
+		next := Decl{Func: Func{filepath.Base(d.file.pkg), d.key, e.base.span(), e.head.span()}, IsFunc: d.kind == function}
+		switch {
+		case d.key == "init":
+			next.Initialises = slices.Sorted(maps.Keys(d.names))
+		case d.kind == initialiser:
+			next.Initialises = d.declares
+		}
+		decls = append(decls, next)
 	}
 	return decls
 }

@@ -56,6 +56,18 @@ func skips(t *collect.Trace) (all []skip) {
 
 // newSkips returns the skips of the head that the base did not have.
 func (e *evidence) newSkips() []skip {
+	if e.base == nil {
+		// A new benchmark has no old counts. Its cache is new if the test is, on
+		// the way through a function that was there.
+		isOld := func(p finding.Position) bool {
+			d := e.edits.at(p.File, p.Line)
+			return d != nil && !d.inTest() && d.Base.File != ""
+		}
+		return slices.DeleteFunc(skips(e.head), func(s skip) bool {
+			d := e.edits.at(s.At.Filename, s.At.Line)
+			return d == nil || !slices.Contains(d.fresh, s.At.Line) || !slices.ContainsFunc(positions(s.Frames), isOld)
+		})
+	}
 	old := skips(e.base)
 	return slices.DeleteFunc(skips(e.head), func(s skip) bool {
 		return slices.ContainsFunc(old, func(o skip) bool {
@@ -77,26 +89,31 @@ func (e *evidence) judgeCache(r *Reading) bool {
 			}
 		}
 	}
-	later := e.head.Later.Cost()
-	// Assembly has no statements, so the clock may show a saving that the counts do not.
-	large := saved >= max(least, (much-1)*later) || e.Faster && e.Ratio < 0.25 && saved >= later/4
-	if found == nil || !large || saved < (e.base.Later.Cost()-later)/20 {
+	if found == nil || !e.matters(saved) {
 		return false
 	}
-	miss := first(e.head)
+	later, miss := e.head.Later.Cost(), first(e.head)
 	if found.primed {
 		miss = later + saved
 	}
 	what := fmt.Sprintf("what %s keeps in %s", found.Func, found.State)
-	if !found.Cache() {
+	if found.State == "" {
 		what = fmt.Sprintf("work that %s then finds done", found.Func)
 	}
 	r.Caveat = "the gain is on repeats only"
-	if much*miss < e.base.Later.Cost() {
-		r.Caveat = "part of the gain is on repeats only"
+	figures := "a first call takes " + statements(miss)
+	if e.base != nil {
+		was := e.base.Later.Cost()
+		figures += ", where each call took " + number(was)
+		if was-miss > (was-later)/3 {
+			r.Caveat = "part of the gain is on repeats only"
+		}
+		if found.Kind == cause.Lazy && !found.Memo && was > later {
+			r.BreakEven = breakEven(miss-later, was-later)
+		}
 	}
 	remedy := "gives each iteration a new input"
-	if found.Kind != cause.Keyed {
+	if !found.Memo {
 		remedy = "makes the object anew in each iteration"
 	}
 	test := finding.Related{Position: finding.At(found.At), Message: "later calls turn back at this test"}
@@ -106,10 +123,28 @@ func (e *evidence) judgeCache(r *Reading) bool {
 	} else {
 		f.Related = append([]finding.Related{test}, witnesses...)
 	}
-	f.Message = fmt.Sprintf("%s: later calls reuse %s\na first call takes %s, where each call took %s; a repeat takes %s\nadd %sCold, which %s",
-		r.Caveat, what, statements(miss), number(e.base.Later.Cost()), number(later), e.head.Benchmark.Name, remedy)
+	f.Message = fmt.Sprintf("%s: later calls reuse %s\n%s; a repeat takes %s\nadd %sCold, which %s",
+		r.Caveat, what, figures, number(later), e.head.Benchmark.Name, remedy)
 	e.report(r, f, found.Block, e.subject(found.Func))
 	return true
+}
+
+// matters reports whether new caches that save so much of an iteration make its figure misleading.
+func (e *evidence) matters(saved float64) bool {
+	later := e.head.Later.Cost()
+	large := saved >= max(least, (much-1)*later)
+	if e.base == nil {
+		return large
+	}
+	switch gain := e.base.Later.Cost() - later; {
+	case saved < gain/20:
+		return false // nearly all of the gain is real
+	case e.Faster && saved >= max(least, gain/2, later/20):
+		return true
+	case e.Faster && e.Ratio < 0.25 && saved >= later/4:
+		return true // assembly has no statements, so the clock may show a saving that the counts do not
+	}
+	return large
 }
 
 // needsRepeats reports whether only a caller that repeats itself gets what s
@@ -122,8 +157,10 @@ func (e *evidence) needsRepeats(s skip) (_ bool, witnesses []finding.Related) {
 	switch {
 	case !isNew && e.edited != nil:
 		return false, nil // the benchmark was edited to hit a cache that was there
-	case s.Kind == cause.Keyed:
+	case s.Memo:
 		return true, nil
+	case e.base == nil:
+		return false, nil // without the old cost, the rest may be an object's honest setup
 	case s.Kind == cause.Input:
 		// if x.sorted { return }
 		return s.Written && e.edits.changed(s.Func) && first(e.base) < much*e.base.Later.Cost() && much*first(e.head) > first(e.base), nil

@@ -141,7 +141,17 @@ func (r *Review) gather(ctx context.Context, p *Package, b *Benchmark) (*evidenc
 		both.Wait()
 	}
 	e := &evidence{Benchmark: b, edits: r.edits, head: r.head.trace(ctx, p, b.Name), surveyor: r.surveyor}
-	if e.head == nil || !b.Faster && !e.mayBeCold() {
+	if e.head == nil {
+		return nil, nil
+	}
+	e.others = r.others(ctx, e.head)
+	if b.BaseName == "" {
+		if e.edits.ran(e.head.Later, false) != nil && e.hasGap() {
+			e.head = r.head.alone(ctx, p, b.Name, false)
+		}
+		return e, nil
+	}
+	if !b.Faster && !e.mayBeCold() {
 		return nil, nil
 	}
 	if b.Faster || e.hasGap() {
@@ -155,7 +165,6 @@ func (r *Review) gather(ctx context.Context, p *Package, b *Benchmark) (*evidenc
 	if e.mayCycle() {
 		e.head = r.head.alone(ctx, p, b.Name, true)
 	}
-	e.others = r.others(ctx, e.head)
 	files, data := r.ownFiles(p, b)
 	if e.edited = e.editedParts(data); b.Faster && e.edited != nil && e.codeChanged() {
 		var err error

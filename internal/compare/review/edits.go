@@ -2,6 +2,8 @@ package review
 
 import (
 	"cmp"
+	"go/ast"
+	"go/types"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -84,6 +86,29 @@ func (e *edits) ran(c work.Counts, inTests bool) (funcs []*block.Func) {
 // changesValues reports whether something other than a function differs, in the tests or outside them.
 func (e *edits) changesValues(inTests bool) bool {
 	return slices.ContainsFunc(e.all, func(d edit) bool { return !d.IsFunc && d.inTest() == inTests })
+}
+
+// feedsFromStart reports whether the production code in c names a variable whose initialiser differs.
+func (e *edits) feedsFromStart(c work.Counts) (found bool) {
+	names := map[string][]string{} // by folder
+	for _, d := range e.production() {
+		for _, file := range []string{d.Base.File, d.Head.File} {
+			names[filepath.Dir(file)] = append(names[filepath.Dir(file)], d.Initialises...)
+		}
+	}
+	for b := range c.Runs {
+		wanted := names[filepath.Dir(b.File().Path)]
+		if wanted == nil || b.File().Test {
+			continue
+		}
+		b.Inspect(func(n ast.Node) bool {
+			if id, ok := n.(*ast.Ident); ok && slices.Contains(wanted, id.Name) && types.Universe.Lookup(id.Name) == nil {
+				found = true
+			}
+			return !found
+		})
+	}
+	return found
 }
 
 // place returns the changed line of production code that best stands for the

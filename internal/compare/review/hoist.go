@@ -1,6 +1,7 @@
 package review
 
 import (
+	"cmp"
 	"fmt"
 	"go/ast"
 	"go/types"
@@ -34,25 +35,25 @@ func (e *evidence) judgeHoist(r *Reading) bool {
 	inSetup := e.before(e.head) - e.before(e.base)
 	inFirst := first(e.head) - first(e.base) + gain
 	moved := inSetup + inFirst
-	if r.Hollow || gain < e.base.Later.Cost()/20 || moved < max(least, gain/2) {
+	if gain < e.base.Later.Cost()/20 || moved < max(least, gain/2) {
 		return false
 	}
 	h, where := e.builder(), "setup"
 	switch {
 	case inFirst > inSetup:
 		h, where = e.lazily(), "the first call"
+	case e.start(e.head) > inSetup/2:
+		h, where = nil, "the start of the process"
 	case h != nil:
 		where = h.into.String()
-	case e.head.Init-e.base.Init > inSetup/2:
-		where = "the start of the process"
 	case e.edited != nil:
 		return false // the new benchmark's own setup is longer
 	}
-	// Work that is only moved differs by a few statements, which are no reason for a second operation.
-	r.BreakEven = max(1, int(math.Ceil(moved/gain-0.05)))
-	r.Caveat = "it breaks even after " + human.Plural(r.BreakEven, "operation")
-	figures := fmt.Sprintf("an operation saves %s of %s, and %s gains %s: %s", statements(gain), number(e.base.Later.Cost()), where, number(moved), r.Caveat)
-	if h == nil || !h.loses(moved, gain, e.head) {
+	r.BreakEven = breakEven(moved, gain)
+	even := "it breaks even after " + human.Plural(r.BreakEven, "operation")
+	r.Caveat = cmp.Or(r.Caveat, even)
+	figures := fmt.Sprintf("an operation saves %s of %s, and %s gains %s: %s", statements(gain), number(e.base.Later.Cost()), where, number(moved), even)
+	if h == nil || !e.codeChanged() || !h.loses(moved, gain, e.head) {
 		r.Notes = append(r.Notes, fmt.Sprintf("work has moved out of the timer, into %s\n%s", where, figures))
 		return true
 	}
@@ -72,6 +73,10 @@ func (e *evidence) judgeHoist(r *Reading) bool {
 	return true
 }
 
+// breakEven returns how many operations, each with this gain, repay a cost. Work
+// that is only moved differs by a few statements, which are no reason for a second one.
+func breakEven(cost, gain float64) int { return max(1, int(math.Ceil(cost/gain-0.05))) }
+
 // loses reports whether production drops each object before it has repaid the work that moved.
 func (h *hoist) loses(moved, gain float64, t *collect.Trace) bool {
 	if h.uses == nil {
@@ -79,7 +84,7 @@ func (h *hoist) loses(moved, gain float64, t *collect.Trace) bool {
 	}
 	repaid := float64(h.uses.Most) * gain / t.Later.Runs[h.use.Entry()]
 	if h.uses.Shorthand {
-		return 2*repaid < moved/h.objects // the library's users gain, so this caller must lose much
+		return 1.05*repaid < moved/h.objects // the library's users gain, so a tie is not enough
 	}
 	return 0.9*repaid <= moved/h.objects
 }
@@ -94,7 +99,7 @@ func (e *evidence) builder() *hoist {
 	setup, most := e.head.Setup.Plus(e.head.Paused), 0.0
 	for _, call := range setup.Calls() {
 		grown := call.Statements - old[call.Func.ID()]
-		if grown > most && call.Func.File.Own && (e.outside() != nil || e.edits.changesValues(false)) {
+		if grown > most && call.Func.File.Own && (e.outside() != nil || e.edited != nil || e.edits.changesValues(false)) {
 			h, most = &hoist{into: call.Func, paid: call.Func.Entry(), objects: max(1, setup.Runs[call.Func.Entry()])}, grown
 		}
 	}

@@ -27,7 +27,7 @@ const (
 type evidence struct {
 	*Benchmark
 	edits      *edits
-	base, head *collect.Trace
+	base, head *collect.Trace // base is nil if the benchmark is new
 
 	edited  []string       // the parts of the benchmark itself that differ
 	crossed *collect.Trace // the base's benchmark on the head's code; nil if not run
@@ -38,6 +38,10 @@ type evidence struct {
 
 // read says what became of the benchmark's work.
 func (e *evidence) read() (r Reading) {
+	if e.base == nil {
+		e.judgeCache(&r)
+		return r
+	}
 	if !e.gained() {
 		e.noteCold(&r)
 		return r
@@ -46,8 +50,7 @@ func (e *evidence) read() (r Reading) {
 		e.noteEdit(&r)
 	}
 	switch {
-	case !e.codeChanged():
-	case e.judgeCache(&r):
+	case e.codeChanged() && e.judgeCache(&r):
 	case e.judgeHoist(&r):
 	case e.Faster && e.edited == nil:
 		e.noteGain(&r)
@@ -66,11 +69,16 @@ func (e *evidence) cold(t *collect.Trace) float64 { return e.before(t) + first(t
 
 // before returns the cost of what t does outside the timer, up to the end of its first iteration.
 func (e *evidence) before(t *collect.Trace) float64 {
-	cost := t.Setup.Cost() + t.Paused.Cost()
-	if e.edits.changesValues(false) { // or else the initialisers differ only by what an import brings
-		cost += t.Init
+	return t.Setup.Cost() + t.Paused.Cost() + e.start(t)
+}
+
+// start returns by how much t's process is dearer to start than the other side's.
+// It is 0 unless the benchmark uses a variable whose initialiser differs.
+func (e *evidence) start(t *collect.Trace) float64 {
+	if !e.edits.feedsFromStart(whole(e.head)) && !e.edits.feedsFromStart(whole(e.base)) {
+		return 0
 	}
-	return cost
+	return t.Init.Cost() - min(e.base.Init.Cost(), e.head.Init.Cost())
 }
 
 // first returns the cost of t's first iteration.
@@ -92,8 +100,10 @@ func (e *evidence) hasGap() bool { return first(e.head) >= much*e.head.Later.Cos
 // mayBeCold reports whether the head's counts alone leave room for a dearer start.
 func (e *evidence) mayBeCold() bool {
 	values := e.edits.changesValues(false)
-	dearSetup := e.before(e.head) >= max(10*least, e.head.Later.Cost())
-	return dearSetup && (values || e.outside() != nil) || e.hasGap() && (values || e.edits.ran(e.head.First, false) != nil)
+	dearSetup := e.head.Setup.Cost()+e.head.Paused.Cost() >= max(10*least, e.head.Later.Cost())
+	return dearSetup && (values || e.outside() != nil) ||
+		e.hasGap() && (values || e.edits.ran(e.head.First, false) != nil) ||
+		e.edits.feedsFromStart(whole(e.head))
 }
 
 // mayCycle reports whether the clock shows a gain that the counts lack, as when

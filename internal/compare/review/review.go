@@ -220,7 +220,7 @@ func (r *Review) original(text string) string {
 // readPackage reads each benchmark that was measured.
 func (r *Review) readPackage(ctx context.Context, p *Package) error {
 	for _, b := range p.Benchmarks {
-		if r.off(Warmonly) || !b.Touched || b.BaseName == "" {
+		if r.off(Warmonly) || !b.Touched {
 			continue
 		}
 		e, err := r.gather(ctx, p, b)

@@ -51,12 +51,15 @@ func (s staleness) stay(t *collect.Trace) (worst stay, ok bool) {
 // departureOn returns the outermost departure on a path, or nil. A thin wrapper
 // of live code is none, and what it calls decides for it.
 func (s staleness) departureOn(frames []work.Frame) *moved.Departure {
-	for _, f := range frames {
+	for i, f := range frames {
 		if f.Block == nil || !f.Block.File().Production() {
 			continue
 		}
 		d := s.departures[idOf(f.Block.Func)]
-		if d != nil && d.Holds(f.Block.Line) && !d.Wraps {
+		isWrapped := func(inner work.Frame) bool {
+			return inner.Block != nil && slices.Contains(d.Wraps, idOf(inner.Block.Func))
+		}
+		if d != nil && d.Holds(f.Block.Line) && !slices.ContainsFunc(frames[i+1:], isWrapped) {
 			return d
 		}
 	}
@@ -70,30 +73,11 @@ func (s staleness) judge(r *Reading) {
 		return
 	}
 	name := at.Func.ID.Short()
-	f := finding.Finding{Check: Stalepath, Position: s.edits.place(finding.At(at.At))}
-	witness := finding.Related{Position: finding.At(at.Func.Position(0)), Message: "nothing in the module calls " + name + " but its tests"}
-	claim, remedy := "it still times "+name+", which this change leaves with no caller", "delete both"
-	var target facts.ID // what takes its place
-	switch {
-	case at.Arms != nil:
-		target, remedy = at.Func.ID, "add a benchmark that calls "+name+" as production does"
-		claim = "it still times an arm of " + name + " that production ceases to take"
-		witness.Position, witness.Message = finding.Position{File: at.Func.File, Line: at.Arms[0].First}, "production does not come here"
-		if at.Caller != nil {
-			claim += ": " + at.Caller.ID.Short() + " takes another"
-		}
-	case at.Caller != nil && at.Instead != "":
-		target, remedy = at.Instead, "add a benchmark of "+spell(at.Instead, at.Func)+", or point this one at it"
-		claim += fmt.Sprintf(": %s calls %s instead", at.Caller.ID.Short(), spell(at.Instead, at.Func))
-		if at.Library {
-			target, remedy = at.Caller.ID, "add a benchmark of "+spell(at.Caller.ID, at.Func)+", and delete this one"
-		}
-	case at.Caller != nil:
-		target, remedy = at.Caller.ID, "add a benchmark of "+spell(at.Caller.ID, at.Func)+", and delete this one"
-		claim += fmt.Sprintf(": %s does without it", at.Caller.ID.Short())
+	claim, remedy, target := describe(at.Departure)
+	f := finding.Finding{
+		Check: Stalepath, Position: s.edits.place(finding.At(at.At)), Message: claim,
+		Related: append(witnesses(at.Departure), timedCall(s.Trace, at.frames)),
 	}
-	f.Message, f.Related = claim, []finding.Related{witness, timedCall(s.Trace, at.frames)}
-
 	others := s.others(at.Func.Package)
 	if target != "" && target.Package() != at.Func.Package {
 		others = append(others, s.others(target.Package())...)
@@ -118,6 +102,49 @@ func (s staleness) judge(r *Reading) {
 		f.Message += "\n" + remedy
 		r.Findings = append(r.Findings, f)
 	}
+}
+
+// describe words a departure. Target is the function that a benchmark should time now, or "".
+func describe(d *moved.Departure) (claim, remedy string, target facts.ID) {
+	name := d.Func.ID.Short()
+	if d.Arms != nil {
+		claim = "it still times an arm of " + name + " that production ceases to take"
+		if d.Caller != nil {
+			claim += ": " + d.Caller.ID.Short() + " takes another"
+		}
+		if d.Instead != "" {
+			claim += ", and comes to " + spell(d.Instead, d.Func)
+		}
+		return claim, "add a benchmark that calls " + name + " as production does", d.Func.ID
+	}
+	claim = "it still times " + name + ", which this change leaves with no caller"
+	switch {
+	case d.Caller == nil:
+		return claim, "delete both", ""
+	case d.Instead == "":
+		claim += fmt.Sprintf(": %s does without it", d.Caller.ID.Short())
+	default:
+		claim += fmt.Sprintf(": %s calls %s instead", d.Caller.ID.Short(), spell(d.Instead, d.Func))
+	}
+	switch {
+	case d.Instead != "" && !d.Library:
+		return claim, "add a benchmark of " + spell(d.Instead, d.Func) + ", or point this one at it", d.Instead
+	case d.Caller.Init, d.Caller.ID.Short() == "main":
+		return claim, "delete both", "" // no benchmark can call it
+	}
+	return claim, "add a benchmark of " + spell(d.Caller.ID, d.Func) + ", and delete this one", d.Caller.ID
+}
+
+// witnesses points at the code that production has left, and at the arm that it has gone to.
+func witnesses(d *moved.Departure) []finding.Related {
+	if d.Arms == nil {
+		return []finding.Related{{Position: finding.At(d.Func.Position(0)), Message: "only tests now reach " + d.Func.ID.Short()}}
+	}
+	list := []finding.Related{{Position: finding.Position{File: d.Func.File, Line: d.Arms[0].First}, Message: "production no longer comes here"}}
+	if d.Taken > 0 {
+		list = append(list, finding.Related{Position: finding.Position{File: d.Func.File, Line: d.Taken}, Message: "production now comes here"})
+	}
+	return list
 }
 
 // timersOf returns the benchmarks that time target and do not stay where

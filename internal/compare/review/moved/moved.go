@@ -4,11 +4,9 @@
 package moved
 
 import (
-	"cmp"
 	"go/token"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/perfvet/perfvet/internal/fault"
 	"github.com/perfvet/perfvet/internal/finding"
@@ -26,16 +24,18 @@ type Module struct {
 type Departure struct {
 	Func *facts.Func
 	Arms []Lines // nil if it is the whole function
-	// Wraps says that it does little but call other functions of the module, which decide for it.
-	Wraps bool
+	// Wraps holds the functions to which it only passes its work, and that production calls without it.
+	Wraps []facts.ID
 
 	// Caller is the function that led there at the base, and still runs. It is nil if there is none.
 	Caller *facts.Func
-	// Instead is what Caller calls in its place, or "".
+	// Instead is what Caller calls in its place, or what the arm that it takes calls. It may be "".
 	Instead facts.ID
 	Library bool // Instead is not the module's
 	// At is where production goes its new way.
 	At token.Position
+	// Taken is the first line of Func that production has begun to run, or 0.
+	Taken int
 }
 
 // Lines are a range of lines, both ends included.
@@ -140,7 +140,7 @@ func namesIn(f *facts.Func, in *facts.Instr) []facts.ID {
 
 // wholeFunction says where the callers of fn went.
 func (f *finder) wholeFunction(fn *facts.Func) *Departure {
-	d := &Departure{Func: fn, At: fn.Position(0), Wraps: f.wraps(fn)}
+	d := &Departure{Func: fn, At: fn.Position(0)}
 	if f.users == nil {
 		f.users = map[facts.ID][]facts.ID{}
 		for _, id := range slices.Sorted(maps.Keys(f.base.funcs)) {
@@ -154,7 +154,7 @@ func (f *finder) wholeFunction(fn *facts.Func) *Departure {
 		id := queue[i]
 		if f.head.graph.Live(id) {
 			d.Caller = f.head.funcs[id][0]
-			d.Instead, d.At = f.replacement(d.Caller, fn)
+			d.Instead, d.At = f.replacement(d.Caller, fn, queue)
 			d.Library = d.Instead != "" && f.head.Code.Func(d.Instead) == nil
 			break
 		}
@@ -164,37 +164,54 @@ func (f *finder) wholeFunction(fn *facts.Func) *Departure {
 			}
 		}
 	}
+	d.Wraps = f.wrapped(fn)
+	if d.Caller != nil {
+		// A helper that the old way and the new one share does not make them the same.
+		direct := f.head.named(d.Caller.ID)
+		d.Wraps = slices.DeleteFunc(d.Wraps, func(id facts.ID) bool { return direct[id].Line == 0 })
+	}
 	return d
 }
 
-// wraps reports whether fn has no loop, and makes one or two calls in the module and no more outside it.
-func (f *finder) wraps(fn *facts.Func) bool {
-	own, library := 0, 0
+// wrapped returns what fn calls in the module, if it has no loop, and makes one
+// or two such calls and no more outside it.
+func (f *finder) wrapped(fn *facts.Func) (own []facts.ID) {
+	library := 0
 	for b := range int32(len(fn.Blocks)) {
 		for _, id := range fn.Calls([]int32{b}) {
 			switch {
 			case fn.Blocks[b].Fails:
 			case f.head.Code.Func(id) != nil:
-				own++
+				own = append(own, id)
 			case production.LibraryCost(id) > 0:
 				library++
 			}
 		}
 	}
-	isRecursive := slices.ContainsFunc(fn.Code, func(in facts.Instr) bool { return in.Op == facts.Call && in.Name == fn.ID })
-	return len(fn.Loops) == 0 && !isRecursive && 0 < own && own <= 2 && library <= own
+	if len(fn.Loops) > 0 || slices.Contains(own, fn.ID) || len(own) > 2 || library > len(own) {
+		return nil
+	}
+	return own
 }
 
-// replacement returns what caller has begun to call that is most like old, and where.
-func (f *finder) replacement(caller, old *facts.Func) (best facts.ID, at token.Position) {
+// replacement returns what caller has begun to call that is most like old, and
+// where. Of equals it takes the nearest to where it called one of via, which led to old.
+func (f *finder) replacement(caller, old *facts.Func, via []facts.ID) (best facts.ID, at token.Position) {
+	const farthest = 100
 	was, is := f.base.named(caller.ID), f.head.named(caller.ID)
 	at, most := caller.Position(0), 0
+	line := at.Line
+	if i := slices.IndexFunc(via, func(id facts.ID) bool { return was[id].Line > 0 }); i >= 0 {
+		line += was[via[i]].Line - f.base.funcs[caller.ID][0].Position(0).Line
+	}
+	at.Line = line
 	for _, name := range slices.Sorted(maps.Keys(is)) {
 		if _, before := was[name]; before {
 			continue
 		}
 		for _, id := range f.behind(name, old) {
-			if score := f.likeness(id, old); score > most {
+			distance := min(max(is[name].Line-line, line-is[name].Line), farthest-1)
+			if score := farthest*f.likeness(id, old) - distance; score > most {
 				best, at, most = id, is[name], score
 			}
 		}
@@ -230,69 +247,4 @@ func (f *finder) likeness(id facts.ID, old *facts.Func) (score int) {
 		score += 200
 	}
 	return score + 50 + int(f.head.Code.Cost(fn))
-}
-
-// arm says which caller has ceased to lead to some arms of fn.
-func (f *finder) arm(fn *facts.Func, arms []Lines) *Departure {
-	d := &Departure{Func: fn, Arms: arms, At: fn.Position(0)}
-	for _, id := range f.rewired {
-		if at, calls := f.head.named(id)[fn.ID]; calls {
-			d.Caller, d.At = f.head.funcs[id][0], at
-			break
-		}
-	}
-	return d
-}
-
-// leftArms returns the runs of lines in a live function that production reached
-// at the base and does not now. Lines are matched by their text.
-func (f *finder) leftArms(id facts.ID) (arms []Lines) {
-	now := f.head.reached(id)
-	if !slices.Contains(slices.Collect(maps.Values(now)), false) {
-		return nil
-	}
-	text := func(s side, line int) string {
-		return strings.TrimSpace(f.sources.Line(finding.Position{File: s.funcs[id][0].File, Line: line}))
-	}
-	ran := map[string]bool{}
-	for line, reached := range f.base.reached(id) {
-		earlier, seen := ran[text(f.base, line)]
-		ran[text(f.base, line)] = reached && (earlier || !seen)
-	}
-	var run Lines
-	var old, fresh int // lines of the run that ran at the base, and that did not
-	end := func() {
-		if old > fresh {
-			arms = append(arms, run)
-		}
-	}
-	for _, line := range slices.Sorted(maps.Keys(now)) {
-		switch {
-		case now[line]:
-			end()
-			run.First, old, fresh = line+1, 0, 0
-		case ran[text(f.head, line)]:
-			run.Last, old = line, old+1
-		default:
-			run.Last, fresh = line, fresh+1
-		}
-	}
-	end()
-	return arms
-}
-
-// reached says of each line with code in the function id whether production reaches it.
-func (s side) reached(id facts.ID) map[int]bool {
-	lines := map[int]bool{}
-	for _, f := range s.funcs[id] {
-		for b := range int32(len(f.Blocks)) {
-			for _, in := range f.Instrs(b) {
-				// A Phi has the position of its variable's declaration.
-				if line := in.Pos.Line(); line > 0 && in.Op != facts.Phi {
-					lines[line] = cmp.Or(lines[line], s.graph.Reaches(f, b))
-				}
-			}
-		}
-	}
-	return lines
 }
