@@ -39,7 +39,7 @@ func (c *comparison) startReview(ctx context.Context) (*review.Review, error) {
 		}
 	}
 	return review.Start(ctx, review.Config{
-		Options: c.Review, Trees: c.trees, Changes: c.changes, Base: sites[base], Head: sites[head], Tags: c.Tags, Skip: c.Skip,
+		Options: c.Review, Trees: c.trees, Changes: c.changes, Base: sites[base], Head: sites[head], Tags: c.Tags, Bench: c.Bench, Skip: c.Skip,
 		Partial:  !c.Shard.Whole() || strings.Trim(c.Bench.String(), ".*") != "",
 		Patience: c.patience(), Progress: c.Progress,
 	})
@@ -79,17 +79,18 @@ func (s *suite) forReview(o *Outcome) *review.Benchmark {
 	if o.Package != s.path() || slices.Contains([]Status{Removed, Skipped, Broken}, o.Status) {
 		return nil
 	}
-	b := &review.Benchmark{Name: o.Name, Touched: o.Status != Identical}
+	b := &review.Benchmark{Name: o.Name, Touched: o.Status != Identical, Ratio: 1}
 	if o.Status != Added && o.Status != BrokenAtBase {
 		b.BaseName = cmp.Or(o.Was, o.Name)
 	}
 	for _, f := range o.Figures {
-		if f.Unit == results.Warm && f.Base > 0 {
-			// Allocations may fail a benchmark before the clock has shown a gain that is plain.
+		// Instructions, if counted, are the steadier of the two.
+		if f.Base > 0 && (f.Unit == results.Instructions || f.Unit == results.Warm && b.Ratio == 1) {
 			b.Ratio = f.Head / f.Base
-			b.Faster = o.Improved || o.Status != Passed && b.Ratio < 0.5
 		}
 	}
+	// Allocations or the budget may end a trial before the clock has shown a gain that is plain.
+	b.Faster = o.Improved || o.Status != Passed && b.Ratio < 0.5
 	for _, t := range s.trials {
 		if t.Outcome == o {
 			b.Opened = slices.Concat(t.census[base].Opened, t.census[head].Opened)

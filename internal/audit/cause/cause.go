@@ -97,7 +97,7 @@ func (r *Reader) Explain(f fault.Fork) Cause {
 		c.Kind, c.Steps = r.follow(f, kept)
 		kept.key = kept.key.or(t.scope.keptArguments(region))
 		remembering, _ := r.follow(f, kept)
-		c.Memo = remembering == Keyed
+		c.Memo = c.Kind == Keyed || remembering == Keyed
 	}
 	if c.Func.File.Test && c.Kind != Input {
 		c.Kind = Chosen

@@ -24,8 +24,11 @@ func (r *Reader) follow(f fault.Fork, kept state) (Kind, []Step) {
 		if call == nil {
 			break // as when the callee is passed to a function without counters
 		}
-		o = r.scope(frame.Block.Func).through(call, callee, o)
-		callee = frame.Block.Func
+		from := frame.Block.Func
+		if params, _ := from.Params(); from.Outer != nil && len(params) == 0 && caller(f.Frames, at) < 0 {
+			from = from.Outer // go func() { c.Get(key) }(), whose stack ends here
+		}
+		o, callee = r.scope(from).through(call, callee, o), from
 		steps = append(steps, step(callee, o))
 	}
 	file := f.From.File()

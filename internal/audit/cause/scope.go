@@ -62,15 +62,19 @@ func (r *Reader) scope(fn *block.Func) *scope {
 			}
 		}
 	}
+	unrun := r.unrun(fn)
 	ast.Inspect(body, func(n ast.Node) bool {
 		switch n := n.(type) {
 		case *ast.AssignStmt:
+			if n.Tok != token.DEFINE && unrun[n] {
+				break
+			}
 			for i, lhs := range n.Lhs {
 				s.give(lhs, n.Rhs[min(i, len(n.Rhs)-1)], n.Tok == token.DEFINE)
 			}
 		case *ast.ValueSpec:
 			for i, name := range n.Names {
-				s.values[name.Name] = append(s.values[name.Name], n.Values[min(i, len(n.Values)):min(i+1, len(n.Values))]...)
+				s.values[name.Name] = append(s.values[name.Name], n.Values[max(0, min(i, len(n.Values)-1)):min(i+1, len(n.Values))]...)
 			}
 		case *ast.RangeStmt:
 			s.give(n.Key, n.X, n.Tok == token.DEFINE)
@@ -81,6 +85,19 @@ func (r *Reader) scope(fn *block.Func) *scope {
 		return true
 	})
 	return s
+}
+
+// unrun returns the statements of fn that neither run came to, if it was called in one.
+func (r *Reader) unrun(fn *block.Func) map[ast.Stmt]bool {
+	stmts := map[ast.Stmt]bool{}
+	for _, b := range fn.Blocks {
+		if r.taken.Ran(fn.Entry()) && !r.taken.Ran(b) && !r.skipped.Ran(b) {
+			for _, stmt := range b.Syntax() {
+				stmts[stmt] = true
+			}
+		}
+	}
+	return stmts
 }
 
 func (s *scope) give(lhs, value ast.Expr, declares bool) {

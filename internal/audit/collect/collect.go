@@ -41,6 +41,10 @@ type Package struct {
 	Benchmarks []*Benchmark // in the order that go test runs them
 	Err        error        // why its benchmarks cannot be listed or built, if that is known
 
+	// OwnOnly, if set before Build, leaves libraries without counters. The build
+	// is then much quicker, and their work shows only by what it allocates.
+	OwnOnly bool
+
 	test   *instrument.Test
 	shared *shared
 }
@@ -136,7 +140,7 @@ func (p *Package) Build(ctx context.Context) (*Binary, error) {
 	}
 	p.shared.building.Lock()
 	defer p.shared.building.Unlock()
-	probed, err := p.test.CountBlocks(ctx, probe.Hook)
+	probed, err := p.test.CountBlocks(ctx, probe.Hook, p.OwnOnly)
 	if err != nil {
 		return nil, err
 	}

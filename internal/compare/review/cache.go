@@ -93,7 +93,8 @@ func (e *evidence) judgeCache(r *Reading) bool {
 		return false
 	}
 	later, miss := e.head.Later.Cost(), first(e.head)
-	if found.primed {
+	// The first iteration may have other costs, which the base had too.
+	if found.primed || e.base != nil && first(e.base) > e.base.Later.Cost()+max(least, saved/10) {
 		miss = later + saved
 	}
 	what := fmt.Sprintf("what %s keeps in %s", found.Func, found.State)
@@ -139,7 +140,7 @@ func (e *evidence) matters(saved float64) bool {
 	switch gain := e.base.Later.Cost() - later; {
 	case saved < gain/20:
 		return false // nearly all of the gain is real
-	case e.Faster && saved >= max(least, gain/2, later/20):
+	case saved >= max(least, gain/2, later/20):
 		return true
 	case e.Faster && e.Ratio < 0.25 && saved >= later/4:
 		return true // assembly has no statements, so the clock may show a saving that the counts do not

@@ -56,6 +56,7 @@ func (c *counter) binary(ctx context.Context, p *Package) *collect.Binary {
 	}
 	c.binaries[p] = nil
 	if listed := c.listed[c.path(p)]; listed != nil {
+		listed.OwnOnly = !p.deep
 		c.binaries[p], c.err = listed.Build(ctx)
 	}
 	return c.binaries[p]
@@ -79,16 +80,6 @@ func (c *counter) run(ctx context.Context, p *Package, fn *collect.Benchmark) []
 		c.traces[fn] = c.binaries[p].Run(ctx, fn, collect.Options{Skip: c.review.Skip})
 	}
 	return c.traces[fn]
-}
-
-// all returns the traces of every benchmark of p that -skip leaves.
-func (c *counter) all(ctx context.Context, p *Package) (traces []*collect.Trace) {
-	for _, fn := range c.functions(ctx, p) {
-		if !c.review.Skip.Skips(fn.Name) {
-			traces = append(traces, c.run(ctx, p, fn)...)
-		}
-	}
-	return traces
 }
 
 func (c *counter) function(ctx context.Context, p *Package, name string) *collect.Benchmark {
@@ -131,10 +122,10 @@ func counted(traces []*collect.Trace, name string) *collect.Trace {
 
 // gather counts what it takes to read b. It returns nil if there is nothing to read.
 func (r *Review) gather(ctx context.Context, p *Package, b *Benchmark) (*evidence, error) {
-	if !b.Faster && len(r.edits.production()) == 0 {
+	if !b.mayGain() && len(r.edits.production()) == 0 {
 		return nil, nil // no gain to explain, and no code to have grown
 	}
-	if b.Faster {
+	if b.mayGain() {
 		var both sync.WaitGroup
 		both.Go(func() { r.base.prepare(ctx, p) })
 		r.head.functions(ctx, p)
@@ -144,17 +135,17 @@ func (r *Review) gather(ctx context.Context, p *Package, b *Benchmark) (*evidenc
 	if e.head == nil {
 		return nil, nil
 	}
-	e.others = r.others(ctx, e.head)
+	e.siblings = r.siblings(ctx, p, e.head)
 	if b.BaseName == "" {
 		if e.edits.ran(e.head.Later, false) != nil && e.hasGap() {
 			e.head = r.head.alone(ctx, p, b.Name, false)
 		}
 		return e, nil
 	}
-	if !b.Faster && !e.mayBeCold() {
+	if !b.mayGain() && !e.mayBeCold() {
 		return nil, nil
 	}
-	if b.Faster || e.hasGap() {
+	if b.mayGain() || e.hasGap() {
 		e.head, e.base = r.head.alone(ctx, p, b.Name, false), r.base.alone(ctx, p, b.BaseName, false)
 	} else {
 		e.base = r.base.trace(ctx, p, b.BaseName)
@@ -166,7 +157,7 @@ func (r *Review) gather(ctx context.Context, p *Package, b *Benchmark) (*evidenc
 		e.head = r.head.alone(ctx, p, b.Name, true)
 	}
 	files, data := r.ownFiles(p, b)
-	if e.edited = e.editedParts(data); b.Faster && e.edited != nil && e.codeChanged() {
+	if e.edited = e.editedParts(data); e.gained() && e.edited != nil && e.codeChanged() {
 		var err error
 		if e.crossed, err = r.cross(ctx, p, b, files); err != nil {
 			return nil, err

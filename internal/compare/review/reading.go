@@ -5,7 +5,6 @@ import (
 	"math"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/perfvet/perfvet/internal/audit/collect"
 	"github.com/perfvet/perfvet/internal/fault"
@@ -21,6 +20,10 @@ const (
 	least = 30
 	// much is the factor by which a cost must differ to be worth one.
 	much = 1.5
+	// cheaper is the ratio under which a gain that has no verdict is looked into.
+	cheaper = 0.9
+	// harness is how many allocations package testing may make between sub-benchmarks, more on one run than another.
+	harness = 100
 )
 
 // evidence is all that one benchmark is read from.
@@ -32,8 +35,8 @@ type evidence struct {
 	edited  []string       // the parts of the benchmark itself that differ
 	crossed *collect.Trace // the base's benchmark on the head's code; nil if not run
 
-	others   func(path string) []*collect.Trace // the head's other benchmarks that link a package
-	surveyor func(path string) *usage.Surveyor  // which may return nil
+	siblings siblings
+	surveyor func(path string) *usage.Surveyor // which may return nil
 }
 
 // read says what became of the benchmark's work.
@@ -46,13 +49,13 @@ func (e *evidence) read() (r Reading) {
 		e.noteCold(&r)
 		return r
 	}
-	if e.edited != nil && e.Faster {
+	if e.edited != nil {
 		e.noteEdit(&r)
 	}
 	switch {
 	case e.codeChanged() && e.judgeCache(&r):
 	case e.judgeHoist(&r):
-	case e.Faster && e.edited == nil:
+	case e.edited == nil:
 		e.noteGain(&r)
 	}
 	return r
@@ -61,7 +64,7 @@ func (e *evidence) read() (r Reading) {
 // gained reports whether later iterations have become cheaper. Counts may show
 // that where the clock was left undecided, but not against it.
 func (e *evidence) gained() bool {
-	return e.Faster || e.Ratio < 0.9 && much*e.head.Later.Cost() <= e.base.Later.Cost()
+	return e.Faster || e.Ratio < cheaper && e.head.Later.Cost() < cheaper*e.base.Later.Cost()
 }
 
 // cold returns the cost of t's first iteration and all that comes before it.
@@ -69,7 +72,11 @@ func (e *evidence) cold(t *collect.Trace) float64 { return e.before(t) + first(t
 
 // before returns the cost of what t does outside the timer, up to the end of its first iteration.
 func (e *evidence) before(t *collect.Trace) float64 {
-	return t.Setup.Cost() + t.Paused.Cost() + e.start(t)
+	setup := t.Setup
+	if fewest := min(e.base.Setup.Allocs, e.head.Setup.Allocs); t.Name != t.Benchmark.Name && setup.Allocs <= fewest+harness {
+		setup.Allocs = fewest
+	}
+	return setup.Cost() + t.Paused.Cost() + e.start(t)
 }
 
 // start returns by how much t's process is dearer to start than the other side's.
@@ -172,7 +179,7 @@ func (e *evidence) noteEdit(r *Reading) {
 
 // noteGain says that a gain is real, if the counts show it.
 func (e *evidence) noteGain(r *Reading) {
-	if e.head.Later.Cost() < e.base.Later.Cost() && first(e.head) < first(e.base) {
+	if e.head.Loop != nil && e.head.Later.Cost() < e.base.Later.Cost() && first(e.head) < first(e.base) {
 		r.Notes = append(r.Notes, "improved on first and later calls alike: "+e.figures())
 	}
 }
@@ -181,7 +188,7 @@ func (e *evidence) noteGain(r *Reading) {
 func (e *evidence) noteCold(r *Reading) {
 	was, is := e.cold(e.base), e.cold(e.head)
 	grown := is - was - max(0, e.head.Later.Cost()-e.base.Later.Cost())
-	doubled := is >= 2*was || first(e.head)-e.head.Later.Cost() >= 2*first(e.base)-e.base.Later.Cost() || e.head.Setup.Cost() >= 2*e.base.Setup.Cost()+10*least
+	doubled := is >= 2*was || first(e.head)-e.head.Later.Cost() >= 2*first(e.base)-e.base.Later.Cost() || e.before(e.head) >= 2*e.before(e.base)+10*least
 	if e.edited != nil || !doubled || grown < max(10*least, e.head.Later.Cost()) {
 		return
 	}
@@ -199,12 +206,11 @@ func (e *evidence) figures() string {
 // that pays for the block in each iteration excuses it.
 func (e *evidence) report(r *Reading, f finding.Finding, paid *block.Block, pkg string) {
 	f.Check, f.Related = Warmonly, append(f.Related, timedCall(e.head, nil))
-	others := e.others(pkg)
-	if phrase, ok := nameOf(e.head, others).Declares(fault.Warm); ok {
+	if phrase, ok := e.siblings.name.Declares(fault.Warm); ok {
 		r.Notes = append(r.Notes, excused(f, fmt.Sprintf("its name says %q", phrase)))
 		return
 	}
-	for _, other := range others {
+	for other := range e.siblings.linking(pkg, "") {
 		if runs(other.Later, paid) >= 0.5 {
 			r.Notes = append(r.Notes, excused(f, other.Name+" pays for that work in each iteration"))
 			return
@@ -221,19 +227,6 @@ func runs(c work.Counts, b *block.Block) float64 {
 		}
 	}
 	return 0
-}
-
-// nameOf returns what t's name is judged by.
-func nameOf(t *collect.Trace, others []*collect.Trace) fault.Benchmark {
-	name := fault.Benchmark{Name: t.Name}
-	for _, other := range others {
-		top, _, _ := strings.Cut(other.Name, "/")
-		name.Siblings = append(name.Siblings, other.Name, top)
-	}
-	if calls := t.Later.Calls(); len(calls) > 0 {
-		name.Timed = calls[0].Func.Name
-	}
-	return name
 }
 
 // timedCall points at the line of a test file by which frames reach other code.

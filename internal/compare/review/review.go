@@ -3,6 +3,7 @@
 //
 //	review.go   the steps, and what they take and give
 //	counts.go   count what each side's benchmarks run (package collect)
+//	siblings.go the other benchmarks, which may excuse one
 //	edits.go    the declarations and lines that differ
 //	reading.go  weigh one benchmark's first and later iterations, on both sides
 //	cache.go    a gain that only repeats get
@@ -10,7 +11,7 @@
 //	stale.go    timed code that production has left (package moved)
 //	untimed.go  changed code that nothing times
 //
-// All but the first two judge plain values, and run nothing.
+// All but the first three judge plain values, and run nothing.
 package review
 
 import (
@@ -23,7 +24,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/perfvet/perfvet/internal/audit/collect"
 	"github.com/perfvet/perfvet/internal/audit/workload"
 	"github.com/perfvet/perfvet/internal/compare/bench"
 	"github.com/perfvet/perfvet/internal/compare/change"
@@ -59,14 +59,14 @@ func (o Options) off(check string) bool { return o.Enabled == nil || !o.Enabled(
 // A Config says what to review.
 type Config struct {
 	Options
-	Trees      *tree.Pair
-	Changes    *change.Trees
-	Base, Head Site
-	Tags       string
-	Skip       testname.Filter
-	Partial    bool          // some benchmarks are left to another run
-	Patience   time.Duration // for one benchmark
-	Progress   func(format string, args ...any)
+	Trees       *tree.Pair
+	Changes     *change.Trees
+	Base, Head  Site
+	Tags        string
+	Bench, Skip testname.Filter
+	Partial     bool          // some benchmarks are left to another run
+	Patience    time.Duration // for one benchmark
+	Progress    func(format string, args ...any)
 }
 
 // A Site is where one side is built and run.
@@ -86,18 +86,25 @@ type Package struct {
 	Dir            string // in the head's copy
 	Build          *bench.Build
 	Benchmarks     []*Benchmark
+
+	// deep says that libraries are counted too. That takes a build of its own of
+	// them all, which is worth it only where there may be a finding.
+	deep bool
 }
 
 // A Benchmark is a benchmark or sub-benchmark of the head.
 type Benchmark struct {
 	Name, BaseName string   // BaseName is "" if the base has none that runs
 	Touched        bool     // the change may affect it
-	Ratio          float64  // its time at the head over that at the base; 0 if not measured
+	Ratio          float64  // its cost at the head over that at the base; 1 if not measured
 	Faster         bool     // by more than its threshold
 	Opened         []string // the files that it read, on either side
 
 	Reading // which the review fills in
 }
+
+// mayGain reports whether b has become faster, or seems to have.
+func (b *Benchmark) mayGain() bool { return b.Faster || b.Ratio < cheaper }
 
 // A Reading is what the review has to say of one benchmark.
 type Reading struct {
@@ -192,6 +199,9 @@ func (r *Review) Finish(ctx context.Context, packages []*Package) (Result, error
 		r.warn("callers that moved may have been missed: %v", err)
 	}
 	for _, p := range packages {
+		p.deep = p.linksAny(departures) || !r.off(Warmonly) && slices.ContainsFunc(p.Benchmarks, (*Benchmark).mayGain)
+	}
+	for _, p := range packages {
 		if err := r.readPackage(ctx, p); err != nil {
 			return Result{}, err
 		}
@@ -236,37 +246,29 @@ func (r *Review) readPackage(ctx context.Context, p *Package) error {
 
 // findStale looks for benchmarks of p that time what production has left.
 func (r *Review) findStale(ctx context.Context, p *Package, departures map[facts.ID]*moved.Departure) {
-	linked := false
-	for id := range departures {
-		linked = linked || p.links(id.Package())
-	}
+	linked := p.linksAny(departures)
 	for _, b := range p.Benchmarks {
 		if !linked || b.BaseName == "" {
 			continue
 		}
 		if t := r.head.trace(ctx, p, b.Name); t != nil {
-			s := staleness{Trace: t, departures: departures, edits: r.edits, others: r.others(ctx, t)}
+			s := staleness{Trace: t, departures: departures, edits: r.edits, siblings: r.siblings(ctx, p, t)}
 			s.judge(&b.Reading)
 		}
 	}
 }
 
-func (p *Package) links(path string) bool {
-	return p.Build != nil && slices.ContainsFunc(p.Build.Parts, func(s bench.Source) bool { return s.ImportPath == path })
+func (p *Package) linksAny(departures map[facts.ID]*moved.Departure) bool {
+	for id := range departures {
+		if p.links(id.Package()) {
+			return true
+		}
+	}
+	return false
 }
 
-// others returns a function that counts every other benchmark of the head that can run a package's code.
-func (r *Review) others(ctx context.Context, t *collect.Trace) func(path string) []*collect.Trace {
-	return func(path string) (traces []*collect.Trace) {
-		for _, p := range r.packages {
-			if p.links(path) {
-				traces = append(traces, r.head.all(ctx, p)...)
-			}
-		}
-		return slices.DeleteFunc(traces, func(other *collect.Trace) bool {
-			return other.Status != collect.Counted || other.Benchmark == t.Benchmark && other.Name == t.Name
-		})
-	}
+func (p *Package) links(path string) bool {
+	return p.Build != nil && slices.ContainsFunc(p.Build.Parts, func(s bench.Source) bool { return s.ImportPath == path })
 }
 
 // excuse drops the findings that a directive excuses, and completes the rest.

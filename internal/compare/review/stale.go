@@ -20,7 +20,7 @@ type staleness struct {
 	*collect.Trace
 	departures map[facts.ID]*moved.Departure
 	edits      *edits
-	others     func(path string) []*collect.Trace
+	siblings   siblings
 }
 
 // A stay is the work that a benchmark does in one departure.
@@ -78,12 +78,8 @@ func (s staleness) judge(r *Reading) {
 		Check: Stalepath, Position: s.edits.place(finding.At(at.At)), Message: claim,
 		Related: append(witnesses(at.Departure), timedCall(s.Trace, at.frames)),
 	}
-	others := s.others(at.Func.Package)
-	if target != "" && target.Package() != at.Func.Package {
-		others = append(others, s.others(target.Package())...)
-	}
-	timers, twin := s.timersOf(target, at, others)
-	phrase, declared := nameOf(s.Trace, others).Declares(fault.Reference)
+	timers, twin := s.timersOf(target, at)
+	phrase, declared := s.siblings.name.Declares(fault.Reference)
 	switch {
 	case declared:
 		r.Notes = append(r.Notes, excused(f, fmt.Sprintf("its name says %q", phrase)))
@@ -94,7 +90,10 @@ func (s staleness) judge(r *Reading) {
 	default:
 		timed := "no benchmark times the new way"
 		if timers != nil {
-			timed = "the new way is timed only as a part of " + human.List(timers, 3)
+			timed = "the new way is timed as a part of " + human.List(timers, 3)
+		}
+		if timers != nil && at.Arms == nil && target != at.Instead {
+			remedy = "delete this benchmark, and " + name + " too if nothing else needs it"
 		}
 		if target != "" {
 			f.Message += "\n" + timed
@@ -149,10 +148,13 @@ func witnesses(d *moved.Departure) []finding.Related {
 
 // timersOf returns the benchmarks that time target and do not stay where
 // production has left. Twin is one that calls it as directly as s calls the old code.
-func (s staleness) timersOf(target facts.ID, at stay, others []*collect.Trace) (timers []string, twin string) {
+func (s staleness) timersOf(target facts.ID, at stay) (timers []string, twin string) {
+	if target == "" {
+		return nil, ""
+	}
 	subject := at.frames[work.Subject(at.frames)].Block.Func
 	isTarget := func(fn *block.Func) bool { return idOf(fn) == target }
-	for _, other := range others {
+	for other := range s.siblings.linking(at.Func.Package, target) {
 		if _, stale := s.stay(other); stale || !slices.ContainsFunc(other.Later.Funcs(), isTarget) || slices.Contains(timers, other.Name) {
 			continue
 		}
@@ -160,11 +162,11 @@ func (s staleness) timersOf(target facts.ID, at stay, others []*collect.Trace) (
 		isDirect := func(c work.Call) bool {
 			return isTarget(c.Func) && (at.Arms != nil || target == at.Instead) || c.Func.ID() == subject.ID()
 		}
-		if twin == "" && slices.ContainsFunc(other.Later.Calls(), isDirect) {
-			twin = other.Name
+		if slices.ContainsFunc(other.Later.Calls(), isDirect) {
+			return timers, other.Name
 		}
 	}
-	return timers, twin
+	return timers, ""
 }
 
 // spell names a function as code beside another would.

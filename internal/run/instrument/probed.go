@@ -57,8 +57,9 @@ func (p *Probed) Release() { cache.Release(filepath.Dir(p.Path)) }
 
 // CountBlocks builds t with a counter in every block of every package, save
 // for the few on which the runtime, the probe or package testing rests. The
-// hook must add the package at [ProbePath].
-func (t *Test) CountBlocks(ctx context.Context, probe hook.Hook) (*Probed, error) {
+// hook must add the package at [ProbePath]. With ownOnly, other modules and the
+// standard library have no counters, and so need not be compiled again.
+func (t *Test) CountBlocks(ctx context.Context, probe hook.Hook, ownOnly bool) (*Probed, error) {
 	if t.Err != nil {
 		return nil, t.Err
 	}
@@ -70,7 +71,7 @@ func (t *Test) CountBlocks(ctx context.Context, probe hook.Hook) (*Probed, error
 	var files []*block.File
 	for _, importPath := range t.paths() {
 		p := t.linked[importPath]
-		if t.inRuntime(p) || t.inSync(p) {
+		if t.inRuntime(p) || t.inSync(p) || ownOnly && !t.splits.isOwn(p) {
 			continue
 		}
 		for _, path := range p.sources() {

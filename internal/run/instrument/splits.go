@@ -30,11 +30,16 @@ func (s *splits) get(tool *gocmd.Go, p *pkg, path string) (*splitFile, error) {
 		if err != nil {
 			return nil, err
 		}
-		_, named := s.named.Load(strings.TrimSuffix(p.ImportPath, "_test"))
-		split.Own = main || named
+		split.Own = s.isOwn(p)
 		return split, nil
 	}))
 	return get.(func() (*splitFile, error))()
+}
+
+// isOwn reports whether p belongs to a main module, or was asked for.
+func (s *splits) isOwn(p *pkg) bool {
+	_, named := s.named.Load(strings.TrimSuffix(p.ImportPath, "_test"))
+	return named || p.Module != nil && p.Module.Main
 }
 
 // splitBlocks counts the blocks of a file of p, by calls to the package with

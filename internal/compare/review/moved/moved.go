@@ -167,8 +167,8 @@ func (f *finder) wholeFunction(fn *facts.Func) *Departure {
 	d.Wraps = f.wrapped(fn)
 	if d.Caller != nil {
 		// A helper that the old way and the new one share does not make them the same.
-		direct := f.head.named(d.Caller.ID)
-		d.Wraps = slices.DeleteFunc(d.Wraps, func(id facts.ID) bool { return direct[id].Line == 0 })
+		was, is, several := f.base.named(d.Caller.ID), f.head.named(d.Caller.ID), len(d.Wraps) > 1
+		d.Wraps = slices.DeleteFunc(d.Wraps, func(id facts.ID) bool { return is[id].Line == 0 || several && was[id].Line > 0 })
 	}
 	return d
 }
