@@ -76,6 +76,22 @@ func TestExplain(t *testing.T) {
 	}
 }
 
+func TestMemo(t *testing.T) {
+	for source, want := range map[string]bool{
+		`func (c *C) F(k K) { if _, ok := c.m[k]; !ok { miss(); c.m[k] = 1 } }`:                   true,
+		`func (c *C) F(k K) { var v, ok = c.m.Load(k); if !ok { miss(); c.m.Store(k, v) } }`:      true,
+		`func (c *C) F(k K) { if !c.ok || c.in != k { miss(); c.in, c.ok = k, true } }`:           true,
+		`func F(p []byte) { if last == nil || !same(p, last) { miss(); last = bytes.Clone(p) } }`: true,
+
+		`func (c *C) F(k K) { if c.index == nil { miss(); c.index = build(c.keys) } }`:                   false,
+		`func (c *C) F(n int) { if c.m == nil { miss(); c.m = make(map[K]V, n) } }`:                      false,
+		`func (c *C) F(k K) { if c.m == nil { miss(); for i, k := range c.keys { c.m[i] = fold(k) } } }`: false,
+		`func F(v any) { t := reflect.TypeOf(v); if m[t] == nil { miss(); m[t] = fields(t) } }`:          false,
+	} {
+		assert.Equal(t, want, explain(t, source).Memo, source)
+	}
+}
+
 func TestCauseNamesTheState(t *testing.T) {
 	c := explain(t, `func (c *C) F(ctx Context, k K) { v, ok := c.m[k]; if !ok { miss(); c.m[k] = v } }`)
 	assert.Equal(t, "c.m[k]", c.Test)

@@ -73,10 +73,19 @@ func (e *evidence) cold(t *collect.Trace) float64 { return e.before(t) + first(t
 // before returns the cost of what t does outside the timer, up to the end of its first iteration.
 func (e *evidence) before(t *collect.Trace) float64 {
 	setup := t.Setup
-	if fewest := min(e.base.Setup.Allocs, e.head.Setup.Allocs); t.Name != t.Benchmark.Name && setup.Allocs <= fewest+harness {
-		setup.Allocs = fewest
+	if t.Name != t.Benchmark.Name {
+		// Package testing works between sub-benchmarks. Its statements are taken out by
+		// a sample, which is too rough for a difference, and its allocations not at all.
+		setup.Statements = max(0, e.base.Setup.Statements+exactly(setup)-exactly(e.base.Setup))
+		if fewest := min(e.base.Setup.Allocs, e.head.Setup.Allocs); setup.Allocs <= fewest+harness {
+			setup.Allocs = fewest
+		}
 	}
 	return setup.Cost() + t.Paused.Cost() + e.start(t)
+}
+
+func exactly(c work.Counts) (statements float64) {
+	return c.Sum(func(b *block.Block) float64 { return float64(b.Stmts) })
 }
 
 // start returns by how much t's process is dearer to start than the other side's.
