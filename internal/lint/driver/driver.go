@@ -145,7 +145,8 @@ func (l *linter) judge(ctx context.Context, t *load.Target, key []string) *verdi
 	return v
 }
 
-func (l *linter) lint(ctx context.Context, t *load.Target) (*verdict, error) {
+func (l *linter) lint(ctx context.Context, t *load.Target) (_ *verdict, err error) {
+	defer reportBug(&err, "%s: perfvet has a bug in reading its tests", t.Path)
 	units, err := l.graph.CheckTests(ctx, t)
 	if err != nil {
 		return nil, err

@@ -163,7 +163,8 @@ func (m *Module) Summary(path string) *facts.Package {
 }
 
 func (m *Module) summarise(ctx context.Context, p *load.Package) *facts.Package {
-	s, err := remember(m.store, []string{p.Key()}, func() (*facts.Package, error) {
+	s, err := remember(m.store, []string{p.Key()}, func() (_ *facts.Package, err error) {
+		defer reportBug(&err, "%s: perfvet has a bug in reading it", p.Path)
 		u, err := m.graph.Check(ctx, p)
 		if err != nil {
 			return nil, err

@@ -77,18 +77,21 @@ func (r *runner) run(a *analysis.Analyzer) (err error) {
 	if m := r.Module; m != nil {
 		pass.Module = &analysis.Module{Path: m.Path, Version: m.Version, GoVersion: m.GoVersion}
 	}
-	// One package that trips a check must not cost the findings in all the others.
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = fmt.Errorf("%s: the check %s has a bug, which -%[2]s=false avoids: %v\n%s", r.Path, a.Name, cause, debug.Stack())
-		}
-	}()
+	defer reportBug(&err, "%s: the check %s has a bug, which -%[2]s=false avoids", r.Path, a.Name)
 	result, err := a.Run(pass)
 	if err != nil {
 		return fmt.Errorf("%s: %s: %w", r.Path, a.Name, err)
 	}
 	r.results[a] = result
 	return nil
+}
+
+// reportBug, when deferred, turns a panic into an error with its stack. One
+// package that trips perfvet must not cost the findings in all the others.
+func reportBug(err *error, format string, args ...any) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("%s: %v\n%s", fmt.Sprintf(format, args...), cause, debug.Stack())
+	}
 }
 
 func (r *runner) finding(a *analysis.Analyzer, d analysis.Diagnostic) finding.Finding {

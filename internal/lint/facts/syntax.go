@@ -43,7 +43,9 @@ func (s *summariser) read(decl ast.Node) *syntax {
 			x.loops = append(x.loops, n.(ast.Stmt))
 		case *ast.SwitchStmt:
 			x.addCases(n)
-		case *ast.KeyValueExpr, *ast.Ellipsis, *ast.FuncType, *ast.BasicLit:
+		case *ast.KeyValueExpr, *ast.Ellipsis, *ast.FuncType:
+		case *ast.BasicLit: // a field's tag rightly has no type at all
+			x.untyped = x.untyped || s.Info.Types[n].Type == types.Typ[types.Invalid]
 		case ast.Expr:
 			return s.readExpr(x, n)
 		}
@@ -62,6 +64,9 @@ func (s *summariser) readExpr(x *syntax, e ast.Expr) bool {
 		switch obj := cmp.Or(obj, s.Info.Uses[e]).(type) {
 		case *types.Var:
 			t = obj.Type()
+		case *types.Const:
+			x.untyped = x.untyped || obj.Val().Kind() == constant.Unknown // const size = C.SIZE
+			t = obj.Type()
 		default:
 			if obj != nil || declares || e.Name == "_" {
 				t = errorType // any will do
@@ -74,7 +79,7 @@ func (s *summariser) readExpr(x *syntax, e ast.Expr) bool {
 			return true // x.(type) has none
 		}
 	}
-	if t == nil || t == types.Typ[types.Invalid] {
+	if invalid := types.Typ[types.Invalid]; t == nil || t == invalid || tv.Type == invalid {
 		x.untyped = true
 	}
 	if tv.Value != nil && tv.Value.Kind() == constant.Bool && !s.isSwitch(e) {

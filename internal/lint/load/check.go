@@ -139,12 +139,11 @@ func (g *Graph) check(ctx context.Context, p *Package, variants scope, bodies bo
 		}),
 	}
 	u.Types, _ = config.Check(p.Path, g.Fset, u.Syntax, u.Info) // errs has every error
-	// Without cgo's output, sound code has errors too.
-	if usesCgo := len(p.listed.CgoFiles) > 0; len(errs) > 0 && !usesCgo {
-		return nil, g.explain(p, errs)
+	if faults := slices.DeleteFunc(slices.Clone(errs), p.owesToC); len(faults) > 0 {
+		return nil, g.explain(p, faults)
 	}
 	if bodies {
-		markUntyped(u)
+		markUntyped(u, errs)
 	}
 	return u, nil
 }
@@ -183,26 +182,6 @@ func (g *Graph) explain(p *Package, errs []error) error {
 func language(release string) string {
 	release, _, _ = strings.Cut(release, " ")
 	return version.Lang(release)
-}
-
-// markUntyped gives the invalid type to the expressions that depend on C, which
-// the type checker leaves with none. The checks take every expression to have one.
-func markUntyped(u *Unit) {
-	for _, file := range u.Syntax {
-		for n := range ast.Preorder(file) {
-			switch e := n.(type) {
-			case *ast.KeyValueExpr:
-			case *ast.Ident:
-				if _, defined := u.Info.Defs[e]; !defined && e.Name != "_" && u.Info.TypeOf(e) == nil {
-					u.Info.Types[e] = types.TypeAndValue{Type: types.Typ[types.Invalid]}
-				}
-			case ast.Expr:
-				if u.Info.TypeOf(e) == nil {
-					u.Info.Types[e] = types.TypeAndValue{Type: types.Typ[types.Invalid]}
-				}
-			}
-		}
-	}
 }
 
 type importer func(path string) (*types.Package, error)
