@@ -81,7 +81,7 @@ func oneBigCall(p *check.Pass, b *model.Benchmark) *check.Fault {
 }
 
 func sizedBy(p *check.Pass, c *model.Call, counters []*types.Var, least effect.Degree) *check.Fault {
-	for i, operand := range c.Operands {
+	for i, operand := range p.Inputs(c) {
 		if !c.Timed || c.Deferred || !p.Size(operand, c.Frame, counters...).Scales {
 			continue
 		}
@@ -121,7 +121,7 @@ func filled(p *check.Pass, c *model.Call) (object *types.Var, list string) {
 	if c.Conditional {
 		return nil, ""
 	}
-	for i, operand := range c.Operands {
+	for i, operand := range p.Inputs(c) {
 		if c.Loop != nil && i == 0 && full(p, c.Loop) {
 			if u := p.Effect(c).Always(0, effect.Appends); u != nil && p.Effect(c).Find(0, effect.Shrinks, effect.Replaces) == nil {
 				return p.Object(operand, c.Frame), u.Field

@@ -109,7 +109,10 @@ type feature struct {
 }
 
 // isAnchor reports whether unrelated code is unlikely to have f.
-func (f feature) isAnchor() bool { return f.op != facts.Builtin && (f.name != "" || f.n > 2) }
+func (f feature) isAnchor() bool {
+	isIdiom := f.op == facts.Builtin || f.op == facts.Select && f.name.Package() == "reflect" // as in unsafe conversions
+	return !isIdiom && (f.name != "" || f.n > 2)
+}
 
 // features counts the features of some code.
 type features struct {

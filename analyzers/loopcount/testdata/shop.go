@@ -82,3 +82,11 @@ func (s *Shelf) Take() int {
 	s.items = s.items[:len(s.items)-1]
 	return item
 }
+
+var remembered = map[int]bool{}
+
+func Forget(keys ...int) {
+	for _, key := range keys {
+		delete(remembered, key)
+	}
+}

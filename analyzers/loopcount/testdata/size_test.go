@@ -175,3 +175,9 @@ func BenchmarkFixedShelf(b *testing.B) {
 		s.Has(i % 1000)
 	}
 }
+
+func BenchmarkOneOfMany(b *testing.B) {
+	for i := range b.N {
+		Forget(i) // ok: one key, however large
+	}
+}

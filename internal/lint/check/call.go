@@ -57,6 +57,17 @@ func (p *Pass) InputType(c *model.Call, i int) types.Type {
 	return sig.Params().At(i).Type()
 }
 
+// Inputs returns those of c's operands that are whole inputs of its callee, and
+// not elements of a variadic one.
+func (p *Pass) Inputs(c *model.Call) []ast.Expr {
+	sig, ok := p.TypesInfo.TypeOf(c.Expr.Fun).(*types.Signature)
+	if !ok || !sig.Variadic() || c.Expr.Ellipsis.IsValid() {
+		return c.Operands
+	}
+	elements := max(len(c.Expr.Args)-(sig.Params().Len()-1), 0)
+	return c.Operands[:len(c.Operands)-elements]
+}
+
 // Always returns the calls of other code that every iteration of l times.
 func Always(l *model.Loop) []*model.Call {
 	return slices.DeleteFunc(slices.Clone(l.Calls), func(c *model.Call) bool {

@@ -185,7 +185,7 @@ func (p *Pass) trips(loop *model.Step) float64 {
 // CallEffort returns a lower bound on the work of making c once.
 func (p *Pass) CallEffort(c *model.Call) float64 {
 	return p.Effect(c).Effort(func(input int) float64 {
-		if input >= len(c.Operands) {
+		if input >= len(p.Inputs(c)) {
 			return 0
 		}
 		return p.Size(c.Operands[input], c.Frame).Fixed

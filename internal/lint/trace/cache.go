@@ -67,10 +67,13 @@ func (c *Cache) InMiss(p Point) bool { return p.time > c.time && c.inMiss(p) }
 // writes returns the writes that may change how the test comes out.
 func (c *Cache) writes() []*write {
 	all := c.state.history()
-	if c.Kind == Keyed && c.holder != nil {
-		all = slices.Concat(all, c.holder.history(), c.holder.within)
+	switch {
+	case c.Kind != Keyed || c.holder == nil:
+		return all
+	case c.holder.Original() != c.holder.Object:
+		return slices.Concat(all, c.holder.within) // a copy of a struct, such as a receiver, shares its collections
 	}
-	return all
+	return slices.Concat(all, c.holder.history(), c.holder.within)
 }
 
 // evicts reports whether a miss may remove other entries.
