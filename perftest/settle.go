@@ -13,6 +13,8 @@ import (
 const (
 	// affordable is how long one process may take to count for a check on time.
 	affordable = 10 * time.Second
+	// regionCost is about how long Valgrind takes to write out one stretch of an episode.
+	regionCost = 5 * time.Millisecond
 	// longCount is the most warm episodes that it counts to find a cost that comes only now and then.
 	longCount = 32
 )
@@ -115,8 +117,10 @@ func (m *measurement) affordableEpisodes(g *gate, of metric) int {
 		if waits || overlaps {
 			return 0
 		}
-		longest = max(longest, whole(e).CPU()+float64(side.arm.samples.cold[0].SetupTime+side.arm.counts.cold.Lingered))
+		counted := side.arm.counts.cold
+		work := whole(e).CPU() + float64(side.arm.samples.cold[0].SetupTime+counted.Lingered)
+		longest = max(longest, valgrind.Slowdown*work+float64(regionCost)*float64(counted.Regions(side.phase)))
 	}
 	allowed := min(affordable, m.timeLeft()/(4*stats.MostCounts)) - startUp
-	return min(int(max(float64(allowed), 0)/(valgrind.Slowdown*max(longest, 1))), longCount)
+	return min(int(max(float64(allowed), 0)/max(longest, 1)), longCount)
 }

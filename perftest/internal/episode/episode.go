@@ -56,6 +56,7 @@ type Episode struct {
 type Part struct {
 	Name       string             `json:",omitempty"`
 	Reference  bool               `json:",omitempty"`
+	Runs       int                `json:",omitempty"` // of a phase or of setup
 	SteadyRuns int                `json:",omitempty"`
 	Amounts    map[string]float64 `json:",omitempty"`
 

@@ -33,6 +33,14 @@ func AgeHeap() {
 	runtime.KeepAlive(fence)
 }
 
+// Regions returns the most regions that [Recorder.Instructions] would make of the episode.
+func (e *Episode) Regions(phase string) int {
+	if phase == "" {
+		return 1 + e.Setup.Runs
+	}
+	return int(e.In(phase).Sum(func(p Part) float64 { return float64(p.Runs) })) + e.Setup.Runs
+}
+
 // regions is the meter that tells Valgrind what to count.
 type regions struct {
 	r          *Recorder

@@ -33,6 +33,7 @@ type part struct {
 	name       string
 	index      int // in Recorder.parts, or maxPhases+1 for setup
 	reference  bool
+	runs       int
 	steadyRuns int
 	steady     float64
 }
@@ -105,8 +106,9 @@ func (r *Recorder) record(ctx context.Context, m meter, scenario func()) *Episod
 	}
 
 	e := &Episode{Steps: r.steps, Unfinished: unfinished, Lingered: r.lingered, SetupTime: r.setupTime, SetupWorkers: r.setupWorkers}
+	e.Setup.Runs = r.setup.runs
 	for _, p := range r.parts {
-		e.Parts = append(e.Parts, Part{Name: p.name, Reference: p.reference, SteadyRuns: p.steadyRuns, Steady: p.steady})
+		e.Parts = append(e.Parts, Part{Name: p.name, Reference: p.reference, Runs: p.runs, SteadyRuns: p.steadyRuns, Steady: p.steady})
 	}
 	r.mu.lock()
 	for _, a := range r.amounts {
@@ -185,6 +187,7 @@ func (r *Recorder) Setup(f func()) {
 		f()
 		return
 	}
+	r.setup.runs++
 	r.move(&r.setup)
 	defer r.move(outer)
 	r.excuse(2 * reading)
@@ -293,6 +296,7 @@ func (r *Recorder) find(method, name string, reference bool) *part {
 }
 
 func (r *Recorder) open(p *part) {
+	p.runs++
 	r.phase = p
 	r.move(p)
 }
