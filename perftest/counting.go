@@ -68,18 +68,6 @@ func (m *measurement) count(a *arm, build *instrument.Binary, everyPart bool) (c
 	return counts{episodes[0], episodes[1], build, time.Since(start)}, nil
 }
 
-// allocations returns the parts that a metric covers, from an episode that knows what they allocated.
-func (m *measurement) allocations(a *arm, of metric) (episode.Selection, error) {
-	if !a.counts.at(of.warm).Tells(of.phase) {
-		c, err := m.count(a, nil, true)
-		if err != nil {
-			return nil, err
-		}
-		a.counts = c
-	}
-	return a.counts.at(of.warm).In(of.phase), nil
-}
-
 // self returns what builds the test binary again. An arm must have been counted.
 func (m *measurement) self() (*instrument.Self, error) {
 	return instrument.FindSelf(m.tb.Context(), instrument.Origin{

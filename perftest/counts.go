@@ -47,6 +47,7 @@ func (l limit) judgePair(m *measurement) (outcome, error) {
 	}
 	o := newOutcome(l, l.relation.holds(x, l.bound) && !stale, message, m.arms...)
 	o.warmShows, o.count = true, countOf(l.metric, m.arms...)
+	m.estimates = slices.DeleteFunc(m.estimates, func(e estimate) bool { return e.of == l.metric }) // of fewer processes
 	m.estimates = append(m.estimates, estimate{l.metric, x, values[0]})
 	return o, nil
 }

@@ -209,3 +209,11 @@ func ExampleSweep() {
 		})
 	}
 }
+
+func ExampleInChild() {
+	// In TestMain, before taking what only one process can have.
+	if !perftest.InChild() {
+		fmt.Println("listening on the fixed port")
+	}
+	// Output: listening on the fixed port
+}

@@ -117,7 +117,7 @@ func TestSeriesFailures(t *testing.T) {
 func TestCrashLeavesNoTemporaryFiles(t *testing.T) {
 	temp := t.TempDir()
 	failing.Run(t, running(func(s *perftest.S) {
-		_, err := os.MkdirTemp("", "own")
+		_, err := os.MkdirTemp("", "own") //nolint:usetesting // as the code under test would
 		require.NoError(s, err)
 		require.NoError(s, os.WriteFile(filepath.Join(s.TempDir(), "fixture"), nil, 0o666))
 		os.Exit(1)

@@ -38,8 +38,8 @@ func skipExamples() {
 	if testing.Short() {
 		names = "Instructions|Statements|Calls|SamePath"
 	}
-	if skip := flag.Lookup("test.skip").Value; names != "" && skip.String() == "" {
-		_ = skip.Set("^Example(" + names + ")$") // any string will do
+	if skip := flag.Lookup("test.skip").Value; names != "" {
+		_ = skip.Set(strings.TrimSuffix("^Example("+names+")$|"+skip.String(), "|")) // any string will do
 	}
 }
 

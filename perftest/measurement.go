@@ -68,6 +68,7 @@ type arm struct {
 	make  func() Scenario // called only where it is to run
 
 	counts       counts                     // from the test binary itself
+	recounts     []counts                   // the same again, for allocations
 	funcCounts   counts                     // from the counting build
 	statements   counts                     // from the build that counts statements
 	instructions map[scope][]valgrind.Lines // of each process

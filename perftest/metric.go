@@ -160,7 +160,8 @@ func Total(unit string) Count[float64] {
 }
 
 // Allocs is the number of heap allocations, on any goroutine. The runtime's own
-// make it vary a little from run to run.
+// make it vary a little from run to run, so a check that fails is judged again
+// on the least count of up to four processes.
 func Allocs() Measure[int] { return Measure[int]{metric{kind: allocsKind, text: "Allocs()"}} }
 
 // Bytes is the number of bytes allocated on the heap, on any goroutine.

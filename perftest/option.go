@@ -156,8 +156,11 @@ func (l limit) judge(m *measurement) ([]outcome, *timedCheck, error) {
 		return nil, l.timedCheck(m), nil
 	}
 	judge := l.judgeCounts
-	if l.metric.kind == instructionsKind {
+	switch l.metric.kind {
+	case instructionsKind:
 		judge = l.judgeInstructions
+	case allocsKind, bytesKind:
+		judge = l.judgeAllocations
 	}
 	outcomes, err := judge(m)
 	return outcomes, nil, err

@@ -115,12 +115,8 @@ func (m *measurement) value(a *arm, of metric) (float64, error) {
 		return float64(c.at(of.warm).In(of.phase).Calls(key)), nil
 	case totalKind:
 		return parts.Amount(of.unit), nil
-	case allocsKind:
-		parts, err := m.allocations(a, of)
-		return parts.Allocs(), err
-	case bytesKind:
-		parts, err := m.allocations(a, of)
-		return parts.Bytes(), err
+	case allocsKind, bytesKind:
+		return m.allocated(a, of)
 	case peakRSSKind:
 		return float64(e.PeakRSS), nil
 	case statementsKind:

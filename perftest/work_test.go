@@ -22,22 +22,23 @@ import (
 // sum runs 3+n statements.
 //
 //go:noinline
-func sum(n int) int {
+func sum(n int) {
 	total := 0
 	for i := range n {
 		total += i
 	}
-	return total
+	perftest.Keep(total)
 }
 
 //go:noinline
-func pairs(n int) (total int) {
+func pairs(n int) {
+	total := 0
 	for range n {
 		for j := range n {
 			total ^= j
 		}
 	}
-	return total
+	perftest.Keep(total)
 }
 
 // summing sums n in a phase, beside setup and another phase.
@@ -117,8 +118,8 @@ func TestFailedGrowthOfStatementsNamesTheLines(t *testing.T) {
 		perftest.Scale(t, []int{100, 200, 400}, pairing, perftest.Growth(perftest.Statements()).AtMost(1.1))
 	})
 	assert.Regexp(t, `growth of cold statements: n\^1.96 from n=200 to n=400`, out)
-	assert.Regexp(t, `cold statements that grew +n=200 +n=400\n +perftest_test.pairs +40,202 +160,402 +3.99x\n +work_test.go:\d+ +40,000 +160,000 +4x`, out)
-	assert.EqualValues(t, 160_402+4003+2, total(announced(t, out, "n=400: exact:")))
+	assert.Regexp(t, `cold statements that grew +n=200 +n=400\n +perftest_test.pairs +40,203 +160,403 +3.99x\n +work_test.go:\d+ +40,000 +160,000 +4x`, out)
+	assert.EqualValues(t, 160_403+4003+2, total(announced(t, out, "n=400: exact:")))
 }
 
 func TestWorkIsKept(t *testing.T) {
@@ -186,6 +187,19 @@ func TestOtherMetricsAreCompared(t *testing.T) {
 	calls := perftest.Calls(used)
 	c := perftest.Compare(t, hits(10), hits(4), perftest.Speedup().Of(calls).AtLeast(2.5), perftest.Overhead().Of(calls).AtMost(-0.6))
 	assert.InDelta(t, -0.6, c.Value(perftest.Overhead().Of(calls).Warm()), 1e-12)
+}
+
+func TestAllocationsOfOneProcessAloneDoNotFail(t *testing.T) {
+	perftest.Run(t, func(s *perftest.S) {
+		first := false
+		// The children's temporary folders lie side by side.
+		s.Setup(func() {
+			first = perftest.InChild() && os.Mkdir(filepath.Join(os.TempDir(), "..", "first"), 0o777) == nil
+		})
+		if first {
+			sink = make([]byte, 1<<20)
+		}
+	}, perftest.Bytes().AtMost(1<<19))
 }
 
 func allocating(n int) perftest.Scenario {
