@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/perfvet/perfvet/internal/testutil/failing"
+	"github.com/perfvet/perfvet/internal/testutil/slow"
 	"github.com/perfvet/perfvet/perftest"
 	"github.com/perfvet/perfvet/perftest/mark"
 )
@@ -20,6 +21,7 @@ func running(scenario perftest.Scenario, opts ...perftest.Option) func(*testing.
 }
 
 func TestMisuseNamesItsCause(t *testing.T) {
+	slow.Skip(t)
 	nothing := func() {}
 	one := func(int) float64 { return 1 }
 	for _, tc := range []struct {

@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/perfvet/perfvet/internal/testutil/slow"
 	"github.com/perfvet/perfvet/perftest"
 	"github.com/perfvet/perfvet/perftest/mark"
 )
@@ -219,6 +220,7 @@ func TestSweepNames(t *testing.T) {
 
 // The harness's readings at the edges of phases take far longer than these phases do.
 func TestManySteps(t *testing.T) {
+	slow.Skip(t)
 	const steps = 5000
 	r := perftest.Run(t, func(s *perftest.S) {
 		for range s.Steps(steps) {
@@ -231,6 +233,7 @@ func TestManySteps(t *testing.T) {
 }
 
 func TestManySetupsAreLeftOutOfAllocations(t *testing.T) {
+	slow.Skip(t)
 	perftest.Run(t, func(s *perftest.S) {
 		for range s.Steps(2000) {
 			s.Setup(func() { sink = make([]byte, 64) })
