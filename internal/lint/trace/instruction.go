@@ -189,7 +189,7 @@ func (t *tracer) builtin(in *facts.Instr, args []*Value) *Value {
 		}
 	case "append":
 		if v.refersLike(args[0]); args[0].Known.IsZero() || args[0].place == nil {
-			v.place = t.allocate(false)
+			v.place = t.allocate(true) // it holds only what is appended
 		}
 		t.insert(v, args[len(args)-1])
 	case "copy":

@@ -236,6 +236,14 @@ func (v *Value) Changes(loop *Span) bool {
 	return v.isNewPointer(loop) || newWalk(loop).changes(aspect{Value: v}, false)
 }
 
+// IsNextElement reports whether v is, or points to, an element of a list that loop goes through once.
+func (v *Value) IsNextElement(loop *Span) bool {
+	if v.instr == loading {
+		v = v.args[0]
+	}
+	return v.instr == indexing && v.args[0].kind == facts.List && v.args[1].Changes(loop)
+}
+
 func (v *Value) isNewPointer(loop *Span) bool {
 	return v.bare().kind == facts.Pointer && v.place != nil && v.place.Allocated() && v.place.BornIn(loop)
 }

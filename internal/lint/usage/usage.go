@@ -177,6 +177,8 @@ func (s *survey) judge(t *trace.Trace, c *trace.Call) (handed bool) {
 		case why != nil:
 			s.note(why)
 			return false
+		case cache != nil && isNextElement(c, o, loop):
+			// Each object gets one use here, so an outer loop decides.
 		case loop != t.Period:
 			s.Kept, s.Keeper = true, t.Root
 			return false
@@ -194,6 +196,16 @@ func (s *survey) judge(t *trace.Trace, c *trace.Call) (handed bool) {
 		s.Kept = true
 	}
 	return true
+}
+
+// isNextElement reports whether each turn of loop gives c another o, from a list:
+//
+//	for _, tx := range txs {
+//		tx.Hash()
+func isNextElement(c *trace.Call, o *trace.Object, loop *trace.Span) bool {
+	return slices.ContainsFunc(c.Operands(), func(arg *trace.Value) bool {
+		return arg.Object() != nil && o.Within(arg.Object()) && arg.IsNextElement(loop)
+	})
 }
 
 func (s *survey) note(why *Evidence) {
