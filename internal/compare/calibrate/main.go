@@ -6,7 +6,7 @@
 //
 //	calibrate [flags] rise PERCENT [COMPARE-FLAGS]   21 benchmarks, each dearer by a multiple of 2.5%; 0 is a harmless edit
 //	calibrate [flags] five PERCENT [COMPARE-FLAGS]   likewise for five: JSON, regexp, sort, map and RunParallel
-//	calibrate [flags] hidden [COMPARE-FLAGS]         a longer sleep and a worse stride, which add no instructions
+//	calibrate [flags] hidden [COMPARE-FLAGS]         a longer sleep, a shared lock and a worse stride, which add no instructions
 //	calibrate [flags] tree DIR COMPARE-ARGS          a working tree of your own, again and again
 //	calibrate [flags] replay DIR COMMITS PACKAGES    each of the latest commits of a clone, against its parent
 //	calibrate [flags] confirm DIR COMMIT BENCH PKG   a long timing of one commit by go test alone, for a quiet machine
@@ -109,8 +109,8 @@ func (c *calibration) choose(args []string) (func(context.Context) error, error)
 		change.rounds = rounds
 		return func(ctx context.Context) error { return c.plant(ctx, change, pattern, args[2:]) }, nil
 	case len(args) >= 1 && args[0] == "hidden":
-		change := settings{rounds: baseline.rounds, nap: 3, stride: 1031}
-		return func(ctx context.Context) error { return c.plant(ctx, change, "Nap|Walk", args[1:]) }, nil
+		change := settings{rounds: baseline.rounds, nap: 3, stride: 1031, locks: 1}
+		return func(ctx context.Context) error { return c.plant(ctx, change, "Nap|Walk|Lock", args[1:]) }, nil
 	case len(args) >= 3 && args[0] == "tree":
 		return func(ctx context.Context) error { return c.compare(ctx, repo(args[1]), args[2:]...) }, nil
 	case len(args) == 5 && args[0] == "confirm" && *runs == 1:

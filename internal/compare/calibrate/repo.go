@@ -22,11 +22,11 @@ type repo string
 
 // settings are the constants of the suite that a change alters.
 type settings struct {
-	rounds      float64 // how many times an operation does its task
-	nap, stride int
+	rounds             float64 // how many times an operation does its task
+	nap, stride, locks int
 }
 
-var baseline = settings{rounds: 40, nap: 1, stride: 3}
+var baseline = settings{rounds: 40, nap: 1, stride: 3, locks: 64}
 
 // create commits the suite.
 func (r repo) create(ctx context.Context) error {
@@ -49,7 +49,7 @@ func (r repo) edit(s settings) error { return r.write(s, 1+rand.IntN(40)) }
 
 func (r repo) write(s settings, initialisers int) error {
 	var b strings.Builder
-	fmt.Fprintf(&b, "package work\n\nconst Rounds, NapTime, Stride = %v, %d, %d\n\nvar Hooks []func(string) string\n", s.rounds, s.nap, s.stride)
+	fmt.Fprintf(&b, "package work\n\nconst Rounds, NapTime, Stride, Locks = %v, %d, %d, %d\n\nvar Hooks []func(string) string\n", s.rounds, s.nap, s.stride, s.locks)
 	for i := range initialisers {
 		fmt.Fprintf(&b, "\nfunc init() { Hooks = append(Hooks, func(s string) string { return s + \"%d\" }) }\n", i)
 	}

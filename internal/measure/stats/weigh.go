@@ -68,7 +68,7 @@ func Weigh(limit float64, instructions results.Verdict, clock Look, last bool) (
 		return instructions, ByInstructions
 	case !last:
 		return results.Inconclusive, ""
-	case instructions == results.Pass && (clock.Samples == 0 || against > max(3*clock.Error, math.Log(Far))):
+	case instructions == results.Pass && (clock.Samples == 0 || against > 3*clock.Error):
 		// The clock never looked, or was cut off on its way to showing a regression.
 		return results.Inconclusive, ""
 	}

@@ -35,6 +35,7 @@ func TestWeigh(t *testing.T) {
 		{"a longer sleep", pass, Look{fail, 3, 0.01, 6}, false, fail, ByTime},
 		{"a lean that never settles", pass, Look{open, 1.08, 0.02, 30}, true, pass, ByInstructions},
 		{"a longer sleep, cut short", pass, Look{open, 3, 0.01, 2}, true, open, ""},
+		{"a worse stride, cut short", pass, Look{open, 1.15, 0.01, 5}, true, open, ""},
 		{"no look at all", pass, Look{open, 1, 0, 0}, true, open, ""},
 		{"no counts", open, Look{open, 1, 0.001, 5}, true, open, ""},
 		{"no counts, and the clock shows it", open, Look{pass, 1, 0.001, 6}, false, pass, ByTime},

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"sort"
 	"strings"
+	"sync"
 	"time"
 )
 
@@ -133,6 +134,20 @@ func Parallel() Task {
 
 // Nap sleeps. The calibration lengthens that, which adds no instructions.
 func Nap() { time.Sleep(NapTime * time.Millisecond) }
+
+var locks [64]struct {
+	sync.Mutex
+	_ [56]byte // a cache line each
+}
+
+// Guarded does a task under a worker's lock. The calibration has the workers
+// share one, which adds little but waiting.
+func Guarded(worker int, t Task) {
+	lock := &locks[worker%Locks]
+	lock.Lock()
+	defer lock.Unlock()
+	t.Run()
+}
 
 // Walk reads a part of table from an offset, and returns the next. The
 // calibration changes the stride, which adds only cache misses.

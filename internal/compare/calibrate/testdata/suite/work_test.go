@@ -1,6 +1,9 @@
 package work
 
-import "testing"
+import (
+	"sync/atomic"
+	"testing"
+)
 
 func BenchmarkSort(b *testing.B)   { run(b, Sorts()) }
 func BenchmarkJSON(b *testing.B)   { run(b, JSONs()) }
@@ -21,6 +24,17 @@ func BenchmarkNap(b *testing.B) {
 	for b.Loop() {
 		Nap()
 	}
+}
+
+func BenchmarkLock(b *testing.B) {
+	var workers atomic.Int32
+	b.RunParallel(func(pb *testing.PB) {
+		task := Sorts()[0]
+		for worker := int(workers.Add(1)); pb.Next(); {
+			Guarded(worker, task)
+		}
+	})
+	hideAllocations(b)
 }
 
 func BenchmarkWalk(b *testing.B) {
