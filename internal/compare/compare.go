@@ -8,6 +8,7 @@
 //	identical.go    set aside the benchmarks that the change cannot touch
 //	discover.go     learn the sub-benchmarks of the rest, and make a trial of each
 //	schedule.go     give the trials rounds of measurement, the most doubtful first
+//	ahead.go        link and time several at once, where that is safe
 //	trial.go        time pairs of runs (package bench) until there is a verdict (package judge)
 //	instructions.go count instructions, which give most verdicts
 //	explain.go      find the culprit of a regression
@@ -59,7 +60,7 @@ type Config struct {
 	Budget    time.Duration // for each benchmark, its share of linking included
 	Total     time.Duration // for the whole run; 0 to derive it from Budget
 	Benchtime time.Duration // the shortest run
-	Serial    bool          // never run the two sides at once, nor on one processor
+	Serial    bool          // never run two benchmark processes at once, nor confine one to a processor
 
 	Review review.Options
 

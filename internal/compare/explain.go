@@ -16,6 +16,7 @@ import (
 	"github.com/perfvet/perfvet/internal/measure/profile"
 	"github.com/perfvet/perfvet/internal/measure/results"
 	"github.com/perfvet/perfvet/internal/measure/stats"
+	"github.com/perfvet/perfvet/internal/run/host"
 	"github.com/perfvet/perfvet/internal/run/scratch"
 	"github.com/perfvet/perfvet/internal/run/symtab"
 	"github.com/perfvet/perfvet/internal/run/valgrind"
@@ -122,7 +123,7 @@ func (t *trial) takeProfiles(ctx context.Context, kind string, failed judge.Figu
 		iterations = t.profileIterations(kind)
 	}
 	file := func(s side) string { return filepath.Join(dir, s.String()) }
-	_, failure := t.runPair(ctx, func(s side) bench.Job {
+	_, failure := t.runPair(ctx, host.Processor(), func(s side) bench.Job {
 		job := bench.Job{Iterations: iterations}
 		switch {
 		case t.first[s].IsPerftest() && (failed.Unit == results.Cold || strings.HasSuffix(failed.Unit, results.CallsSuffix)):

@@ -25,7 +25,6 @@ type sieve struct {
 
 func (s *suite) newSieve(ctx context.Context) *sieve {
 	v := &sieve{suite: s, untouched: map[string]bool{}}
-	s.impact = s.changes.On(s.builds[base], s.builds[head])
 	switch {
 	case s.impact.Whole != nil, len(s.tools[head].UserOverlay) > 0: // whose files are not the ones that were compared
 	case !s.impact.Touches():

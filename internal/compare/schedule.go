@@ -20,7 +20,10 @@ func (c *comparison) measure(ctx context.Context, suites []*suite) error {
 		functions += len(s.matches)
 	}
 	var reached, trials int
-	for _, s := range suites {
+	for i, s := range suites {
+		if i%linkedTogether == 0 {
+			c.linkAhead(ctx, suites[i:min(i+linkedTogether, len(suites))])
+		}
 		// Under a budget for the whole run, the first suites leave the last their part of it.
 		reached += len(s.matches)
 		var deadline time.Time
@@ -109,6 +112,7 @@ func (s *suite) round(ctx context.Context, deadline time.Time) error {
 		}
 	}
 	linking := time.Since(start) / time.Duration(max(len(open), 1))
+	s.sampleAbreast(ctx, open)
 	for _, t := range open {
 		if ctx.Err() != nil {
 			return ctx.Err()

@@ -29,6 +29,7 @@ type suite struct {
 	dir      string // holds its binaries
 	layout   int32
 	binaries both[bench.Binary] // of the current layout
+	ahead    both[string]       // binaries of the first layout that are linked already, or ""
 	impact   *change.Impact
 	cpu      string
 	startup  time.Duration // the CPU time of a process that runs no benchmark
@@ -51,7 +52,6 @@ func (s *suite) begin(ctx context.Context) (err error) {
 		return err
 	}
 	s.Progress("building %s", s.path())
-	s.layout = newLayout()
 	if err := s.link(ctx, head); err != nil {
 		s.settleUnbuilt(head, err)
 		return ctx.Err()
@@ -151,16 +151,26 @@ func (s *suite) fail(o *Outcome, side side, err error) {
 func newLayout() int32 { return 1 + rand.Int32N(math.MaxInt32) }
 
 func (s *suite) link(ctx context.Context, side side) (err error) {
+	ahead := s.ahead[side]
+	if s.ahead[side] = ""; ahead != "" && os.Rename(ahead, s.binary(side, side.String()).Path) == nil {
+		s.binaries[side] = s.binary(side, side.String())
+		return nil
+	}
 	s.binaries[side], err = s.linkWith(ctx, s.tools[side], side, side.String())
 	return err
 }
 
+func (s *suite) binary(side side, name string) bench.Binary {
+	path := filepath.Join(s.dir, name+".exe") // the suffix that Windows needs does no harm elsewhere
+	return bench.Binary{Path: path, Site: bench.Site{Dir: s.packages[side].Dir, Env: s.runEnv(side)}}
+}
+
 func (s *suite) linkWith(ctx context.Context, tool *bench.Toolchain, side side, name string) (bench.Binary, error) {
-	out := filepath.Join(s.dir, name+".exe") // the suffix that Windows needs does no harm elsewhere
-	if err := tool.Link(ctx, s.site(side), s.packages[side].ImportPath, s.layout, out); err != nil {
+	b := s.binary(side, name)
+	if err := tool.Link(ctx, s.site(side), s.packages[side].ImportPath, s.layout, b.Path); err != nil {
 		return bench.Binary{}, err
 	}
-	return bench.Binary{Path: out, Site: bench.Site{Dir: s.packages[side].Dir, Env: s.runEnv(side)}}, nil
+	return b, nil
 }
 
 // linkBase links the base's first layout, once. A suite that is identical may never need it.

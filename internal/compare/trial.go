@@ -11,6 +11,7 @@ import (
 	"github.com/perfvet/perfvet/internal/compare/judge"
 	"github.com/perfvet/perfvet/internal/measure/results"
 	"github.com/perfvet/perfvet/internal/run/clock"
+	"github.com/perfvet/perfvet/internal/run/host"
 	"github.com/perfvet/perfvet/internal/run/testname"
 	"github.com/perfvet/perfvet/internal/run/valgrind"
 	"github.com/perfvet/perfvet/internal/text/human"
@@ -40,6 +41,9 @@ type trial struct {
 
 	judge   *judge.Benchmark
 	layouts [][]judge.Pair
+
+	ahead     *judge.Pair // of the current layout, if one has been run ahead of its turn
+	aheadTook time.Duration
 
 	uncounted error                  // why its instructions are not counted
 	counts    []both[valgrind.Lines] // of one operation, a repeat each
@@ -133,13 +137,21 @@ func (t *trial) run(ctx context.Context, s side, job bench.Job) *bench.Transcrip
 	return t.suite.binaries[s].Run(ctx, t.job(s, job))
 }
 
-// runPair runs a job on each side.
-func (t *trial) runPair(ctx context.Context, job func(side) bench.Job) (judge.Pair, *failure) {
+// timePair runs a pair that is to be judged.
+func (t *trial) timePair(ctx context.Context, processor int) (judge.Pair, *failure) {
+	// With a fixed number, one side could always end just after a
+	// collection and the other just before.
+	iterations := min(t.iterations+rand.IntN(t.iterations/4+1), mostIterations)
+	return t.runPair(ctx, processor, func(side) bench.Job { return bench.Job{Iterations: iterations} })
+}
+
+// runPair runs a job on each side. The processor is for a duet.
+func (t *trial) runPair(ctx context.Context, processor int, job func(side) bench.Job) (judge.Pair, *failure) {
 	each := inTurn[*bench.Transcript]
 	var parts both[*bench.Part]
 	if t.duet {
 		var err error
-		if parts, err = bench.NewDuet(t.isPerftest()); err != nil {
+		if parts, err = bench.NewDuet(processor, t.isPerftest()); err != nil {
 			return judge.Pair{}, &failure{head, err}
 		}
 		each = together
@@ -164,6 +176,9 @@ func (t *trial) runPair(ctx context.Context, job func(side) bench.Job) (judge.Pa
 func (t *trial) sample(ctx context.Context, linking time.Duration) {
 	start := time.Now()
 	var layout []judge.Pair
+	if t.ahead != nil {
+		layout, start, t.ahead = append(layout, *t.ahead), start.Add(-t.aheadTook), nil
+	}
 	// Layouts differ about as much as runs do, so a new one is worth more than
 	// another pair unless it is dear. To a count, all layouts are alike.
 	patience := linking / 2
@@ -171,10 +186,7 @@ func (t *trial) sample(ctx context.Context, linking time.Duration) {
 		patience = max(4*linking, time.Second)
 	}
 	for len(layout) == 0 || len(layout) < mostPairs && time.Since(start) < patience {
-		// With a fixed number, one side could always end just after a
-		// collection and the other just before.
-		iterations := min(t.iterations+rand.IntN(t.iterations/4+1), mostIterations)
-		pair, failed := t.runPair(ctx, func(side) bench.Job { return bench.Job{Iterations: iterations} })
+		pair, failed := t.timePair(ctx, host.Processor())
 		switch {
 		case failed == nil:
 			layout = append(layout, pair)

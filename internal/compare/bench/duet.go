@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/perfvet/perfvet/internal/run/host"
 	"github.com/perfvet/perfvet/internal/run/proc"
 )
 
@@ -23,10 +22,10 @@ type Part struct {
 // machine. In a duet the kernel alternates the sides every few milliseconds, so
 // both meet the same speed, and the timer charges neither for the other's turns.
 // Each side still sees every processor, so it takes the path that it takes alone.
-func NewDuet(children bool) ([2]*Part, error) {
-	pin := fmt.Sprint("PERFVET_PROCESSOR=", host.Processor())
+func NewDuet(processor int, children bool) ([2]*Part, error) {
+	pin := fmt.Sprint("PERFVET_PROCESSOR=", processor)
 	if children {
-		pin = fmt.Sprint("PERFVET_CHILD_PROCESSOR=", host.Processor())
+		pin = fmt.Sprint("PERFVET_CHILD_PROCESSOR=", processor)
 	}
 	a, b := &Part{pin: pin}, &Part{pin: pin}
 	var errA, errB error

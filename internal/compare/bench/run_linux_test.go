@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/perfvet/perfvet/internal/measure/results"
+	"github.com/perfvet/perfvet/internal/run/host"
 	"github.com/perfvet/perfvet/internal/run/valgrind"
 )
 
@@ -31,7 +32,7 @@ func TestRun(t *testing.T) {
 	require.NoError(t, tool.Link(t.Context(), at, "./testdata/sample", 1, binary.Path))
 
 	duet := func(t *testing.T, names ...string) (lines [2]Result) {
-		parts, err := NewDuet(false)
+		parts, err := NewDuet(host.Processor(), false)
 		require.NoError(t, err)
 		var errs [2]error
 		var wg sync.WaitGroup

@@ -4,8 +4,11 @@ package bench
 import (
 	"context"
 	"fmt"
+	"maps"
 	"os"
+	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -34,11 +37,6 @@ func FindToolchain(ctx context.Context, at Site, tags string) (*Toolchain, error
 // Link builds the test binary of pkg into the file out, with its functions in
 // the order that layout chooses. layout must not be 0.
 func (t *Toolchain) Link(ctx context.Context, at Site, pkg string, layout int32, out string) error {
-	// Symbols and debug information are half the cost of a link, and profiles do not need them.
-	ldflags := fmt.Sprintf("-w -randlayout=%d", layout)
-	if t.GOOS != "windows" { // where only a symbol leads to the table of functions
-		ldflags += " -s"
-	}
 	// Linking again compiles nothing, and a quarter of its time is the collector's.
 	const modest = 64 << 20
 	if last, err := os.Stat(out); err == nil && last.Size() < modest {
@@ -46,7 +44,45 @@ func (t *Toolchain) Link(ctx context.Context, at Site, pkg string, layout int32,
 	}
 	// Given a file that is already there, the go command may skip the link.
 	_ = os.Remove(out)
-	return t.At(at.Dir, at.Env...).BuildTest(ctx, gocmd.TestBuild{Package: pkg, Out: out, LDFlags: ldflags})
+	return t.At(at.Dir, at.Env...).BuildTest(ctx, gocmd.TestBuild{Package: pkg, Out: out, LDFlags: t.ldflags(layout)})
+}
+
+// LinkMany is like Link for several packages, but quicker: one go command reads
+// what they share once, and uses every processor. It returns the binaries by
+// package, in the folder dir. One that it lacks is left for Link to build or explain.
+func (t *Toolchain) LinkMany(ctx context.Context, at Site, packages []string, layout int32, dir string) map[string]string {
+	files := map[string]string{}
+	for _, pkg := range packages {
+		file := filepath.Join(dir, path.Base(majorVersion.ReplaceAllString(pkg, ""))+".test")
+		if t.GOOS == "windows" {
+			file += ".exe"
+		}
+		// The go command refuses namesakes, and a file system may not tell them by case.
+		if !slices.ContainsFunc(slices.Collect(maps.Values(files)), func(f string) bool { return strings.EqualFold(f, file) }) {
+			files[pkg] = file
+		}
+	}
+	if len(files) < 2 {
+		return nil
+	}
+	packages = slices.Sorted(maps.Keys(files))
+	build := gocmd.TestBuild{Package: packages[0], Others: packages[1:], Out: dir + string(filepath.Separator), LDFlags: t.ldflags(layout)}
+	if t.At(at.Dir, at.Env...).BuildTest(ctx, build) != nil {
+		return nil
+	}
+	return files
+}
+
+// majorVersion matches what the go command drops from a path before it names the binary.
+var majorVersion = regexp.MustCompile(`/v([2-9]|[1-9]\d+)$`)
+
+func (t *Toolchain) ldflags(layout int32) string {
+	// Symbols and debug information are half the cost of a link, and profiles do not need them.
+	ldflags := fmt.Sprintf("-w -randlayout=%d", layout)
+	if t.GOOS != "windows" { // where only a symbol leads to the table of functions
+		ldflags += " -s"
+	}
+	return ldflags
 }
 
 // PathFor returns the setting of PATH with which go test would run a test

@@ -17,6 +17,7 @@ type TestBuild struct {
 	Out     string   // the file to write
 	Flags   []string // added to the build flags
 	LDFlags string   // added to the user's -ldflags
+	Others  []string // more packages to build in the same way, for which Out must be a folder
 }
 
 // BuildTest builds a test binary, as "go test -c" does.
@@ -33,7 +34,7 @@ func (g *Go) BuildTest(ctx context.Context, b TestBuild) error {
 	if g.GOTMPDIR == "" {
 		g = g.At(g.Dir, "GOTMPDIR="+tmp.Path) // a go command that is killed leaves its work behind
 	}
-	_, err = g.Run(ctx, append(g.testArgs(b), "-overlay="+overlay, "-o="+b.Out, b.Package)...)
+	_, err = g.Run(ctx, slices.Concat(g.testArgs(b), []string{"-overlay=" + overlay, "-o=" + b.Out, b.Package}, b.Others)...)
 	return err
 }
 

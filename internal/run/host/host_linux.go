@@ -37,6 +37,20 @@ func Processor() int {
 	return int(cpu)
 }
 
+// Processors returns those that the caller may run on, starting from its own.
+func Processors() (cpus []int) {
+	var allowed unix.CPUSet
+	_ = unix.SchedGetaffinity(0, &allowed) // it stays empty if that fails
+	const most = 8 * int(unsafe.Sizeof(allowed))
+	own := Processor()
+	for i := range most {
+		if cpu := (own + i) % most; allowed.IsSet(cpu) {
+			cpus = append(cpus, cpu)
+		}
+	}
+	return cpus
+}
+
 // MoveTo moves the caller to a processor, if it may, and leaves it free to move on.
 func MoveTo(cpu int) {
 	if Processor() == cpu {
