@@ -59,7 +59,7 @@ func TestSizing(t *testing.T) {
 			timed := tt.setup + time.Duration(n)*tt.each
 			wall := timed + tt.startup + time.Duration(n)*tt.untimed
 			spent += wall
-			return probe{iterations: n, timed: timed, wall: wall}, nil
+			return probe{iterations: n, timed: timed, wall: wall, used: wall}, nil
 		})
 		require.NoError(t, err)
 		assert.InEpsilon(t, tt.want, chooseIterations(both[cost]{c, c}, DefaultBenchtime), 0.01, tt.why)
@@ -68,6 +68,15 @@ func TestSizing(t *testing.T) {
 
 	_, err := findCost(func(int) (probe, error) { return probe{}, errors.ErrUnsupported })
 	require.ErrorIs(t, err, errors.ErrUnsupported)
+}
+
+func TestWaitingForAProcessorIsNotSetup(t *testing.T) {
+	c, err := findCost(func(n int) (probe, error) {
+		timed := time.Duration(n) * time.Microsecond
+		return probe{iterations: n, timed: timed, wall: timed + 400*time.Millisecond, used: timed + 5*time.Millisecond}, nil
+	})
+	require.NoError(t, err)
+	assert.InEpsilon(t, 75_000, chooseIterations(both[cost]{c, c}, DefaultBenchtime), 0.01)
 }
 
 func TestAHugeRegressionIsNotRunForLong(t *testing.T) {
