@@ -58,6 +58,21 @@ type Step struct {
 // Cache reports whether c is work that is kept for later calls.
 func (c Cause) Cache() bool { return c.Kind == Lazy || c.Kind == Keyed }
 
+// Partial reports whether the timed function works on data that is no part of the
+// key, as one that is given a pattern and a text does. The key is then often a setting.
+func (c Cause) Partial() bool {
+	timed := c.Steps[len(c.Steps)-1]
+	_, params := timed.Func.Params()
+	for i, t := range params {
+		name := types.ExprString(t)
+		isData := name == "string" || name == "any" || name == "interface{}" || strings.HasPrefix(name, "[]") || strings.HasPrefix(name, "map[")
+		if isData && !slices.Contains(timed.Key, i) && !slices.Contains(timed.Owner, i) {
+			return true
+		}
+	}
+	return false
+}
+
 // ByLength reports whether c is a cache whose key is only the length of something.
 func (c Cause) ByLength() bool { return strings.Contains(c.State, "[len(") }
 

@@ -79,7 +79,9 @@ func (j *judge) isFailure(e collect.Failure) bool {
 	searches := slices.ContainsFunc(j.Later.Blocks(), func(b *block.Block) bool {
 		return b.Kind == block.LoopBody && !b.File().Test && j.Later.Rate(b, b.Parent) >= longSearch
 	})
-	return fn.Method() && filled && !searches && (keys == 1 && j.Later.Stores() == 0 || keys == 0 && !j.First.Ran(e.Block))
+	// One that stores says by false or nil that there was nothing to replace.
+	stores := fault.Says(fn.Base(), "add", "insert", "put", "set", "store", "swap", "replace", "upsert", "push", "append", "create", "register")
+	return fn.Method() && filled && !searches && !stores && (keys == 1 && j.Later.Stores() == 0 || keys == 0 && !j.First.Ran(e.Block))
 }
 
 // makesErrors reports whether an error is the product of fn, rather than its failure.

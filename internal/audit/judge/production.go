@@ -36,7 +36,8 @@ func (j *judge) missedInProduction() *flaw {
 		if f.From == nil || f.Statements < j.Later.Cost() {
 			continue
 		}
-		if c := reader.Explain(f); c.Cache() {
+		// The work beyond a fork is only estimated, so the cache must be plain to see.
+		if c := reader.Explain(f); c.Cache() && c.Written && !j.dispatches(f.From, *counts) {
 			entries := counts.Rate(f.Block, f.From) * j.Later.Runs[f.From]
 			gaps = append(gaps, gap{f, c, f.Statements, f.Statements / entries})
 		}
@@ -93,7 +94,7 @@ func (j *judge) coreOf(call work.Call) (entries []*block.Block) {
 				under += p.Statements
 			}
 		}
-		if fn.File.Production() && 2*under > call.Statements {
+		if fn.File.Production() && !j.Later.Ran(fn.Entry()) && 2*under > call.Statements {
 			entries = append(entries, fn.Entry())
 		}
 	}

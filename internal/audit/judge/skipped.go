@@ -188,12 +188,27 @@ func (j *judge) recurs(first work.Counts, written bool) bool {
 		j.excuse("work like that of the first iteration recurs")
 		return true
 	}
+	// An input that is used up stays so. With a heap that is put in order on first use, each iteration differs.
+	if float64(peak) > 1.1*mean && j.unsettled() && !j.shape().varies {
+		j.excuse("later iterations still change the object, and share the work of the first")
+		return true
+	}
 	const manyInputs = 1000
 	if !written && j.Loop.Iterations() < manyInputs && j.shape().varies {
 		j.excuse("its input varies from one iteration to the next")
 		return true
 	}
 	return false
+}
+
+// unsettled reports whether the last few iterations that were counted singly mostly differ.
+func (j *judge) unsettled() bool {
+	const from, to = 8, 16
+	counts := map[int]bool{}
+	for _, w := range j.Loop.Windows[min(from, len(j.Loop.Windows)):min(to, len(j.Loop.Windows))] {
+		counts[w.Statements] = true
+	}
+	return len(counts) > (to-from)/2
 }
 
 // parting points at the test where iterations part. If that is not in the user's

@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"fmt"
 	"go/ast"
 	"go/types"
@@ -117,7 +118,6 @@ func thin(fn *block.Func) bool {
 // alternative reports whether production does the job of a fork in another way.
 // If not, the workload simply has no such job.
 func (j *judge) alternative(f fault.Fork, counts work.Counts) (alternative, bool) {
-	const fewArrivals = 10
 	w := j.pkg.Workload
 	switch {
 	case f.Block.Kind == block.LoopBody:
@@ -130,13 +130,30 @@ func (j *judge) alternative(f fault.Fork, counts work.Counts) (alternative, bool
 		return alternative{}, false
 	case f.Block.Kind != block.Entry:
 		arm := otherArm(f.Block, counts, j.Later)
-		return alternative{arm, "this arm"}, arm != nil || counts.Presence || counts.Runs[f.From] >= fewArrivals
+		return alternative{arm, "this arm"}, counts.Runs[f.From] >= manyArrivals || arm != nil && habitual(arm, counts)
 	}
-	if rival := rivalOf(f.Block.Func, counts); rival != nil {
+	if rival := rivalOf(f.Block.Func, counts); rival != nil && habitual(rival.Entry(), counts) {
 		return alternative{rival.Entry(), rival.String()}, true
 	}
 	arm := j.dispatcherArm(f.Block.Func, counts)
 	return alternative{arm, "this arm of its caller"}, arm != nil
+}
+
+// Fewer arrivals at a guard than this say little about which way production goes there.
+const manyArrivals = 100
+
+// habitual reports whether production enters b often, or does much of its work from there.
+func habitual(b *block.Block, counts work.Counts) bool {
+	if counts.Presence || counts.Runs[b] >= manyArrivals {
+		return true
+	}
+	graph, under := counts.Graph(), 0.0
+	for _, inner := range b.Func.Blocks {
+		if inner.Follows(b) {
+			under += graph.Statements(inner, func(*block.Func) bool { return true })
+		}
+	}
+	return under >= counts.Statements/10
 }
 
 // So many alternatives in use are different jobs.
@@ -159,8 +176,13 @@ func (j *judge) dispatches(b *block.Block, counts work.Counts) bool {
 	return inProduction >= manyInProduction || inAll >= manyInAll
 }
 
-// namesArm reports whether the benchmark's name has a word of the case or the condition that leads to b.
+// namesArm reports whether the benchmark's name has that of the function which b
+// begins, or a word of the case or the condition that leads to b.
 func (j *judge) namesArm(b *block.Block) bool {
+	if b.Kind == block.Entry {
+		// Methods that stand in for each other share a name.
+		return fault.Says(j.Name, strings.Join(fault.Words(cmp.Or(b.Func.Receiver(), b.Func.Base())), " "))
+	}
 	if b.Kind != block.Branch {
 		return false
 	}
@@ -225,11 +247,11 @@ func (j *judge) dispatcherArm(fn *block.Func, counts work.Counts) *block.Block {
 				site = site.Parent
 			}
 			arm := otherArm(site, counts, j.Later)
-			if arm == nil || j.dispatches(site.Parent, counts) {
+			if arm == nil || j.dispatches(site.Parent, counts) || !habitual(arm, counts) {
 				continue
 			}
 			// In a command, the arms may as well be subcommands.
-			library := caller.File.Package == fn.File.Package && caller.File.Name != "main"
+			library := caller.File.Package == fn.File.Package && caller.File.Name != "main" && (counts.Presence || counts.Runs[arm] >= manyArrivals/10)
 			if slices.ContainsFunc(graph.Callees(arm), func(other *block.Func) bool { return library || sameSignature(fn, other) }) {
 				return arm
 			}
