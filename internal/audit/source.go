@@ -100,7 +100,7 @@ func (s *source) Misses(c cause.Cause) (witness *finding.Related, hits bool) {
 			return related(&e.Witness), false
 		}
 	}
-	if c.Kind != cause.Keyed || c.Partial() {
+	if c.Kind != cause.Keyed || c.Partial {
 		return nil, false
 	}
 	// Arguments that differ may well have one length, as the frames of a signal do.

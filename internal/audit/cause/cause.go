@@ -44,6 +44,10 @@ type Cause struct {
 	// so it serves only a caller that repeats it. The test itself may show no key.
 	Memo bool
 
+	// Partial says that on a hit the timed function goes on to work on data that is no part
+	// of the key, as one that is given a pattern and a text does. The key is then often a setting.
+	Partial bool
+
 	// Steps follows a Lazy or Keyed cause outwards from Func, through the
 	// functions on the way from the benchmark.
 	Steps []Step
@@ -57,21 +61,6 @@ type Step struct {
 
 // Cache reports whether c is work that is kept for later calls.
 func (c Cause) Cache() bool { return c.Kind == Lazy || c.Kind == Keyed }
-
-// Partial reports whether the timed function works on data that is no part of the
-// key, as one that is given a pattern and a text does. The key is then often a setting.
-func (c Cause) Partial() bool {
-	timed := c.Steps[len(c.Steps)-1]
-	_, params := timed.Func.Params()
-	for i, t := range params {
-		name := types.ExprString(t)
-		isData := name == "string" || name == "any" || name == "interface{}" || strings.HasPrefix(name, "[]") || strings.HasPrefix(name, "map[")
-		if isData && !slices.Contains(timed.Key, i) && !slices.Contains(timed.Owner, i) {
-			return true
-		}
-	}
-	return false
-}
 
 // ByLength reports whether c is a cache whose key is only the length of something.
 func (c Cause) ByLength() bool { return strings.Contains(c.State, "[len(") }
@@ -113,6 +102,7 @@ func (r *Reader) Explain(f fault.Fork) Cause {
 		kept.key = kept.key.or(t.scope.keptArguments(region))
 		remembering, _ := r.follow(f, kept)
 		c.Memo = c.Kind == Keyed || remembering == Keyed
+		c.Partial = r.usesOtherData(c.Steps[len(c.Steps)-1])
 	}
 	if c.Func.File.Test && c.Kind != Input {
 		c.Kind = Chosen

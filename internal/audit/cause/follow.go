@@ -2,6 +2,8 @@ package cause
 
 import (
 	"go/ast"
+	"go/types"
+	"regexp"
 	"slices"
 
 	"github.com/perfvet/perfvet/internal/fault"
@@ -44,6 +46,45 @@ func (r *Reader) follow(f fault.Fork, kept state) (Kind, []Step) {
 		return Once, steps
 	}
 	return Lazy, steps
+}
+
+// usesOtherData reports whether the run that skips hands on, or loops over, a text
+// or a collection that is given to the function of s and does not lead to the cache.
+func (r *Reader) usesOtherData(s Step) (found bool) {
+	names, paramTypes := s.Func.Params()
+	isOtherData := func(e ast.Expr) bool {
+		i := slices.Index(names, types.ExprString(e))
+		return i >= 0 && dataType.MatchString(types.ExprString(paramTypes[i])) && !slices.Contains(s.Key, i) && !slices.Contains(s.Owner, i)
+	}
+	for _, b := range s.Func.Blocks {
+		if !r.skipped.Ran(b) {
+			continue
+		}
+		b.Inspect(func(n ast.Node) bool {
+			switch n := n.(type) {
+			case *ast.CallExpr:
+				// A function on the way to the cache may use its arguments only on a miss.
+				found = found || block.LastName(n.Fun) != "len" && slices.ContainsFunc(n.Args, isOtherData) && !r.forks(s.Func.File, n)
+			case *ast.RangeStmt:
+				found = found || isOtherData(n.X)
+			}
+			return true
+		})
+	}
+	return found
+}
+
+var dataType = regexp.MustCompile(`^(string$|any$|interface\{\}$|\[\]|map\[)`)
+
+// forks reports whether a call is of a function that the run that skips leaves early.
+func (r *Reader) forks(file *block.File, call *ast.CallExpr) bool {
+	return slices.ContainsFunc(r.skippedCalls.Resolve(file, call), func(callee *block.Func) bool {
+		last := callee.Blocks[len(callee.Blocks)-1]
+		if last.Kind == block.Failure {
+			last = callee.Blocks[len(callee.Blocks)-2]
+		}
+		return r.taken.Ran(last) && !r.skipped.Ran(last)
+	})
 }
 
 func step(fn *block.Func, o origins) Step {

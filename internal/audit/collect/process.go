@@ -81,9 +81,10 @@ func watch(ctx context.Context, records string, timeout time.Duration, cancel co
 }
 
 var (
-	crashLine = regexp.MustCompile(`(?m)^(panic|fatal error): .*`)
-	logLine   = regexp.MustCompile(`(?m)^\s+(\S+\.go:\d+: .*)`)
-	testFrame = regexp.MustCompile(`(?m)^\t.*[/\\]([^/\\]+_test\.go:\d+)`)
+	crashLine   = regexp.MustCompile(`(?m)^(panic|fatal error): .*`)
+	logLine     = regexp.MustCompile(`(?m)^\s+(\S+\.go:\d+: .*)`)
+	harnessLine = regexp.MustCompile(`^(goos:|goarch:|pkg:|cpu:|Benchmark|FAIL|PASS|---)`)
+	testFrame   = regexp.MustCompile(`(?m)^\t.*[/\\]([^/\\]+_test\.go:\d+)`)
 )
 
 // failure says from a benchmark's output why it failed.
@@ -105,6 +106,16 @@ func lastLog(output, otherwise string) string {
 		return otherwise
 	}
 	return clip(logs[len(logs)-1][1])
+}
+
+// lastWords quotes the last line that a process printed, if that is not one of package testing's.
+func lastWords(output string) string {
+	output = strings.TrimSpace(output)
+	line := output[strings.LastIndexByte(output, '\n')+1:]
+	if line == "" || harnessLine.MatchString(line) {
+		return ""
+	}
+	return ", after printing: " + clip(line)
 }
 
 // clip makes a benchmark's own text fit on one line of a terminal.

@@ -16,3 +16,9 @@ func TestOutputIsBoundedAndStaysText(t *testing.T) {
 	assert.True(t, strings.HasPrefix(e.String(), "start"))
 	assert.Equal(t, "panic:  [2Jboom", failure(e.String(), ""))
 }
+
+func TestLastWords(t *testing.T) {
+	assert.Equal(t, ", after printing: no dictionary", lastWords("goos: linux\nno dictionary\n"))
+	assert.Empty(t, lastWords("goos: linux\npkg: p\n"))
+	assert.Empty(t, lastWords(""))
+}

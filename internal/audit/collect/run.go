@@ -123,7 +123,7 @@ func (r *runner) read(out outcome) (traces []*Trace, finished bool) {
 	case errors.Is(out.err, errTimeout):
 		last.Reason = out.err.Error()
 	case out.err != nil:
-		last.Reason = failure(out.output, out.err.Error())
+		last.Reason = failure(out.output, out.err.Error()+lastWords(out.output))
 	}
 	return append(traces, last), running == r.bench.Name && !inParent
 }

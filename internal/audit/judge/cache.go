@@ -37,7 +37,7 @@ func (j *judge) weighCache(g gap) (witnesses []finding.Related, guilty bool) {
 	case g.Kind == cause.Keyed && hits:
 		j.excuse("production gives %s the same few keys", g.Func)
 		return nil, false
-	case g.Kind == cause.Keyed && g.Partial():
+	case g.Kind == cause.Keyed && g.Partial:
 		j.excuse("what %s keeps serves any input, and production is not seen to keep changing its key", g.Func)
 		return nil, false
 	case g.Kind == cause.Keyed:

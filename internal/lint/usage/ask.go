@@ -2,6 +2,7 @@ package usage
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/perfvet/perfvet/internal/lint/facts"
 	"github.com/perfvet/perfvet/internal/lint/trace"
@@ -99,7 +100,25 @@ func (s *Surveyor) BuildsOnce(build facts.ID) (witness *trace.Witness) {
 			}
 		}
 	}
+	if witness == nil {
+		return s.sharedOnce(build)
+	}
 	return witness
+}
+
+// sharedOnce returns where a package's initialiser hands build to sync.OnceValue, or nil.
+func (s *Surveyor) sharedOnce(build facts.ID) *trace.Witness {
+	for _, user := range s.suite.Production.Users(build) {
+		for _, f := range user.Package.Funcs {
+			for i := range f.Code {
+				in := &f.Code[i]
+				if f.Init && strings.HasPrefix(string(in.Name), "sync.OnceValue") && slices.Contains(slices.Collect(f.Names(in)), build) {
+					return &trace.Witness{Func: f, Pos: in.Pos, Message: "production builds it once, here"}
+				}
+			}
+		}
+	}
+	return nil
 }
 
 // isKept reports whether the call build is made once, or serves many uses.
