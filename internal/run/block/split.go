@@ -153,7 +153,8 @@ func (sp *splitter) body(body *ast.BlockStmt, first Block) {
 // whether there were any.
 func (sp *splitter) list(stmts []ast.Stmt, next Block) (counted bool) {
 	for len(stmts) > 0 {
-		if _, empty := stmts[0].(*ast.EmptyStmt); empty {
+		// A label before a closing brace marks no statement.
+		if _, empty := unlabel(stmts[0]).(*ast.EmptyStmt); empty && (len(stmts) == 1 || !Labeled(stmts[0])) {
 			stmts = stmts[1:]
 			continue
 		}
@@ -189,7 +190,7 @@ func Start(stmt ast.Stmt) token.Pos {
 	case *ast.ForStmt, *ast.RangeStmt, *ast.SwitchStmt, *ast.TypeSwitchStmt, *ast.SelectStmt:
 		return stmt.Pos()
 	}
-	return labeled.Stmt.Pos()
+	return Start(labeled.Stmt)
 }
 
 // endsBlock reports whether what follows stmt needs a counter of its own.

@@ -38,6 +38,21 @@ func (c *Cache[K]) Get(k K) (int, bool) {
 	assert.Same(t, hit.Guard(), miss.Guard())
 }
 
+// A cover profile counts the statement after the labels, and so must a block.
+func TestLabelsStartNoBlocksOfTheirOwn(t *testing.T) {
+	f := splitText(t, "p.go", `package p
+
+func scan() {
+hex:
+octal:
+	if more() { goto hex } else if last() { goto octal } else { goto end }
+end:
+}
+`)
+	assert.Equal(t, 6, f.Blocks[0].Line)
+	assert.NotEqual(t, After, f.Blocks[len(f.Blocks)-1].Kind)
+}
+
 func TestFunctionsWithPragmasHaveNoCounters(t *testing.T) {
 	f := splitText(t, "p.go", `package p
 
