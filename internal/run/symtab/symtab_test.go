@@ -30,7 +30,9 @@ func TestOwnBinary(t *testing.T) {
 
 	funcs := table.Funcs()
 	assert.True(t, slices.ContainsFunc(funcs, func(f Func) bool { return f.Place == place && f.Size > 100 }))
-	assert.True(t, slices.ContainsFunc(funcs, func(f Func) bool { return f.Size%16 != 0 }), "sizes leave out the padding")
+	if runtime.GOARCH == "amd64" { // on arm64 it is the assembler that pads, so any layout gives the same size
+		assert.True(t, slices.ContainsFunc(funcs, func(f Func) bool { return f.Size%16 != 0 }), "sizes leave out the padding")
+	}
 }
 
 func TestNotABinary(t *testing.T) {
