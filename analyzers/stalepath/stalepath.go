@@ -84,5 +84,8 @@ func isNamedFor(r *trace.Region, id facts.ID) bool {
 
 // feeds reports whether a result of one call goes into another.
 func feeds(from, to *trace.Call) bool {
-	return slices.ContainsFunc(to.Operands(), func(arg *trace.Value) bool { return arg.From(from) })
+	return slices.ContainsFunc(to.Operands(), func(arg *trace.Value) bool {
+		// The receiver of a method that is called through an interface is what the result holds.
+		return arg.From(from) || arg.Object() != nil && slices.Contains(arg.Object().Makers(), from)
+	})
 }

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/tools/go/ssa"
 
+	"github.com/perfvet/perfvet/internal/fault"
 	"github.com/perfvet/perfvet/internal/lint/effect"
 )
 
@@ -168,7 +169,7 @@ func (s *summariser) function(prog *ssa.Program, file *ast.File, decl *ast.FuncD
 		return
 	}
 	f := s.newFunc(s.id(obj), decl.Name.Pos())
-	f.Generated = ast.IsGenerated(file)
+	f.Generated = fault.IsGenerated(file)
 	if _, note, ok := strings.Cut("\n"+decl.Doc.Text(), "\nDeprecated: "); ok {
 		f.Deprecated, _, _ = strings.Cut(note, "\n\n")
 	}

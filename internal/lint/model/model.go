@@ -16,6 +16,8 @@ import (
 
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/ast/inspector"
+
+	"github.com/perfvet/perfvet/internal/fault"
 )
 
 // Analyzer computes the [*Model] of a package. It reports nothing.
@@ -161,7 +163,7 @@ func New(fset *token.FileSet, files []*ast.File, info *types.Info) *Model {
 		isBenchmark := m.isEntry(decl, "Benchmark", "B")
 		if isBenchmark {
 			b := &Benchmark{Name: decl.Name.Name, Decl: decl, Frame: m.frame(decl)}
-			b.Generated = ast.IsGenerated(c.Parent().Node().(*ast.File))
+			b.Generated = fault.IsGenerated(c.Parent().Node().(*ast.File))
 			m.walk(b, new(maxCalls))
 			m.Benchmarks = append(m.Benchmarks, b)
 		}
