@@ -7,8 +7,8 @@
 // with all the other files. An archive with a main package is an application.
 //
 // In testdata/cases the comment "// FAULT" marks the faulty benchmark. A line
-// under the first says which tools must find it: "found by: audit", "both" or
-// "neither". Without one, the linter must. No tool may report a repair.
+// under the first says which tools must find it: "found by: audit" or
+// "found by: both". Without one, the linter must. No tool may report a repair.
 package lintcase
 
 import (
@@ -87,7 +87,7 @@ func Examine(t *testing.T, cases []*Case, find func(dir string, app bool) []find
 }
 
 var (
-	foundBy   = regexp.MustCompile(`(?m)^found by: (audit|both|neither)$`)
+	foundBy   = regexp.MustCompile(`(?m)^found by: (audit|both)$`)
 	faultMark = regexp.MustCompile(`func (Benchmark\w*).*// FAULT`)
 )
 

@@ -12,8 +12,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"golang.org/x/tools/go/analysis"
 	"golang.org/x/tools/go/analysis/analysistest"
-
-	"github.com/perfvet/perfvet/internal/testutil/slow"
 )
 
 var wantComment = regexp.MustCompile("// want `(.*)`")
@@ -61,7 +59,6 @@ func (c *Case) wants() map[string]string {
 // archives whose production code is a single importable package.
 func TestPackages(t *testing.T, dir string, a *analysis.Analyzer) {
 	t.Helper()
-	slow.Skip(t)
 	cases := slices.DeleteFunc(Read(t, dir), func(c *Case) bool { return c.isApp() || c.hasSubpackages() })
 	analysistest.Run(t, unpack(t, cases), a, "./...")
 }
