@@ -39,7 +39,8 @@ func deadCall(p *check.Pass, l *compiled) *check.Fault {
 	alone := len(stay) == 0 && l.own[kept] <= glue
 	named := func(c *model.Call) bool { return check.NamedFor(l.Benchmark, c) }
 	for _, c := range slices.Concat(check.Always(l.Loop), l.Calls) {
-		if !c.Timed || !alone && !(p.Production(c.Callee) && named(c) && !slices.ContainsFunc(stay, named)) {
+		isSubject := alone || p.Production(c.Callee) && named(c) && !slices.ContainsFunc(stay, named)
+		if !c.Timed || !isSubject {
 			continue
 		}
 		var f *check.Fault

@@ -93,7 +93,7 @@ func ranked(all map[string]*Growth, least float64) (list []Growth) {
 	slices.SortStableFunc(list, func(a, b Growth) int { return cmp.Compare(b.Head-b.Base, a.Head-a.Base) })
 	changed := slices.DeleteFunc(slices.Clone(list), func(g Growth) bool { return !g.Changed })
 	// The changed ones leave room for the greatest of the rest.
-	list = append(changed[:min(len(changed), mostCulprits-1)], slices.DeleteFunc(list, func(g Growth) bool { return g.Changed })...)
+	list = slices.Concat(changed[:min(len(changed), mostCulprits-1)], slices.DeleteFunc(list, func(g Growth) bool { return g.Changed }))
 	return list[:min(len(list), mostCulprits)]
 }
 

@@ -17,7 +17,7 @@ import (
 // working tree's. That is wrong for one that is generated from what has changed,
 // and only the user knows which those are and how to make them.
 
-// ShareIgnored, as [Config.Generate], says that ignored files suit both sides.
+// ShareIgnored is the [Config.Generate] which says that ignored files suit both sides.
 const ShareIgnored = "none"
 
 const generateRemedy = "add -generate with the command that makes such files, as in -generate 'go generate ./...', " +

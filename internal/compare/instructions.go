@@ -164,14 +164,14 @@ func (t *trial) addCount(counts both[bench.Count]) {
 
 // samePath fails if much of a real run was in lines that never ran under
 // Valgrind, whose processor lacks some instructions and whose runs are short.
-func samePath(real *profile.Profile, ran valgrind.Lines) error {
+func samePath(native *profile.Profile, ran valgrind.Lines) error {
 	known := map[symtab.Place]bool{}
 	for place := range ran {
 		known[symtab.Place{File: place.File, Line: place.Line}] = true // the two name inlined code differently
 	}
 	var all, unknown int64
 	var example string
-	for _, sample := range real.Sample {
+	for _, sample := range native.Sample {
 		place := leaf(sample)
 		if funcname.InRuntime(place.Function) || funcname.InHarness(place.Function, place.File) || slices.ContainsFunc(profile.Stack(sample), measures) {
 			continue

@@ -85,7 +85,7 @@ func run(ctx context.Context, args []string) error {
 		fmt.Print(c.summary())
 	}
 	if ctx.Err() != nil {
-		return nil //nolint:nilerr // an interrupt is the way to end early
+		return nil // an interrupt is the way to end early
 	}
 	return err
 }

@@ -53,7 +53,7 @@ func Other() { _ = lib.Plain }
 `
 
 // sides commits the library and its user, and returns a function that makes an edit and compares.
-func sides(t *testing.T) func(old, new string) (*Trees, *Impact) {
+func sides(t *testing.T) func(old, edited string) (*Trees, *Impact) {
 	root := t.TempDir()
 	write := func(name, text string) {
 		require.NoError(t, os.MkdirAll(filepath.Join(root, name), 0o777))
@@ -74,9 +74,9 @@ func sides(t *testing.T) func(old, new string) (*Trees, *Impact) {
 		}
 		return b
 	}
-	return func(old, new string) (*Trees, *Impact) {
+	return func(old, edited string) (*Trees, *Impact) {
 		require.Contains(t, library, old)
-		write("lib", strings.ReplaceAll(library, old, new))
+		write("lib", strings.ReplaceAll(library, old, edited))
 		scratch, err := filepath.EvalSymlinks(t.TempDir())
 		require.NoError(t, err)
 		pair, err := repo.Copy(t.Context(), tree.Options{Commit: repo.Head(t.Context()), Scratch: scratch})

@@ -9,7 +9,6 @@ import (
 	"go/token"
 	"go/types"
 	"os/exec"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -106,7 +105,7 @@ func TestInline(t *testing.T) {
 	var predicted []string
 	for name, f := range all {
 		if f.Inline != nil {
-			assert.Regexp(t, regexp.MustCompile(`(?m)can inline `+name+`$`), string(out))
+			assert.Regexp(t, `(?m)can inline `+name+`$`, string(out))
 		}
 		if f.Inline != nil && strings.HasPrefix(name, "mix") {
 			predicted = append(predicted, name)

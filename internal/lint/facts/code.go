@@ -146,7 +146,10 @@ type Loop struct {
 // Instrs yields the instructions of block b.
 func (f *Func) Instrs(b int32) iter.Seq2[Ref, *Instr] {
 	return func(yield func(Ref, *Instr) bool) {
-		for ref := f.Blocks[b].From; ref < f.Blocks[b].To && yield(ref, &f.Code[ref]); ref++ {
+		for ref := f.Blocks[b].From; ref < f.Blocks[b].To; ref++ {
+			if !yield(ref, &f.Code[ref]) {
+				return
+			}
 		}
 	}
 }

@@ -67,9 +67,10 @@ func (w walker) node(c inspector.Cursor) {
 		w.step(c)
 		w.at.Deferred, w.timing = true, new(*w.timing) // it leaves the timer as it is for now
 	case *ast.UnaryExpr:
-		if n.Op == token.AND {
+		switch n.Op {
+		case token.AND:
 			w.change(n.X)
-		} else if n.Op == token.ARROW {
+		case token.ARROW:
 			w.step(c)
 		}
 	case *ast.SelectorExpr:

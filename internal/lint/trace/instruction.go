@@ -143,11 +143,12 @@ func (t *tracer) operation(in *facts.Instr, args []*Value) *Value {
 		v.refersLike(args[0])
 		v.typ, v.soft = in.Name, false
 	case facts.Convert:
-		if in.Kind == facts.List {
+		switch {
+		case in.Kind == facts.List:
 			v.place = t.allocate(false)
-		} else if !in.Kind.Scalar() {
+		case !in.Kind.Scalar():
 			v.refersLike(args[0])
-		} else if args[0].kind == facts.List {
+		case args[0].kind == facts.List:
 			v.args = append(v.args, t.contents(args[0]))
 		}
 	case facts.Has:

@@ -143,7 +143,10 @@ func (p Point) Unlikely() bool {
 // Loops yields the loops that p lies in, innermost first.
 func (p Point) Loops() iter.Seq[*Span] {
 	return func(yield func(*Span) bool) {
-		for l := p.Loop; l != nil && yield(l); l = l.Loop {
+		for l := p.Loop; l != nil; l = l.Loop {
+			if !yield(l) {
+				return
+			}
 		}
 	}
 }

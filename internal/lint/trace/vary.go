@@ -211,7 +211,8 @@ func (w *walk) varies(a aspect, cycling bool) bool {
 		return false
 	}
 	return slices.ContainsFunc(a.inputs(), func(in input) bool {
-		return !(cycling && in.role == indexed && a.args[0].isFixture()) && w.varies(in.aspect, cycling)
+		goesRound := cycling && in.role == indexed && a.args[0].isFixture()
+		return !goesRound && w.varies(in.aspect, cycling)
 	})
 }
 

@@ -72,7 +72,7 @@ func (g *Go) Links(ctx context.Context, id BuildID, pkg string, flags ...string)
 	}
 	inputs := hashInputs(string(out), "link "+pkg+".test")
 	if len(inputs) == 0 && err != nil {
-		return false, nil // the source does not build, as the binary's did
+		return false, nil //nolint:nilerr // the source does not build, as the binary's did
 	}
 	// packagefile example.com/m.test=COMPILED
 	// packagemain INPUTS/COMPILED
