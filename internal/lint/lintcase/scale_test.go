@@ -1,3 +1,5 @@
+//go:build calibrate
+
 package lintcase
 
 import (
@@ -13,6 +15,7 @@ import (
 
 // BenchmarkScale lints a module of the cases, and one of ten times as many, and
 // reports the ratio of their CPU times without the go command's.
+// It takes minutes, and so has a build tag.
 func BenchmarkScale(b *testing.B) {
 	cases := Read(b, casesDir)
 	seconds := func(n int) float64 {
