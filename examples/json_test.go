@@ -20,7 +20,7 @@ func encode(s *perftest.S) {
 
 func TestJSON(t *testing.T) {
 	slow.Skip(t)
-	fields := perftest.Calls("encoding/json.typeFields")
+	fields := perftest.Calls(readsFields)
 	perftest.Run(t, encode, fields.Exactly(1), fields.Warm().Exactly(0))
 }
 

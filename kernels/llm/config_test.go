@@ -72,14 +72,17 @@ func TestBadConfigs(t *testing.T) {
 		{with(`"num_key_value_heads": 3`), "num_key_value_heads 3 does not divide num_attention_heads 4"},
 		{with(`"hidden_size": 1048576, "num_hidden_layers": 1048576`), "the model has 4.61e+18 weights, over the limit of 2^32"},
 		{minimal + strings.Repeat(" ", maxConfigBytes), "larger than the limit of 1 MiB"},
-		{strings.Repeat("[", 10001), "line 1: not JSON: invalid character '[' exceeded max depth"},
 	} {
 		name := save(t, test.text)
 		_, err := ReadConfig(name)
 		require.ErrorContains(t, err, name+": "+test.want)
 	}
 
-	_, err := ReadConfig(filepath.Join(t.TempDir(), "absent.json"))
+	_, err := ReadConfig(save(t, strings.Repeat("[", 10001)))
+	require.Error(t, err)
+	assert.Regexp(t, `config.json: line 1: not JSON: .*exceeded max depth`, err.Error(), "releases of Go word it differently")
+
+	_, err = ReadConfig(filepath.Join(t.TempDir(), "absent.json"))
 	require.ErrorIs(t, err, fs.ErrNotExist)
 
 	_, err = New(Config{Hidden: -1}, 1)

@@ -132,7 +132,6 @@ func TestBadModels(t *testing.T) {
 		{"4096", "null", ": hidden_size is missing"},
 		{"4096", "16", ": num_attention_heads (32) is greater than hidden_size (16)"},
 		{"4096,", "4096,,", ":3: invalid character ','"},
-		{"4096", strings.Repeat("[", 20000), ":3: invalid character '[' exceeded max depth"},
 		{sampleConfig, sampleConfig + "{}", ":12: invalid character '{' after top-level value"},
 		{sampleConfig, "[]", ": want a JSON object"},
 		{sampleConfig, "", ":1: unexpected end of JSON input"},
@@ -140,6 +139,9 @@ func TestBadModels(t *testing.T) {
 		_, err := ReadModel(write(t, "config.json", strings.Replace(sampleConfig, c.old, c.replacement, 1)))
 		require.ErrorContains(t, err, "config.json"+c.want)
 	}
+	_, err := ReadModel(write(t, "config.json", strings.Replace(sampleConfig, "4096", strings.Repeat("[", 20000), 1)))
+	require.Error(t, err)
+	assert.Regexp(t, `config.json:3: .*exceeded max depth`, err.Error(), "releases of Go word it differently")
 }
 
 func TestReadSimulation(t *testing.T) {
