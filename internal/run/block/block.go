@@ -19,11 +19,10 @@ type File struct {
 	Std     bool   // part of the standard library
 	Own     bool   // part of a main module, or of a package that the user named
 
-	Test      bool // a _test.go file, or one that imports package testing
-	Generated bool // marked DO NOT EDIT
-	Text      []byte
-	Funcs     []*Func
-	Blocks    []*Block // a block comes before those inside it
+	Test   bool // a _test.go file, or one that imports package testing
+	Text   []byte
+	Funcs  []*Func
+	Blocks []*Block // a block comes before those inside it
 
 	syntax func() *syntax
 }

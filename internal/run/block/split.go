@@ -75,7 +75,7 @@ func split(f *File, c Counting) (*splitter, error) {
 	if err != nil {
 		return nil, err
 	}
-	f.Name, f.Generated = file.Name.Name, ast.IsGenerated(file)
+	f.Name = file.Name.Name
 	f.Test = strings.HasSuffix(f.Path, "_test.go") || slices.ContainsFunc(file.Imports, func(spec *ast.ImportSpec) bool {
 		return spec.Path.Value == `"testing"`
 	})
