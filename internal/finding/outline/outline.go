@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/perfvet/perfvet/internal/finding"
+	"github.com/perfvet/perfvet/internal/run/block"
 )
 
 // A Span is some lines of a file.
@@ -85,9 +86,9 @@ func (o *outline) add(fset *token.FileSet, name string, file *ast.File) {
 			case *ast.Ident:
 				d.uses = append(d.uses, n.Name)
 			case *ast.CallExpr:
-				d.calls = append(d.calls, lastWord(n.Fun))
+				d.calls = append(d.calls, block.LastName(n.Fun))
 			case *ast.FuncLit:
-				if params := n.Type.Params.List; len(params) == 1 && lastWord(params[0].Type) == "B" {
+				if params := n.Type.Params.List; len(params) == 1 && block.LastName(params[0].Type) == "B" {
 					o.subs = append(o.subs, span(n))
 				}
 			}
@@ -107,21 +108,6 @@ func (o *outline) add(fset *token.FileSet, name string, file *ast.File) {
 		}
 		return true
 	})
-}
-
-// lastWord returns the B of *testing.B and the Get of store.Get[int], or "".
-func lastWord(e ast.Expr) string {
-	switch e := e.(type) {
-	case *ast.Ident:
-		return e.Name
-	case *ast.SelectorExpr:
-		return e.Sel.Name
-	case *ast.StarExpr:
-		return lastWord(e.X)
-	case *ast.IndexExpr:
-		return lastWord(e.X)
-	}
-	return ""
 }
 
 // HasNamesake reports whether the packages m and m_test both declare the name.
