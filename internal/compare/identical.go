@@ -135,10 +135,6 @@ func (v *sieve) isUntouched(ctx context.Context, name string) bool {
 		result, err := run.Result(name)
 		return newProbe(run, result), err
 	}
-	c, err := findCost(try)
-	if err == nil && c.each < float64(longestRun) { // a longer operation has been run whole
-		_, err = try(min(2*chooseIterations(both[cost]{c, c}, v.Benchtime), mostIterations))
-	}
-	v.untouched[name] = err == nil
-	return err == nil
+	v.untouched[name] = outlast(try, v.Benchtime) == nil
+	return v.untouched[name]
 }

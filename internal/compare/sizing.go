@@ -21,7 +21,7 @@ type probe struct {
 	iterations  int
 	timed, wall time.Duration // inside the timer, and of the whole process
 	used        time.Duration // the process's CPU time
-	stated      bool          // its ns/op is not the timer's, so timed is the process's too
+	stated      bool          // its ns/op is not the timer's, so timed is the process's CPU time
 }
 
 func newProbe(run *bench.Transcript, result bench.Result) probe {
@@ -29,7 +29,7 @@ func newProbe(run *bench.Transcript, result bench.Result) probe {
 	each, ok := result.Value(results.Warm)
 	p.timed = time.Duration(each * float64(result.Iterations))
 	if p.stated = !ok || p.timed > run.Wall; p.stated {
-		p.timed = run.Wall
+		p.timed = run.Used // a busy machine delays the start of a process by more than a short run lasts
 	}
 	return p
 }
@@ -90,4 +90,22 @@ func chooseIterations(costs both[cost], benchtime time.Duration) int {
 		allowed = min(allowed, longest/c.allEach)
 	}
 	return int(max(1, math.Round(min(wanted, allowed))))
+}
+
+// outlast runs a benchmark for twice the iterations of a measured run.
+func outlast(run func(iterations int) (probe, error), benchtime time.Duration) error {
+	c, err := findCost(run)
+	// A stall of the machine makes iterations look dear, which would cut the run
+	// short. So each run checks the cost that sized it.
+	for done := 0; err == nil && c.each < float64(longestRun); { // a longer operation has been run whole
+		wanted := min(2*chooseIterations(both[cost]{c, c}, benchtime), mostIterations)
+		if wanted < 2*done {
+			break
+		}
+		var p probe
+		p, err = run(wanted)
+		done = wanted
+		c.each, c.allEach = min(c.each, float64(p.timed+1)/float64(done)), min(c.allEach, float64(p.wall+1)/float64(done))
+	}
+	return err
 }
