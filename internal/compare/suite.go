@@ -33,6 +33,7 @@ type suite struct {
 	impact   *change.Impact
 	cpu      string
 	startup  time.Duration // the CPU time of a process that runs no benchmark
+	narrow   bool          // its duets may have a GOMAXPROCS of 1
 
 	trials []*trial
 	rounds int
@@ -65,6 +66,8 @@ func (s *suite) begin(ctx context.Context) (err error) {
 		s.settleUnbuilt(base, err)
 		return ctx.Err()
 	}
+	// The user's overlay holds other source than the files that are read for this.
+	s.narrow = len(s.tools[head].UserOverlay) == 0 && !slices.ContainsFunc(s.builds[:], func(b *bench.Build) bool { return b == nil || b.AsksProcs() })
 	s.startup = s.binaries[head].Run(ctx, bench.Job{Pattern: "^$", Iterations: 1, Patience: s.patience()}).Used
 	for _, m := range s.matches {
 		trials := s.discover(ctx, m)

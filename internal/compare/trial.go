@@ -151,7 +151,7 @@ func (t *trial) runPair(ctx context.Context, processor int, job func(side) bench
 	var parts both[*bench.Part]
 	if t.duet {
 		var err error
-		if parts, err = bench.NewDuet(processor, t.isPerftest()); err != nil {
+		if parts, err = (bench.Duet{Processor: processor, Children: t.isPerftest(), Narrow: t.suite.narrow}).Parts(); err != nil {
 			return judge.Pair{}, &failure{head, err}
 		}
 		each = together

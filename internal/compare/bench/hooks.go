@@ -37,6 +37,7 @@ func timerHook() hook.Hook {
 	h.Source = timerSource
 	h.Packages["benchhooks/clock"] = clock.Source
 	h.Packages["testing/internal"] = valgrind.Source // the assembler needs a folder that exists
+	h.Prologues = map[string]string{"testing.(*B).runN": "defer runtime.GOMAXPROCS(perfvetNarrow())"}
 	h.Replace = map[string]string{
 		"b.start = highPrecisionTimeNow()":              "b.start = b.perfvetStart()",
 		"b.duration += highPrecisionTimeSince(b.start)": "b.duration += b.perfvetStop()",

@@ -31,8 +31,8 @@ func TestRun(t *testing.T) {
 	binary := Binary{Path: filepath.Join(scratch, "sample"), Site: at}
 	require.NoError(t, tool.Link(t.Context(), at, "./testdata/sample", 1, binary.Path))
 
-	duet := func(t *testing.T, names ...string) (lines [2]Result) {
-		parts, err := NewDuet(host.Processor(), false)
+	duet := func(t *testing.T, narrow bool, names ...string) (lines [2]Result) {
+		parts, err := Duet{Processor: host.Processor(), Narrow: narrow}.Parts()
 		require.NoError(t, err)
 		var errs [2]error
 		var wg sync.WaitGroup
@@ -46,13 +46,18 @@ func TestRun(t *testing.T) {
 		return lines
 	}
 	t.Run("a duet starts together on one processor, and still sees them all", func(t *testing.T) {
-		lines := duet(t, "BenchmarkEarly", "BenchmarkLate")
+		lines := duet(t, false, "BenchmarkEarly", "BenchmarkLate")
 		assert.Contains(t, lines[0].Values, results.Value{Value: 1, Unit: "allowed"})
 		assert.Contains(t, lines[0].Values, results.Value{Value: float64(runtime.NumCPU()), Unit: "processors"})
 		assert.Contains(t, lines[0].Values, results.Value{Value: float64(runtime.GOMAXPROCS(0)), Unit: "procs"})
 	})
+	t.Run("a narrow duet has one processor for the scheduler", func(t *testing.T) {
+		lines := duet(t, true, "BenchmarkEarly", "BenchmarkLate")
+		assert.Contains(t, lines[0].Values, results.Value{Value: float64(runtime.NumCPU()), Unit: "processors"})
+		assert.Contains(t, lines[0].Values, results.Value{Value: 1, Unit: "procs"})
+	})
 	t.Run("a side that starts its timer more often is not left waiting, and the timer allocates nothing", func(t *testing.T) {
-		lines := duet(t, "BenchmarkToggles", "BenchmarkLate")
+		lines := duet(t, true, "BenchmarkToggles", "BenchmarkLate")
 		assert.Contains(t, lines[0].Values, results.Value{Value: 0, Unit: results.Allocs})
 	})
 	t.Run("work on another goroutine is not solo", func(t *testing.T) {

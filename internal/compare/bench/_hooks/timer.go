@@ -76,6 +76,7 @@ var perfvetCensus struct {
 // In a duet two processes share a processor, and start their timers together.
 var perfvetDuet struct {
 	pinned   bool
+	narrow   bool // nothing in the program asks for GOMAXPROCS
 	meetings int // the first few starts are enough to include the one that is reported
 }
 
@@ -87,6 +88,7 @@ func perfvetJoinDuet() {
 		syscall.CloseOnExec(perfvetHear)
 		syscall.CloseOnExec(perfvetTell)
 	}
+	perfvetDuet.narrow = perfvetSetting("PERFVET_NARROW") != ""
 	if processor, err := strconv.Atoi(os.Getenv("PERFVET_PROCESSOR")); err == nil {
 		perfvetPin(processor)
 	}
@@ -111,6 +113,17 @@ func perfvetPin(processor int) {
 		}
 	}
 	perfvetDuet.pinned = true
+}
+
+// perfvetNarrow tells the scheduler that it has one processor, for one call of a
+// benchmark's function, and returns the setting to put back or 0. Otherwise the
+// collector starts a thread that must wait for the benchmark's turn to end, and
+// meanwhile the heap grows by chance: times double, and vary by a third.
+func perfvetNarrow() int {
+	if !perfvetDuet.narrow {
+		return 0
+	}
+	return runtime.GOMAXPROCS(1)
 }
 
 // perfvetMeet waits for the other side, unless that has exited.
