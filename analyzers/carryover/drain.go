@@ -43,7 +43,7 @@ func drained(p *check.Pass, u use) *check.Fault {
 // reads reports whether c consumes its operand i, should that be or hold a reader.
 func reads(p *check.Pass, c *model.Call, i int) bool {
 	callee, t := p.Effect(c), p.InputType(c, i)
-	if effect.Is[*types.Interface](t) && effect.HasMethod(t, "Read", "ReadByte", "ReadRune") && !effect.HasMethod(t, "Seek", "ReadAt", "Write") {
+	if effect.Is[*types.Interface](t) && effect.IsReader(t) && !effect.HasMethod(t, "Seek", "ReadAt", "Write") {
 		// It cannot rewind such a reader, but may only keep it for its result to read.
 		return callee.Anywhere(effect.Drains) != nil || resultRead(p, c)
 	}

@@ -306,3 +306,18 @@ func BenchmarkRemove(b *testing.B) {
 		}
 	})
 }
+
+// An archive is read at any place, and has no cursor.
+type archive interface{ Read(off, size int) []byte }
+
+func openArchive(*os.File) archive { return nil }
+
+func title(a archive, r io.Reader) []byte { return a.Read(0, Lines(r)) }
+
+func BenchmarkArchive(b *testing.B) {
+	f, _ := os.Open("poems.bin")
+	a := openArchive(f)
+	for b.Loop() {
+		title(a, strings.NewReader(poem))
+	}
+}

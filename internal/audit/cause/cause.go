@@ -124,6 +124,8 @@ func (r *Reader) classify(f fault.Fork, t *test, region []*block.Block, writes [
 		return Lazy, t.states[0]
 	case t.once:
 		return Once, state{}
+	case r.refills(f, t, region):
+		return Scratch, state{}
 	case f.Block.Kind == block.LoopBody && r.taken.Rate(f.Block, f.From) > 2:
 		return classifyLoop(f, t, writes)
 	case t.disk != nil:
@@ -134,7 +136,9 @@ func (r *Reader) classify(f fault.Fork, t *test, region []*block.Block, writes [
 	// An entry that is stored settles it, since a cache also counts and evicts.
 	for _, how := range []change{store, build, drain, set} {
 		for _, s := range t.states {
-			if slices.Contains(writes, write{s.place, how}) {
+			// A way that finds a field empty fills it, whatever it does to its arguments besides.
+			incidental := t.sense == absent && t.states[0].kept && (how == drain || !s.kept)
+			if slices.Contains(writes, write{s.place, how}) && !incidental {
 				return r.classifyWrite(s, how, t, region), s
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"maps"
 	"slices"
 	"strings"
 
@@ -96,6 +97,41 @@ func (r *Reader) steadilyWritten(s state, t *test, region []*block.Block) bool {
 		}
 	}
 	return slices.ContainsFunc(r.writes(blocks), func(w write) bool { return w.place == s.place })
+}
+
+// refills reports whether the region moves a number that the test reads one way,
+// and every call moves it back. The longer way then comes round again.
+//
+//	budget -= n; for budget < 0 { budget += period; sample() }
+func (r *Reader) refills(f fault.Fork, t *test, region []*block.Block) bool {
+	steady := slices.DeleteFunc(slices.Clone(f.From.Func.Blocks), func(b *block.Block) bool { return !r.skipped.Ran(b) || b.Follows(f.Block) })
+	rare := slices.DeleteFunc(slices.Clone(region), func(b *block.Block) bool { return slices.Contains(steady, b) })
+	return slices.ContainsFunc(t.states, func(s state) bool { return r.direction(steady, s.place)*r.direction(rare, s.place) < 0 })
+}
+
+// direction returns 1 if blocks only add to a place, -1 if they only take from it, and otherwise 0.
+func (r *Reader) direction(blocks []*block.Block, at place) int {
+	signs := map[int]bool{}
+	for _, b := range blocks {
+		step := func(target ast.Expr, op token.Token) {
+			if p, ok := r.scope(b.Func).target(target, false, maxDepth); ok && p == at {
+				signs[map[token.Token]int{token.INC: 1, token.ADD_ASSIGN: 1, token.DEC: -1, token.SUB_ASSIGN: -1}[op]] = true
+			}
+		}
+		b.Inspect(func(n ast.Node) bool {
+			switch n := n.(type) {
+			case *ast.IncDecStmt:
+				step(n.X, n.Tok)
+			case *ast.AssignStmt:
+				step(n.Lhs[0], n.Tok)
+			}
+			return true
+		})
+	}
+	if len(signs) != 1 {
+		return 0
+	}
+	return slices.Collect(maps.Keys(signs))[0]
 }
 
 // writes returns what blocks do to places that outlive a call.

@@ -25,7 +25,7 @@ func (j *judge) idleCall() *flaw {
 		return nil
 	}
 	timed := j.calls[0].Func
-	if j.outsideTests() > idleStatements*j.Later.Runs[timed.Entry()] {
+	if j.outsideTests() > idleStatements*j.Later.Runs[timed.Entry()] || j.polls() {
 		return nil
 	}
 	// If this benchmark ever gets past the guard, it is a cache or a used-up input.
@@ -56,6 +56,23 @@ func (j *judge) idleCall() *flaw {
 		f.message += ", the same as one of " + twin.Name
 	}
 	return f
+}
+
+// polls reports whether the timed code asks a channel or the clock. A guard
+// that does so waits for its time to come, and is the work.
+func (j *judge) polls() (found bool) {
+	for _, b := range j.Later.Blocks() {
+		b.Inspect(func(n ast.Node) bool {
+			switch n := n.(type) {
+			case *ast.SelectStmt:
+				found = found || !b.File().Test
+			case *ast.SelectorExpr:
+				found = found || !b.File().Test && b.File().Imports(n.X) == "time"
+			}
+			return !found
+		})
+	}
+	return found
 }
 
 // unreached returns the block that holds the job of fn, if in c every call leaves

@@ -97,8 +97,12 @@ func (j *judge) skippedWork() *flaw {
 	if j.Loop == nil {
 		return nil
 	}
-	// Work that is done once a process may hide the rest in the first call, but not in the last.
-	for _, first := range []work.Counts{j.First, j.Loop.Start} {
+	firsts := []work.Counts{j.First}
+	if j.First.Statements >= j.Later.Statements+gapFloor {
+		// Work that is done once a process may hide the rest in the first call, but not in the last.
+		firsts = append(firsts, j.Loop.Start)
+	}
+	for _, first := range firsts {
 		if j.Loop.Iterations() < 2 || j.Loop.Trips < j.Calls[0].N || !large(first.Cost()-j.Later.Cost(), j.Later.Cost()) {
 			continue
 		}
@@ -137,13 +141,15 @@ func (j *judge) warmed(gaps []gap) *flaw {
 	return f
 }
 
-// savesMuch reports whether caches save more than the mere making of an entry.
+// savesMuch reports whether caches save more than the mere making of a few
+// entries, which any registry or table of counters does for a new key.
 func (j *judge) savesMuch(caches []gap) bool {
-	cost, statements := 0.0, 0.0
+	const manyEntries = 8
+	var cost, statements, entries float64
 	for _, g := range caches {
-		cost, statements = cost+g.cost, statements+g.Statements
+		cost, statements, entries = cost+g.cost, statements+g.Statements, entries+g.cost/g.each
 	}
-	return large(cost, j.Later.Cost()) && statements >= gapFloor
+	return large(cost, j.Later.Cost()) && statements >= gapFloor && (statements >= j.Later.Statements || entries >= manyEntries)
 }
 
 // usedUp reports a first iteration that consumes or rewrites its input.

@@ -129,8 +129,11 @@ func (j *judge) alternative(f fault.Fork, counts work.Counts) (alternative, bool
 	case f.Block.Kind != block.Entry && j.dispatches(f.Block.Parent, counts):
 		return alternative{}, false
 	case f.Block.Kind != block.Entry:
-		arm := otherArm(f.Block, counts, j.Later)
-		return alternative{arm, "this arm"}, counts.Runs[f.From] >= manyArrivals || arm != nil && habitual(arm, counts)
+		if arm := otherArm(f.Block, counts, j.Later); arm != nil && habitual(arm, counts) {
+			return alternative{arm, "this arm"}, true
+		}
+		// What production passes by every time is switched off. What it enters now and then is a rare job.
+		return alternative{}, counts.Runs[f.From] >= manyArrivals && !counts.Ran(f.Block)
 	}
 	if rival := rivalOf(f.Block.Func, counts); rival != nil && habitual(rival.Entry(), counts) {
 		return alternative{rival.Entry(), rival.String()}, true

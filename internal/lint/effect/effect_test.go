@@ -65,6 +65,7 @@ func TestUses(t *testing.T) {
 		{"it is known by what it does", "arrange", effect.Sorts, true},
 		{"a shuffle compares nothing", "shuffle", effect.Sorts, false},
 		{"through a wrapper", "countLines", effect.Drains, true},
+		{"a read at a place moves no cursor", "header", effect.Drains, false},
 		{"keeping is not reading", "keep", effect.Drains, false},
 		{"a loop is taken to run", "zero", effect.Writes, true},
 		{"lazy work is done once", "lazily", effect.Writes, false},

@@ -118,7 +118,7 @@ func guess(fn *types.Func) *Func {
 	first := 0 // the input that is the first parameter
 	if sig.Recv() != nil {
 		first = 1
-		f.Uses = append(f.Uses, guessMethod(sig.Recv().Type(), name)...)
+		f.Uses = append(f.Uses, guessMethod(sig, name)...)
 	}
 	if sig.Params().Len() > 0 && sig.Results().Len() > 0 && strings.HasPrefix(name, "Append") &&
 		Is[*types.Slice](sig.Params().At(0).Type()) && types.Identical(sig.Params().At(0).Type(), sig.Results().At(0).Type()) {
@@ -139,7 +139,7 @@ func guess(fn *types.Func) *Func {
 
 // guessStream returns what a function does with a parameter of type t.
 func guessStream(t types.Type) []Kind {
-	reads, writes := HasMethod(t, "Read", "ReadByte", "ReadRune"), HasMethod(t, "Write")
+	reads, writes := IsReader(t), HasMethod(t, "Write")
 	switch {
 	case slices.Contains([]string{"bufio.Reader", "bufio.Scanner", "encoding/json.Decoder"}, TypeName(t)):
 		return []Kind{Drains}
@@ -153,8 +153,9 @@ func guessStream(t types.Type) []Kind {
 	return []Kind{Outputs}
 }
 
-// guessMethod returns what the named method does to a receiver of type t.
-func guessMethod(t types.Type, name string) []Use {
+// guessMethod returns what the named method does to its receiver.
+func guessMethod(sig *types.Signature, name string) []Use {
+	t := sig.Recv().Type()
 	is := func(names ...string) bool { return slices.Contains(names, name) }
 	switch {
 	case strings.HasSuffix(TypeName(t), ".Rand") && Unshared(t), TypeName(t) == "container/list.List" && hasPrefix(name, "Push", "Insert", "Move", "Remove"):
@@ -165,12 +166,24 @@ func guessMethod(t types.Type, name string) []Use {
 		return always(Elsewhere, Synchronises, Unlocks)
 	case is("Reset", "Seek", "Truncate") || hasPrefix(name, "Unread"):
 		return always(0, Rewinds)
-	case is("Decode", "Discard", "Next", "Scan", "Token", "WriteTo") || hasPrefix(name, "Read") && !is("ReadAt", "ReadFrom"):
+	case is("Decode", "Discard", "Next", "Scan", "Token", "WriteTo") || hasPrefix(name, "Read") && !is("ReadFrom") && !toldWhere(sig):
 		return always(0, Drains)
 	case is("Flush", "ReadFrom") || hasPrefix(name, "Write", "Encode"):
 		return always(0, Outputs)
 	}
 	return nil
+}
+
+// IsReader reports whether t is read through a cursor, as an io.Reader is.
+func IsReader(t types.Type) bool {
+	read := Method(t, "Read", "ReadByte", "ReadRune")
+	return read != nil && !toldWhere(read.Signature())
+}
+
+// toldWhere reports whether a method that reads is given a place or a name, and so
+// has no cursor. One of a stream takes at most a buffer, a count or a delimiter.
+func toldWhere(sig *types.Signature) bool {
+	return sig.Params().Len() > 1 || sig.Params().Len() == 1 && types.Identical(sig.Params().At(0).Type().Underlying(), types.Typ[types.String])
 }
 
 // quick reports whether a standard function takes a few nanoseconds.

@@ -62,6 +62,8 @@ func countLines(r io.Reader) (n int) {
 	return n
 }
 
+func header(f interface{ Read(off, size int) []byte }) []byte { return f.Read(0, 8) }
+
 func keep(r io.Reader) *bufio.Scanner { return bufio.NewScanner(r) }
 
 func zero(xs []int) {
