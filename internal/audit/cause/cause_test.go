@@ -47,12 +47,14 @@ func TestExplain(t *testing.T) {
 		`func F(name string) { if _, err := os.Stat(name); err != nil { miss(); os.Create(name) } }`:              Keyed,
 		`func (c *C) F(k K) { if !c.has(k) { miss(); c.m[k] = 1 } }; func (c *C) has(k K) bool { return c.m[k] }`: Keyed,
 
-		`func (c *C) F(k K) { if c.index == nil { miss(); c.index = build() } }`:        Lazy,
-		`func (c *C) F(k K) { if c.dirty { miss(); c.dirty = false } }`:                 Lazy,
-		`func (c *C) F(k K) { if !c.ready.Load() { miss(); c.ready.Store(true) } }`:     Lazy,
-		`func (c *C) F(k K) { if c.m["all"] == nil { miss(); c.m["all"] = build() } }`:  Lazy,
-		`func (c *C) F(k K) { if c.seen != c.version { miss(); c.seen = c.version } }`:  Lazy,
-		`func (c *C) F(k K) { if c.index != nil { return }; miss() }`:                   Lazy,
+		`func (c *C) F(k K) { if c.index == nil { miss(); c.index = build() } }`:                                                     Lazy,
+		`func (c *C) F(k K) { if c.dirty { miss(); c.dirty = false } }`:                                                              Lazy,
+		`func (c *C) F(k K) { if !c.ready.Load() { miss(); c.ready.Store(true) } }`:                                                  Lazy,
+		`func (c *C) F(k K) { if c.m["all"] == nil { miss(); c.m["all"] = build() } }`:                                               Lazy,
+		`func (c *C) F(k K) { if c.seen != c.version { miss(); c.seen = c.version } }`:                                               Lazy,
+		`func (c *C) F(k K) { if c.index != nil { return }; miss() }`:                                                                Lazy,
+		`func (c *C) F(busy Set) { p := c.plan.Load(); if p == nil { miss(); busy[c] = true; p = compile(busy); c.plan.Store(p) } }`: Lazy,
+
 		`func F(k K) { if table == nil { miss(); table = build() } }`:                   Once,
 		`func F(v any) { t := reflect.TypeOf(v); if m[t] == nil { miss(); m[t] = 1 } }`: Once,
 		`func F() { for range pending { miss() }; pending = nil }`:                      Once,
@@ -60,6 +62,7 @@ func TestExplain(t *testing.T) {
 		`func (c *C) F(n int) { if len(c.buf) < n { miss(); c.buf = make([]byte, n) } }`:                          Scratch,
 		`func (c *C) F() { if c.ch == '#' { miss(); c.next() }; c.next() }; func (c *C) next() { c.ch = read() }`: Scratch,
 		`func (c *C) F() { if c.left == 0 { miss(); c.left = 4096 }; c.left-- }`:                                  Scratch,
+		`func (c *C) F(n int) { c.gap -= n; for c.gap < 0 { miss(); c.gap += period } }`:                          Scratch,
 		`func (c *C) F() { if time.Since(c.last) > c.every { miss(); c.last = time.Now() } }`:                     Scratch,
 
 		`func (c *C) F() { if len(c.jobs) > 0 { miss(); c.jobs = c.jobs[1:] } }`:                     Input,

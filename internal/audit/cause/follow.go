@@ -35,8 +35,10 @@ func (r *Reader) follow(f fault.Fork, kept state) (Kind, []Step) {
 	}
 	file := f.From.File()
 	params, _ := callee.Params()
+	// An interpreter mixes the object with the input. Where they are told apart again, the input is what the key leaves over.
+	configured := o.key.params == 1 || o.key.params&1 != 0 && slices.ContainsFunc(steps, r.usesOtherData)
 	switch {
-	case o.owner.global && o.key.params == 1 && callee.Method() && len(params) > 1:
+	case o.owner.global && configured && callee.Method() && len(params) > 1:
 		return Once, steps // the key is a part of the object's configuration, and not of a call's input
 	case o.key.typed, file.Std && !file.Own && o.owner.global:
 		return Once, steps // the standard library caches what programs have few of
