@@ -102,3 +102,6 @@ func SortedWords(text string) iter.Seq[string] {
 		}
 	}
 }
+
+// Within tests one element before it indexes another, so that test stays.
+func Within(addr, mask []uint32) bool { return addr[0]&mask[0] == 10 && addr[1]&mask[1] == 0 }

@@ -249,3 +249,10 @@ func BenchmarkWordsRanged(b *testing.B) {
 		SortedWords(text) // does its work at once
 	}
 }
+
+func BenchmarkWithin(b *testing.B) {
+	addr, mask := make([]uint32, b.N+1), make([]uint32, b.N+1)
+	for range b.N {
+		Within(addr, mask)
+	}
+}

@@ -20,7 +20,7 @@ func (j *judge) weighCache(g gap) (witnesses []finding.Related, guilty bool) {
 	if phrase, ok := j.name.Promises(fault.Cold); ok {
 		return []finding.Related{{Position: j.Benchmark.Position, Message: fmt.Sprintf("the benchmark's name promises a cold start: %q", phrase)}}, true
 	}
-	if j.declares(fault.Warm) || j.hasColdSibling(g.Block) {
+	if j.declares(fault.Warm) || j.hasColdSibling(g.Block) || j.missIsTimed(g) {
 		return nil, false
 	}
 	if rate, factor, ok := j.inProduction(g); ok {
@@ -86,6 +86,26 @@ func (j *judge) hasColdSibling(paid *block.Block) bool {
 		}
 	}
 	return false
+}
+
+// missIsTimed reports whether the benchmark's name speaks of the cache of g, and a
+// sibling goes round that, to time what a miss calls.
+func (j *judge) missIsTimed(g gap) bool {
+	if !fault.Says(j.Name, "cache") {
+		return false
+	}
+	graph := j.First.Graph()
+	other := j.sibling(func(t *collect.Trace) bool {
+		return slices.ContainsFunc(g.Block.Func.Blocks, func(b *block.Block) bool {
+			return b.Follows(g.Block) && slices.ContainsFunc(graph.Callees(b), func(fn *block.Func) bool {
+				return fn.File.Production() && !j.Later.Ran(fn.Entry()) && slices.ContainsFunc(t.Later.Calls(), func(c work.Call) bool { return c.Func == fn })
+			})
+		})
+	})
+	if other != nil {
+		j.excuse("%s times what a miss calls", other.Name)
+	}
+	return other != nil
 }
 
 // inProduction returns how often the workload misses the cache of g, and how many

@@ -67,7 +67,7 @@ func onlyReturnsLiteral(decl *ast.FuncDecl) bool {
 // nil if some of it stays whatever the caller does.
 func (b *body) inline(skipped *ssa.BasicBlock) *Inline {
 	in := &Inline{Removable: true, Folds: true}
-	loads := false
+	loads, checks := false, 0
 	for _, block := range b.fn.Blocks {
 		if skipped != nil && skipped.Dominates(block) {
 			continue
@@ -75,6 +75,9 @@ func (b *body) inline(skipped *ssa.BasicBlock) *Inline {
 		if _, panics := last(block).(*ssa.Panic); panics {
 			in.Removable = false // the test that leads here stays
 			continue
+		}
+		if slices.ContainsFunc(block.Instrs, indexesSlice) {
+			checks++
 		}
 		for _, instr := range block.Instrs {
 			if !b.inlined(instr, in) {
@@ -90,11 +93,18 @@ func (b *body) inline(skipped *ssa.BasicBlock) *Inline {
 	}
 	// A store of what was loaded, as in c.n++, stays even in a local variable.
 	in.Removable = in.Removable && (!loads || len(in.Stores) == 0)
+	// So does a test of one element that decides whether the index of another is checked.
+	in.Removable = in.Removable && checks <= 1
 	in.Folds = in.Folds && !loads && len(in.Stores) == 0 && !in.Allocates
 	if !in.Removable && !in.Folds {
 		return nil
 	}
 	return in
+}
+
+func indexesSlice(instr ssa.Instruction) bool {
+	element, ok := instr.(*ssa.IndexAddr)
+	return ok && Is[*types.Slice](element.X.Type())
 }
 
 // inlined adds instr to in, and reports whether the compiler can do without it.
