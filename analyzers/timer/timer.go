@@ -138,6 +138,12 @@ func resetPerCase(p *check.Pass, l *model.Loop) *check.Fault {
 	if l.Repeat == nil || l.Outer != nil || p.Size(p.Bound(l.Repeat.Node()), l.Repeat.Frame).Fixed < 2 {
 		return nil
 	}
+	// A loop that passes cases over, or ends early, may be a search for just one.
+	for leave := range l.Repeat.Cursor.Preorder((*ast.BranchStmt)(nil), (*ast.ReturnStmt)(nil)) {
+		if !l.Cursor.Contains(leave) {
+			return nil
+		}
+	}
 	for _, reset := range calls(l.Benchmark.Calls, "ResetTimer") {
 		if reset.Repeat == l.Repeat && !reset.Conditional {
 			return check.Faultf(reset.Expr, "each case resets the timer, so only the last one is measured; give each its own b.Run")

@@ -35,6 +35,8 @@ var vocabularies = map[Intent]vocabulary{
 			"err", "error", "errors", "fail", "failed", "failing", "fails", "failure", "invalid", "malformed", "corrupt", "corrupted", "illegal",
 			"rejected", "miss", "misses", "missing", "absent", "mismatch", "nonexistent", "notfound", "not found", "nomatch", "no match",
 			"unmatched", "fuzz", "worst case", "404", "evicted", "eviction", "evictions", "disabled", "suppressed", "fast path",
+			"non existent", "non existing", "nonexisting", "not exist", "not exists", "not existing", "not present", "no such",
+			"non matching", "not matching", "not allowed", "denied", "forbidden", "unauthorized", "expired",
 		},
 		everyday: []string{
 			"bad", "broken", "garbage", "overflow", "reject", "rejection", "rejects", "truncated", "wrong", "empty", "false", "negative",

@@ -274,6 +274,20 @@ func BenchmarkResetPerCase(b *testing.B) {
 	}
 }
 
+func shoutOne(b *testing.B, wanted string) {
+	for _, word := range []string{"a", "tide"} {
+		if word != wanted {
+			continue
+		}
+		b.ResetTimer()
+		for range b.N {
+			Shout(word)
+		}
+	}
+}
+
+func BenchmarkResetForOneCase(b *testing.B) { shoutOne(b, "tide") }
+
 // The one slip is the name b, which loopcount reports.
 func BenchmarkAllBorrowed(b *testing.B) {
 	b.Run("find", func(*testing.B) {

@@ -167,7 +167,7 @@ func (j *judge) usedUp(first work.Counts, gaps []gap, shared float64) *flaw {
 	if shared >= first.Statements/4 {
 		cost += max(0, shared-j.Later.Statements)
 	}
-	if !large(cost, j.Later.Cost()) || j.recurs(first, written) || j.declares(fault.Settled, fault.Warm) {
+	if !large(cost, j.Later.Cost()) || !j.collapses(first) || j.recurs(first, written) || j.declares(fault.Settled, fault.Warm) {
 		return nil
 	}
 	f := &flaw{check: carryover, message: "the first iteration uses up or changes its input, and later ones skip the work\n" + Contrast(j.Trace)}
@@ -177,6 +177,16 @@ func (j *judge) usedUp(first work.Counts, gaps []gap, shared float64) *flaw {
 		f.at = j.callSite(first.Paths[len(first.Paths)/2].Frames)
 	}
 	return f
+}
+
+// collapses reports whether later iterations run so much less than first that it can have used up their input.
+// A buffer that grows saves only allocations, and a structure that takes in new inputs changes its ways as it fills.
+func (j *judge) collapses(first work.Counts) bool {
+	saved := first.Statements - j.Later.Statements
+	if j.shape().varies {
+		return saved >= fault.Hardly*j.Later.Statements
+	}
+	return saved >= gapFloor
 }
 
 var explanations = map[cause.Kind]string{

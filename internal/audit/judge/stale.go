@@ -126,7 +126,7 @@ func (j *judge) alternative(f fault.Fork, counts work.Counts) (alternative, bool
 		return alternative{}, false // rare, but worth a benchmark
 	case f.From != nil && w.Blind(f.From, f.Block), w.Sampled != nil && f.Block.Kind == block.Entry && w.Sampled.Under[f.Block.Func] > 0:
 		return alternative{}, false // another profile may show it, or does
-	case f.Block.Kind != block.Entry && j.dispatches(f.Block.Parent, counts):
+	case f.Block.Kind != block.Entry && (j.dispatches(f.Block.Parent, counts) || f.Block.Func == j.calls[0].Func && turnedAway(f.Block.Func, counts)):
 		return alternative{}, false
 	case f.Block.Kind != block.Entry:
 		if arm := otherArm(f.Block, counts, j.Later); arm != nil && habitual(arm, counts) {
@@ -140,6 +140,22 @@ func (j *judge) alternative(f fault.Fork, counts work.Counts) (alternative, bool
 	}
 	arm := j.dispatcherArm(f.Block.Func, counts)
 	return alternative{arm, "this arm of its caller"}, arm != nil
+}
+
+// turnedAway reports whether fn has nothing to do whenever production calls it.
+func turnedAway(fn *block.Func, counts work.Counts) bool {
+	works := func(call *ast.CallExpr) bool { return !slices.Contains(cheapCalls, block.LastName(call.Fun)) }
+	return !slices.ContainsFunc(fn.Blocks, func(b *block.Block) bool {
+		return counts.Ran(b) && (b.Kind == block.LoopBody || slices.ContainsFunc(callsIn(b), works) || returnsValue(b))
+	})
+}
+
+// returnsValue reports whether b returns something other than nothing or no.
+func returnsValue(b *block.Block) bool {
+	return slices.ContainsFunc(b.Syntax(), func(stmt ast.Stmt) bool {
+		ret, ok := stmt.(*ast.ReturnStmt)
+		return ok && slices.ContainsFunc(ret.Results, func(e ast.Expr) bool { return !isNothing(e) && types.ExprString(e) != "false" })
+	})
 }
 
 // Fewer arrivals at a guard than this say little about which way production goes there.
