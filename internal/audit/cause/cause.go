@@ -40,6 +40,8 @@ type Cause struct {
 
 	// Written says that the longer way is seen to change what the test reads, as a sync.Once does.
 	Written bool
+	// Plain says that it is a cache beyond doubt: the test looks for the very entry or field that the longer way makes.
+	Plain bool
 	// Memo says that what is kept depends on an argument that the benchmark gives,
 	// so it serves only a caller that repeats it. The test itself may show no key.
 	Memo bool
@@ -98,6 +100,8 @@ func (r *Reader) Explain(f fault.Fork) Cause {
 	var kept state
 	if c.Kind, kept = r.classify(f, t, region, writes); c.Cache() {
 		c.State = kept.text
+		c.Plain = t.once || t.disk != nil ||
+			kept.form == presence && (slices.Contains(writes, write{kept.place, store}) || slices.Contains(writes, write{kept.place, build}))
 		c.Kind, c.Steps = r.follow(f, kept)
 		kept.key = kept.key.or(t.scope.keptArguments(region))
 		remembering, _ := r.follow(f, kept)

@@ -245,7 +245,8 @@ func (j *judge) missesIn(filler work.Counts, least float64) (gaps []gap) {
 		if reader == nil {
 			reader = cause.NewReader(filler, j.Later)
 		}
-		if c := reader.Explain(f); c.Cache() {
+		// The two may have had other inputs, so it is not enough that they part.
+		if c := reader.Explain(f); c.Cache() && (c.Plain || c.Memo && c.Written) {
 			gaps = append(gaps, gap{f, c, each * j.Later.Runs[f.From], each})
 		}
 	}

@@ -37,7 +37,7 @@ func (j *judge) missedInProduction() *flaw {
 			continue
 		}
 		// The work beyond a fork is only estimated, so the cache must be plain to see.
-		if c := reader.Explain(f); c.Cache() && c.Written && !j.dispatches(f.From, *counts) {
+		if c := reader.Explain(f); c.Plain && c.Cache() && !j.dispatches(f.From, *counts) {
 			entries := counts.Rate(f.Block, f.From) * j.Later.Runs[f.From]
 			gaps = append(gaps, gap{f, c, f.Statements, f.Statements / entries})
 		}
@@ -68,10 +68,13 @@ func (j *judge) rebuiltInProduction() *flaw {
 		if uses == 0 || !counts.Ran(entry) || j.Later.Ran(entry) || j.Paused.Ran(entry) || !makes(build.Func, use.Func) {
 			continue
 		}
+		if build.Func.Method() && build.Func.Receiver() == use.Func.Receiver() {
+			continue // a copy costs what its original holds, which the workload does not say
+		}
 		each := build.Statements / j.Setup.Runs[entry] * j.Setup.Cost() / j.Setup.Statements
 		perBuild := uses / counts.Runs[entry]
 		factor := 1 + each/perBuild*j.Later.Runs[use.Func.Entry()]/j.Later.Cost()
-		if factor < gapFactor || each < gapFloor || j.declares(fault.Warm) || slices.ContainsFunc(j.coreOf(build), j.hasColdSibling) {
+		if factor < gapFactor || build.Statements < gapFloor*j.Setup.Runs[entry] || j.declares(fault.Warm) || slices.ContainsFunc(j.coreOf(build), j.hasColdSibling) {
 			continue
 		}
 		return &flaw{check: warmonly, at: j.callSite(use.Frames),

@@ -140,12 +140,13 @@ func (j *judge) meantConstantTime() bool {
 }
 
 // copied finds a benchmark that was copied from an earlier one, and only renamed.
+// A copy in another file is taken for an alias, as for a suite that a tool selects.
 func (j *judge) copied() *flaw {
 	if len(j.calls) == 0 || !j.calls[0].Func.File.Production() || j.Name != j.Benchmark.Name {
 		return nil
 	}
 	other := j.earlierSibling(func(t *collect.Trace) bool {
-		return t.Name == t.Benchmark.Name && t.Name != j.Name && t.Benchmark.File.Package == j.Benchmark.File.Package &&
+		return t.Name == t.Benchmark.Name && t.Name != j.Name && t.Benchmark.File == j.Benchmark.File &&
 			sameWork(j.Trace, t) && bodyOf(t.Benchmark) == bodyOf(j.Benchmark)
 	})
 	if other == nil {

@@ -128,9 +128,13 @@ func (j *judge) alternative(f fault.Fork, counts work.Counts) (alternative, bool
 		return alternative{}, false // another profile may show it, or does
 	case f.Block.Kind != block.Entry && (j.dispatches(f.Block.Parent, counts) || f.Block.Func == j.calls[0].Func && turnedAway(f.Block.Func, counts)):
 		return alternative{}, false
+	case f.Block.Kind != block.Entry && remote(f) && !testsSetting(f.Block):
+		return alternative{}, false // deep in the code, a test of the data tells one feature from another
 	case f.Block.Kind != block.Entry:
 		if arm := otherArm(f.Block, counts, j.Later); arm != nil && habitual(arm, counts) {
-			return alternative{arm, "this arm"}, true
+			// A way that is seldom taken may be dear enough to matter.
+			own := counts.Runs[f.Block] * f.Statements / j.Later.Runs[f.Block]
+			return alternative{arm, "this arm"}, counts.Presence || 3*own < workFrom(arm, counts)
 		}
 		// What production passes by every time is switched off. What it enters now and then is a rare job.
 		return alternative{}, counts.Runs[f.From] >= manyArrivals && !counts.Ran(f.Block)
@@ -142,57 +146,23 @@ func (j *judge) alternative(f fault.Fork, counts work.Counts) (alternative, bool
 	return alternative{arm, "this arm of its caller"}, arm != nil
 }
 
-// turnedAway reports whether fn has nothing to do whenever production calls it.
-func turnedAway(fn *block.Func, counts work.Counts) bool {
-	works := func(call *ast.CallExpr) bool { return !slices.Contains(cheapCalls, block.LastName(call.Fun)) }
-	return !slices.ContainsFunc(fn.Blocks, func(b *block.Block) bool {
-		return counts.Ran(b) && (b.Kind == block.LoopBody || slices.ContainsFunc(callsIn(b), works) || returnsValue(b))
-	})
-}
-
-// returnsValue reports whether b returns something other than nothing or no.
-func returnsValue(b *block.Block) bool {
-	return slices.ContainsFunc(b.Syntax(), func(stmt ast.Stmt) bool {
-		ret, ok := stmt.(*ast.ReturnStmt)
-		return ok && slices.ContainsFunc(ret.Results, func(e ast.Expr) bool { return !isNothing(e) && types.ExprString(e) != "false" })
-	})
-}
-
 // Fewer arrivals at a guard than this say little about which way production goes there.
 const manyArrivals = 100
 
 // habitual reports whether production enters b often, or does much of its work from there.
 func habitual(b *block.Block, counts work.Counts) bool {
-	if counts.Presence || counts.Runs[b] >= manyArrivals {
-		return true
-	}
-	graph, under := counts.Graph(), 0.0
+	return counts.Presence || counts.Runs[b] >= manyArrivals || workFrom(b, counts) >= counts.Statements/10
+}
+
+// workFrom estimates the statements that production runs from b to the end of its function.
+func workFrom(b *block.Block, counts work.Counts) (under float64) {
+	graph := counts.Graph()
 	for _, inner := range b.Func.Blocks {
 		if inner.Follows(b) {
 			under += graph.Statements(inner, func(*block.Func) bool { return true })
 		}
 	}
-	return under >= counts.Statements/10
-}
-
-// So many alternatives in use are different jobs.
-const manyInProduction, manyInAll = 3, 5
-
-// dispatches reports whether the guard that ends b chooses among jobs, as one on
-// an opcode or a kind of token does, and not among ways to do one. It then has
-// many arms in use: in production, or there and in the package's benchmarks.
-func (j *judge) dispatches(b *block.Block, counts work.Counts) bool {
-	inProduction, inAll := 0, 0
-	for _, arm := range b.Func.Blocks {
-		switch {
-		case arm.Parent != b || arm.Kind != block.Branch:
-		case counts.Ran(arm):
-			inProduction, inAll = inProduction+1, inAll+1
-		case slices.ContainsFunc(j.pkg.Traces, func(t *collect.Trace) bool { return t.Later.Ran(arm) }):
-			inAll++
-		}
-	}
-	return inProduction >= manyInProduction || inAll >= manyInAll
+	return under
 }
 
 // namesArm reports whether the benchmark's name has that of the function which b
@@ -269,8 +239,8 @@ func (j *judge) dispatcherArm(fn *block.Func, counts work.Counts) *block.Block {
 			if arm == nil || j.dispatches(site.Parent, counts) || !habitual(arm, counts) {
 				continue
 			}
-			// In a command, the arms may as well be subcommands.
-			library := caller.File.Package == fn.File.Package && caller.File.Name != "main" && (counts.Presence || counts.Runs[arm] >= manyArrivals/10)
+			// In a command, the arms may as well be subcommands. A method is known only by its name, which others share.
+			library := !fn.Method() && caller.File.Package == fn.File.Package && caller.File.Name != "main" && (counts.Presence || counts.Runs[arm] >= manyArrivals/10)
 			if slices.ContainsFunc(graph.Callees(arm), func(other *block.Func) bool { return library || sameSignature(fn, other) }) {
 				return arm
 			}

@@ -1,0 +1,115 @@
+package judge
+
+import (
+	"go/ast"
+	"go/token"
+	"go/types"
+	"slices"
+
+	"github.com/perfvet/perfvet/internal/audit/collect"
+	"github.com/perfvet/perfvet/internal/fault"
+	"github.com/perfvet/perfvet/internal/measure/work"
+	"github.com/perfvet/perfvet/internal/run/block"
+)
+
+// This file tells a guard that chooses a way to do a job from one that chooses
+// the job. No workload has every job, so only the first kind can make a path stale.
+
+// So many alternatives in use are different jobs.
+const manyInProduction, manyInAll = 3, 5
+
+// dispatches reports whether the guard that ends b chooses among jobs, as one on
+// an opcode or a kind of token does, and not among ways to do one. It then has
+// many arms in use, in production or there and in the package's benchmarks, or is a switch on many types.
+func (j *judge) dispatches(b *block.Block, counts work.Counts) bool {
+	inProduction, inAll := 0, 0
+	for _, arm := range b.Func.Blocks {
+		if kinds, ok := arm.Guard().(*ast.TypeSwitchStmt); ok && arm.Parent == b && len(kinds.Body.List) >= manyInProduction {
+			return true
+		}
+		switch {
+		case arm.Parent != b || arm.Kind != block.Branch:
+		case counts.Ran(arm):
+			inProduction, inAll = inProduction+1, inAll+1
+		case slices.ContainsFunc(j.pkg.Traces, func(t *collect.Trace) bool { return t.Later.Ran(arm) }):
+			inAll++
+		}
+	}
+	return inProduction >= manyInProduction || inAll >= manyInAll
+}
+
+// turnedAway reports whether fn has nothing to do whenever production calls it.
+func turnedAway(fn *block.Func, counts work.Counts) bool {
+	works := func(call *ast.CallExpr) bool { return !slices.Contains(cheapCalls, block.LastName(call.Fun)) }
+	return !slices.ContainsFunc(fn.Blocks, func(b *block.Block) bool {
+		return counts.Ran(b) && (b.Kind == block.LoopBody || slices.ContainsFunc(callsIn(b), works) || returnsValue(b))
+	})
+}
+
+// returnsValue reports whether b returns something other than nothing or no.
+func returnsValue(b *block.Block) bool {
+	return slices.ContainsFunc(b.Syntax(), func(stmt ast.Stmt) bool {
+		ret, ok := stmt.(*ast.ReturnStmt)
+		return ok && slices.ContainsFunc(ret.Results, func(e ast.Expr) bool { return !isNothing(e) && types.ExprString(e) != "false" })
+	})
+}
+
+// remote reports whether a fork lies beyond the timed function and those that it calls.
+func remote(f fault.Fork) bool {
+	const near = 2
+	depth := 0
+	for _, frame := range f.Frames {
+		if inProduction(frame) {
+			depth++
+		}
+	}
+	return depth > near
+}
+
+// testsSetting reports whether the guard of b asks only whether a field or a variable is on, set or some constant.
+//
+//	if p.tracing { ... }      if p.pool == nil { ... }      switch p.mode { ... }
+func testsSetting(b *block.Block) bool {
+	var isSetting func(ast.Expr) bool
+	isSetting = func(e ast.Expr) bool {
+		switch e := ast.Unparen(e).(type) {
+		case *ast.Ident:
+			params, _ := b.Func.Params()
+			return slices.Contains(params, e.Name) || !declares(b.Func, e.Name)
+		case *ast.SelectorExpr:
+			return isSetting(e.X)
+		case *ast.UnaryExpr:
+			return isSetting(e.X)
+		case *ast.BinaryExpr:
+			return isSetting(e.X) && (isNothing(e.Y) || e.Op.Precedence() <= token.EQL.Precedence() && isSetting(e.Y))
+		}
+		return false
+	}
+	switch guard := b.Guard().(type) {
+	case *ast.IfStmt:
+		return guard.Init == nil && isSetting(guard.Cond)
+	case *ast.SwitchStmt:
+		return guard.Init == nil && guard.Tag != nil && isSetting(guard.Tag)
+	}
+	return false
+}
+
+// declares reports whether fn has a local variable of the given name.
+func declares(fn *block.Func, name string) bool {
+	_, _, body := fn.Syntax()
+	for n := range ast.Preorder(body) {
+		var names []ast.Expr
+		switch n := n.(type) {
+		case *ast.AssignStmt:
+			if n.Tok == token.DEFINE {
+				names = n.Lhs
+			}
+		case *ast.RangeStmt:
+			names = []ast.Expr{n.Key, n.Value}
+		}
+		if slices.ContainsFunc(names, func(e ast.Expr) bool { return e != nil && block.LastName(e) == name }) {
+			return true
+		}
+	}
+	return false
+}
