@@ -24,6 +24,7 @@ const (
 	Once    Kind = iota // any program does it once: a global table, a cache of types
 	Scratch             // a pool or a buffer is filled, and serves until it runs out
 	Chosen              // the benchmark's own code does it once
+	Insert              // a container takes a new entry, where later calls replace its value
 	Stray               // a goroutine of the setup's does it
 	Lazy                // an object computes it on first use, and keeps it
 	Keyed               // a cache keeps it for each key that the caller gives
@@ -196,6 +197,8 @@ func (r *Reader) classifyWrite(s state, how change, t *test, region []*block.Blo
 		return Scratch
 	case how == drain:
 		return Input
+	case how == store && t.scope.storesArgument(s, region):
+		return Insert
 	case how != store && slices.Contains(r.writes(r.steadyBlocks(t, region)), write{s.place, drain}):
 		return Scratch // every call takes from it, and now and then one refills it
 	case how != store && s.form == equal && s.key.params == 0 && r.steadilyWritten(s, t, region):

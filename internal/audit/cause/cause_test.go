@@ -65,6 +65,8 @@ func TestExplain(t *testing.T) {
 		`func (c *C) F(n int) { c.gap -= n; for c.gap < 0 { miss(); c.gap += period } }`:                          Scratch,
 		`func (c *C) F() { if time.Since(c.last) > c.every { miss(); c.last = time.Now() } }`:                     Scratch,
 
+		`func (c *C) F(k K, v V) { if _, ok := c.m[k]; !ok { miss(); c.m[k] = v } }`: Insert,
+
 		`func (c *C) F() { if len(c.jobs) > 0 { miss(); c.jobs = c.jobs[1:] } }`:                     Input,
 		`func (c *C) F(end int) { if c.pos < len(c.text) { miss(); c.pos = end } }`:                  Input,
 		`func (c *C) F() { for range c.jobs { miss() }; c.jobs = nil }`:                              Input,

@@ -206,6 +206,30 @@ func (s *scope) keptArguments(blocks []*block.Block) (o origin) {
 	return o
 }
 
+// storesArgument reports whether the entry that blocks add to a state is a value that the caller gives, and not its key.
+//
+//	scores[member] = score
+func (s *scope) storesArgument(to state, blocks []*block.Block) bool {
+	for _, b := range blocks {
+		for _, stmt := range b.Syntax() {
+			assign, ok := stmt.(*ast.AssignStmt)
+			if !ok || b.Func != s.fn {
+				continue
+			}
+			entry, ok := assign.Lhs[0].(*ast.IndexExpr)
+			if at, _ := s.target(assign.Lhs[0], false, maxDepth); !ok || at != to.place || s.sources(entry.Index).params == 0 {
+				continue
+			}
+			// An argument that the key is computed from is kept to compare, as by a table of hashes.
+			name := types.ExprString(assign.Rhs[0])
+			if given := s.param(name).params; given != 0 && given&s.sources(entry.Index).params == 0 && s.values[name] == nil {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 var diskChanges = map[string]change{
 	"WriteFile": store, "Create": store, "CreateTemp": store, "OpenFile": store, "Rename": store, "Link": store, "CopyFS": store,
 	"Remove": drain, "RemoveAll": drain,

@@ -33,10 +33,10 @@ func (j *judge) missedInProduction() *flaw {
 	forks, _ := fault.Forks(counts.Graph().Along(j.Later), j.Later)
 	reader := cause.NewReader(*counts, j.Later)
 	for _, f := range forks {
-		if f.From == nil || f.Statements < j.Later.Cost() {
+		// The work beyond a fork is only estimated, so the cache must be near and plain to see.
+		if f.From == nil || f.Statements < j.Later.Cost() || remote(f) {
 			continue
 		}
-		// The work beyond a fork is only estimated, so the cache must be plain to see.
 		if c := reader.Explain(f); c.Plain && c.Cache() && !j.dispatches(f.From, *counts) {
 			entries := counts.Rate(f.Block, f.From) * j.Later.Runs[f.From]
 			gaps = append(gaps, gap{f, c, f.Statements, f.Statements / entries})

@@ -195,6 +195,7 @@ var explanations = map[cause.Kind]string{
 	cause.Once:    "%s does some work once a process",
 	cause.Scratch: "%s fills a pool or a buffer that serves many calls",
 	cause.Chosen:  "its own code in %s does some work once",
+	cause.Insert:  "%s adds an entry to a container, which later calls update",
 	cause.Stray:   "another goroutine, in %s, ran during the first iteration",
 }
 
