@@ -252,6 +252,9 @@ func (t *trial) close(ctx context.Context, why string) {
 		if t.judge.Overruled() {
 			t.Notes = append(t.Notes, "its instructions rose past the threshold, but the clock shows that its time did not")
 		}
+		if t.judge.Placed() {
+			t.Notes = append(t.Notes, "its time leans past the threshold and its instructions do not; where data lies in memory can move a time by up to 5%")
+		}
 	}
 	if status != Passed {
 		t.Rerun = t.suite.rerun(t.Outcome, status)

@@ -225,3 +225,10 @@ func (b *Benchmark) Improved() bool {
 func (b *Benchmark) Overruled() bool {
 	return b.instructions.Verdict == results.Fail && b.warm() != nil && b.warm().Verdict == results.Pass
 }
+
+// Placed reports whether the time is past a threshold of under 5%, and passed
+// because instructions are not and the place of data in memory can explain it.
+func (b *Benchmark) Placed() bool {
+	warm := b.warm()
+	return b.limit() < placement && b.instructions.Verdict == results.Pass && warm != nil && warm.Verdict == results.Pass && warm.Head > warm.Base*b.limit()
+}

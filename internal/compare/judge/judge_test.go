@@ -271,6 +271,18 @@ func TestInstructionsAndTheClock(t *testing.T) {
 	}
 }
 
+func TestEqualCountsLeaveTheClockAMarginForWhereDataLies(t *testing.T) {
+	for rise, want := range map[float64]results.Verdict{1.03: results.Pass, 1.1: results.Fail} {
+		b := New(pair(results.Warm, 1, 1), Terms{Threshold: 0.01, Share: 1})
+		b.AddInstructions(5000, 5000)
+		for i := 0; verdict(b) == results.Inconclusive && i < 60; i++ {
+			b.Add([]Pair{pair(results.Warm, 1000, 1000*rise+float64(i%3))})
+		}
+		assert.Equal(t, want, verdict(b), rise)
+		assert.Equal(t, want == results.Pass, b.Placed(), rise)
+	}
+}
+
 func TestCountsThatAgreeAreNotRepeated(t *testing.T) {
 	for head, again := range map[float64]bool{10_000: false, 10_005: false, 10_100: true, 9_000: true, 20_000: true} {
 		b := New(pair(results.Warm, 1, 1), terms(1))

@@ -14,6 +14,10 @@ const fewestLayouts = 6
 // fewestTicks is the shortest time that the clock can tell, in steps of its resolution.
 const fewestTicks = 20
 
+// placement is the most by which an edit that only moves data has been seen to
+// change a time in every layout, with a margin. Layouts shuffle code alone.
+const placement = 1.05
+
 // A timeGauge takes each layout as one sample, since the order of functions in
 // a binary moves its times by more than many a real change.
 type timeGauge struct {
@@ -52,6 +56,9 @@ func (g *timeGauge) share(limit float64) float64 {
 func (g *timeGauge) weigh(limit float64, instructions results.Verdict, last bool) {
 	if g.ratio.Len() == 0 {
 		return
+	}
+	if instructions == results.Pass {
+		limit = max(limit, placement)
 	}
 	look := g.ratio.Look()
 	if g.ratio.Len() >= fewestLayouts {
