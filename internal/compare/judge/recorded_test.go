@@ -14,7 +14,7 @@ import (
 )
 
 // testdata/ratios.txt holds head/base for each layout of 52 benchmarks of
-// expr-lang/expr, timed across a harmless commit beside two busy loops. Their deviation is 9%.
+// expr-lang/expr, timed across a harmless commit beside two busy loops. Their deviation is 4.4%.
 func TestRecordedSamples(t *testing.T) {
 	text, err := os.ReadFile("testdata/ratios.txt")
 	require.NoError(t, err)
@@ -33,10 +33,10 @@ func TestRecordedSamples(t *testing.T) {
 		trials, miss int // how many may stay inconclusive; none may be wrong
 	}{
 		{"harmless", 1, true, 0, results.Pass, 1000, 0},
-		{"harmless, by the clock alone", 1, false, 0, results.Pass, 100, 15},
-		{"slower, with equal counts", 1.3, true, 0, results.Fail, 100, 0},
-		{"slower, by the clock alone", 1.14, false, 0, results.Fail, 100, 8},
-		{"slower, with two wild samples in seventeen", 1.14, false, 1.0 / 17, results.Fail, 100, 40},
+		{"harmless, by the clock alone", 1, false, 0, results.Pass, 100, 1},
+		{"slower, with equal counts", 1.15, true, 0, results.Fail, 100, 0},
+		{"slower, by the clock alone", 1.14, false, 0, results.Fail, 100, 1},
+		{"slower, with two wild samples in seventeen", 1.14, false, 1.0 / 17, results.Fail, 100, 1},
 	} {
 		r := rand.New(rand.NewPCG(5, 5))
 		stall := func() float64 {
