@@ -158,7 +158,7 @@ func (j *judge) usedUp(first work.Counts, gaps []gap, shared float64) *flaw {
 	cost, written := 0.0, false
 	for _, g := range gaps {
 		switch {
-		case g.Block.File().Test && g.Block.Func.Lit && !passes(work.Path{Frames: g.Frames}, j.Loop.Body.Func):
+		case g.Block.File().Test && g.Block.Func.Lit && j.Loop.Body != nil && !passes(work.Path{Frames: g.Frames}, j.Loop.Body.Func):
 			j.excuse(explanations[cause.Stray], g.Func) // a worker, which takes what the loop sends when it gets its turn
 		case g.Kind == cause.Input, g.Kind == cause.Chosen && len(j.calls) == 0 && g.Written && len(first.Calls()) > 0:
 			input, cost, written = append(input, g), cost+g.cost, written || g.Written
