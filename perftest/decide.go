@@ -93,10 +93,48 @@ func (m *measurement) sample(checks []*timedCheck) (time.Duration, error) {
 		}
 	}
 
+	if err := m.repay(checks, last); err != nil {
+		return 0, err
+	}
 	for _, t := range checks {
 		t.close(cutShort, clock.Resolution())
 	}
 	return time.Since(start), nil
+}
+
+// repay gives the passes that the budget cut short the warm episodes that they were
+// waiting for, unless those alone are more than a budget. On a busy machine
+// no process may yet have lived long enough to meet a cost that comes now and then.
+func (m *measurement) repay(checks []*timedCheck, last time.Time) error {
+	open := slices.DeleteFunc(slices.Clone(checks), func(t *timedCheck) bool { return t.decisive() != nil || t.owed() == 0 })
+	if len(open) == 0 {
+		return nil
+	}
+	plan := m.planRound(open)
+	for _, t := range open {
+		plan.warm, plan.until = max(plan.warm, t.owed()), last
+	}
+	if time.Duration(plan.warm)*m.turnTime(1) > m.plan.budget {
+		return nil
+	}
+	r, err := m.round(plan)
+	if err != nil {
+		return err
+	}
+	for _, t := range open {
+		t.add(r, m.coldGroup())
+	}
+	return nil
+}
+
+// owed returns the most warm pairs that a gate which is about to pass is waiting for.
+func (t *timedCheck) owed() (pairs int) {
+	for _, g := range t.gates {
+		if t.metric.warm && g.Verdict == "" {
+			pairs = max(pairs, g.Owed())
+		}
+	}
+	return pairs
 }
 
 // planRound asks for what the open checks need. Rounds are short, since each is

@@ -83,7 +83,8 @@ const (
 )
 
 // Budget sets the most time to spend on reaching timing verdicts. One round of
-// episodes always runs, and waiting for another test's turn does not count.
+// episodes always runs, and one more may complete a pass. Waiting for another
+// test's turn does not count.
 //
 // The default is 10 s, and longer for as long as every round is past a limit.
 // Where Valgrind is installed, a ratio of times that is still undecided is then
