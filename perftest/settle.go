@@ -47,8 +47,9 @@ func (m *measurement) settleGate(g *gate, of metric) error {
 	verdict, counted := ratio.judge(s)
 	if verdict == results.Pass && of.warm && episodes > 1 {
 		// One episode says nothing of a cost that comes in every tenth.
-		long := scope{s.phase, min(episodes, g.episodesOwed(counted))}
-		if err := m.countInstructions([]*arm{ratio.num}, long, stats.FewestCounts); err != nil {
+		each, processes := share(g.episodesOwed(counted), episodes)
+		long := scope{s.phase, each}
+		if err := m.countInstructions([]*arm{ratio.num}, long, processes); err != nil {
 			return err
 		}
 		// Such a cost in the other arm could only help a pass, so it is sought only for a failure.
@@ -64,15 +65,22 @@ func (m *measurement) settleGate(g *gate, of metric) error {
 	return nil
 }
 
-// episodesOwed returns how many warm episodes each process should count before
+// share divides episodes among processes that can each afford so many.
+func share(episodes, most int) (each, processes int) {
+	processes = min(max((episodes+most-1)/most, stats.FewestCounts), stats.MostCounts)
+	return min((episodes+processes-1)/processes, most), processes
+}
+
+// episodesOwed returns how many warm episodes should be counted before
 // instructions give a pass. Those that the clock saw are taken off, unless their
 // totals hint at a cost that the count has missed.
 func (g *gate) episodesOwed(counted stats.Interval) int {
-	if g.Ratio.Pooled().Estimate > math.Sqrt(counted.Estimate*g.Limit) {
-		return longCount
+	owed := g.Ratio.Exposure(g.Limit)
+	if g.Ratio.Pooled().Estimate <= math.Sqrt(counted.Estimate*g.Limit) {
+		owed -= g.Ratio.Pairs()
 	}
 	// The clock's processes are short-lived, so some are owed however many it saw.
-	return max((g.Ratio.Exposure(g.Limit)-g.Ratio.Pairs())/stats.FewestCounts, longCount/2)
+	return max(owed, longCount)
 }
 
 // weigh gives the gate the verdict on its instructions in s, if the clock lets it stand.

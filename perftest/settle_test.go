@@ -61,3 +61,10 @@ func TestGrowthOfTimeHasOneSlope(t *testing.T) {
 	slope := regexp.MustCompile(`n\^[\d.]+`).FindString(o.Message)
 	assert.Regexp(t, regexp.QuoteMeta(slope)+"$", o.evidence[len(o.evidence)-1])
 }
+
+func TestOwedEpisodesAreSharedAmongProcesses(t *testing.T) {
+	for _, c := range []struct{ owed, most, each, processes int }{{32, 32, 16, 2}, {100, 32, 25, 4}, {100, 20, 20, 5}, {100, 3, 3, 5}} {
+		each, processes := share(c.owed, c.most)
+		assert.Equal(t, [2]int{c.each, c.processes}, [2]int{each, processes}, c)
+	}
+}
