@@ -77,7 +77,7 @@ var perfvetCensus struct {
 var perfvetDuet struct {
 	pinned   bool
 	narrow   bool // nothing in the program asks for GOMAXPROCS
-	meetings int // the first few starts are enough to include the one that is reported
+	meetings int  // the first few starts are enough to include the one that is reported
 }
 
 const perfvetHear, perfvetTell = 3, 4 // pipes from and to the other side
