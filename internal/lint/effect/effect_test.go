@@ -66,6 +66,7 @@ func TestUses(t *testing.T) {
 		{"a shuffle compares nothing", "shuffle", effect.Sorts, false},
 		{"through a wrapper", "countLines", effect.Drains, true},
 		{"a read at a place moves no cursor", "header", effect.Drains, false},
+		{"nor does ReadAt, whatever it takes", "row", effect.Drains, false},
 		{"keeping is not reading", "keep", effect.Drains, false},
 		{"a loop is taken to run", "zero", effect.Writes, true},
 		{"lazy work is done once", "lazily", effect.Writes, false},

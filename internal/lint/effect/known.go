@@ -166,7 +166,7 @@ func guessMethod(sig *types.Signature, name string) []Use {
 		return always(Elsewhere, Synchronises, Unlocks)
 	case is("Reset", "Seek", "Truncate") || hasPrefix(name, "Unread"):
 		return always(0, Rewinds)
-	case is("Decode", "Discard", "Next", "Scan", "Token", "WriteTo") || hasPrefix(name, "Read") && !is("ReadFrom") && !toldWhere(sig):
+	case is("Decode", "Discard", "Next", "Scan", "Token", "WriteTo") || hasPrefix(name, "Read") && !is("ReadAt", "ReadFrom") && !toldWhere(sig):
 		return always(0, Drains)
 	case is("Flush", "ReadFrom") || hasPrefix(name, "Write", "Encode"):
 		return always(0, Outputs)

@@ -64,6 +64,8 @@ func countLines(r io.Reader) (n int) {
 
 func header(f interface{ Read(off, size int) []byte }) []byte { return f.Read(0, 8) }
 
+func row(t interface{ ReadAt(i int) []byte }) []byte { return t.ReadAt(0) }
+
 func keep(r io.Reader) *bufio.Scanner { return bufio.NewScanner(r) }
 
 func zero(xs []int) {
