@@ -145,9 +145,10 @@ func (m *measurement) planRound(open []*timedCheck) roundPlan {
 	owed, waiting, failing := 0, true, true
 	for _, t := range open {
 		plan.steady = plan.steady || t.metric.kind == hiddenKind
+		owed = max(owed, t.owed())
 		for _, g := range t.gates {
 			if t.metric.warm && g.Verdict == "" {
-				plan.warm, owed, waiting = 5, max(owed, g.Owed()), waiting && g.Owed() > 0
+				plan.warm, waiting = 5, waiting && g.Owed() > 0
 				failing = failing && g.Interval.Estimate > g.Limit
 			}
 		}

@@ -217,12 +217,13 @@ func (s *scope) storesArgument(to state, blocks []*block.Block) bool {
 				continue
 			}
 			entry, ok := assign.Lhs[0].(*ast.IndexExpr)
-			if at, _ := s.target(assign.Lhs[0], false, maxDepth); !ok || at != to.place || s.sources(entry.Index).params == 0 {
+			if at, _ := s.target(assign.Lhs[0], false, maxDepth); !ok || at != to.place {
 				continue
 			}
 			// An argument that the key is computed from is kept to compare, as by a table of hashes.
 			name := types.ExprString(assign.Rhs[0])
-			if given := s.param(name).params; given != 0 && given&s.sources(entry.Index).params == 0 && s.values[name] == nil {
+			key, given := s.sources(entry.Index).params, s.param(name).params
+			if key != 0 && given != 0 && given&key == 0 && s.values[name] == nil {
 				return true
 			}
 		}

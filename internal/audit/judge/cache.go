@@ -95,12 +95,15 @@ func (j *judge) missIsTimed(g gap) bool {
 		return false
 	}
 	graph := j.First.Graph()
+	var onMiss []*block.Func
+	for _, b := range g.Block.Func.Blocks {
+		if b.Follows(g.Block) {
+			onMiss = append(onMiss, graph.Callees(b)...)
+		}
+	}
+	onMiss = slices.DeleteFunc(onMiss, func(fn *block.Func) bool { return !fn.File.Production() || j.Later.Ran(fn.Entry()) })
 	other := j.sibling(func(t *collect.Trace) bool {
-		return slices.ContainsFunc(g.Block.Func.Blocks, func(b *block.Block) bool {
-			return b.Follows(g.Block) && slices.ContainsFunc(graph.Callees(b), func(fn *block.Func) bool {
-				return fn.File.Production() && !j.Later.Ran(fn.Entry()) && slices.ContainsFunc(t.Later.Calls(), func(c work.Call) bool { return c.Func == fn })
-			})
-		})
+		return slices.ContainsFunc(t.Later.Calls(), func(c work.Call) bool { return slices.Contains(onMiss, c.Func) })
 	})
 	if other != nil {
 		j.excuse("%s times what a miss calls", other.Name)

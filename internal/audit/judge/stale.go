@@ -126,24 +126,31 @@ func (j *judge) alternative(f fault.Fork, counts work.Counts) (alternative, bool
 		return alternative{}, false // rare, but worth a benchmark
 	case f.From != nil && w.Blind(f.From, f.Block), w.Sampled != nil && f.Block.Kind == block.Entry && w.Sampled.Under[f.Block.Func] > 0:
 		return alternative{}, false // another profile may show it, or does
-	case f.Block.Kind != block.Entry && (j.dispatches(f.Block.Parent, counts) || f.Block.Func == j.calls[0].Func && turnedAway(f.Block.Func, counts)):
-		return alternative{}, false
-	case f.Block.Kind != block.Entry && remote(f) && !testsSetting(f.Block):
-		return alternative{}, false // deep in the code, a test of the data tells one feature from another
 	case f.Block.Kind != block.Entry:
-		if arm := otherArm(f.Block, counts, j.Later); arm != nil && habitual(arm, counts) {
-			// A way that is seldom taken may be dear enough to matter.
-			own := counts.Runs[f.Block] * f.Statements / j.Later.Runs[f.Block]
-			return alternative{arm, "this arm"}, counts.Presence || 3*own < workFrom(arm, counts)
-		}
-		// What production passes by every time is switched off. What it enters now and then is a rare job.
-		return alternative{}, counts.Runs[f.From] >= manyArrivals && !counts.Ran(f.Block)
+		return j.otherWay(f, counts)
 	}
 	if rival := rivalOf(f.Block.Func, counts); rival != nil && habitual(rival.Entry(), counts) {
 		return alternative{rival.Entry(), rival.String()}, true
 	}
 	arm := j.dispatcherArm(f.Block.Func, counts)
 	return alternative{arm, "this arm of its caller"}, arm != nil
+}
+
+// otherWay is [judge.alternative] for a fork at a guard inside a function.
+func (j *judge) otherWay(f fault.Fork, counts work.Counts) (alternative, bool) {
+	switch {
+	case j.dispatches(f.Block.Parent, counts), f.Block.Func == j.calls[0].Func && turnedAway(f.Block.Func, counts):
+		return alternative{}, false
+	case remote(f) && !testsSetting(f.Block):
+		return alternative{}, false // deep in the code, a test of the data tells one feature from another
+	}
+	if arm := otherArm(f.Block, counts, j.Later); arm != nil && habitual(arm, counts) {
+		// A way that is seldom taken may be dear enough to matter.
+		own := counts.Runs[f.Block] * f.Statements / j.Later.Runs[f.Block]
+		return alternative{arm, "this arm"}, counts.Presence || 3*own < workFrom(arm, counts)
+	}
+	// What production passes by every time is switched off. What it enters now and then is a rare job.
+	return alternative{}, counts.Runs[f.From] >= manyArrivals && !counts.Ran(f.Block)
 }
 
 // Fewer arrivals at a guard than this say little about which way production goes there.
