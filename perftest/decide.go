@@ -53,7 +53,7 @@ func (m *measurement) sample(checks []*timedCheck) (time.Duration, error) {
 	defer done()
 	for _, t := range checks {
 		for _, g := range t.gates {
-			g.Alpha = stats.Alpha / float64(len(t.gates))
+			g.Alpha, g.Aging = stats.Alpha/float64(len(t.gates)), t.metric.warm
 		}
 	}
 

@@ -117,9 +117,6 @@ func (l limit) timedCheck(m *measurement) *timedCheck {
 			t.gates = append(t.gates, ceiling)
 		}
 	}
-	for _, g := range t.gates {
-		g.Aging = of.warm
-	}
 	switch {
 	case of.kind == rooflineKind:
 		t.evidence = func() ([]string, error) { return m.placeOnRoofline(of), nil }

@@ -104,6 +104,10 @@ func declares(fn *block.Func, name string) bool {
 			if n.Tok == token.DEFINE {
 				names = n.Lhs
 			}
+		case *ast.ValueSpec:
+			for _, id := range n.Names {
+				names = append(names, id)
+			}
 		case *ast.RangeStmt:
 			names = []ast.Expr{n.Key, n.Value}
 		}
