@@ -37,7 +37,7 @@ type Cause struct {
 	Func  *block.Func    // the function that holds the test
 	At    token.Position // of the test
 	Test  string         // as it is written; "" if there is none
-	State string         // Lazy and Keyed: what remembers, as it is written
+	State string         // Lazy and Keyed: what remembers, as it is written; "" if that is not clear
 
 	// Written says that the longer way is seen to change what the test reads, as a sync.Once does.
 	Written bool
@@ -46,6 +46,9 @@ type Cause struct {
 	// Memo says that what is kept depends on an argument that the benchmark gives,
 	// so it serves only a caller that repeats it. The test itself may show no key.
 	Memo bool
+
+	// Table says that it is a global table, which once extended serves every lesser key.
+	Table bool
 
 	// Partial says that on a hit the timed function goes on to work on data that is no part
 	// of the key, as one that is given a pattern and a text does. The key is then often a setting.
@@ -64,6 +67,14 @@ type Step struct {
 
 // Cache reports whether c is work that is kept for later calls.
 func (c Cause) Cache() bool { return c.Kind == Lazy || c.Kind == Keyed }
+
+// Kept names the work that a cache saves.
+func (c Cause) Kept() string {
+	if c.State == "" {
+		return "what " + c.Func.String() + " keeps"
+	}
+	return "what " + c.Func.String() + " keeps in " + c.State
+}
 
 // ByLength reports whether c is a cache whose key is only the length of something.
 func (c Cause) ByLength() bool { return strings.Contains(c.State, "[len(") }
@@ -100,9 +111,13 @@ func (r *Reader) Explain(f fault.Fork) Cause {
 	})
 	var kept state
 	if c.Kind, kept = r.classify(f, t, region, writes); c.Cache() {
-		c.State = kept.text
+		// A call may read much that has no part in the cache.
+		if c.Written || len(t.funcs) == 1 {
+			c.State = kept.text
+		}
 		c.Plain = t.once || t.disk != nil ||
 			kept.form == presence && (slices.Contains(writes, write{kept.place, store}) || slices.Contains(writes, write{kept.place, build}))
+		c.Table = kept.form == order && kept.owner.global
 		c.Kind, c.Steps = r.follow(f, kept)
 		kept.key = kept.key.or(t.scope.keptArguments(region))
 		remembering, _ := r.follow(f, kept)
@@ -135,6 +150,8 @@ func (r *Reader) classify(f fault.Fork, t *test, region []*block.Block, writes [
 		return classifyLoop(f, t, writes)
 	case t.disk != nil:
 		return classifyDisk(*t.disk, writes)
+	case !f.From.File().Own && countsUp(t.states):
+		return Scratch, state{} // a dependency warms up, as a connection does for its first so many bytes
 	case t.sense == present && !t.capacity:
 		return Input, state{} // what was there has gone, whereas a cache gains entries
 	}
@@ -157,7 +174,7 @@ func (r *Reader) classify(f fault.Fork, t *test, region []*block.Block, writes [
 		return Lazy, t.states[0] // something else that the first run calls has filled it
 	case slices.ContainsFunc(writes, func(w write) bool { return w.kept && (w.how == build || w.how == store) }):
 		// It keeps something, by a way that the test does not show.
-		return Lazy, state{text: "its state", origins: origins{owner: r.scope(f.From.Func).receiver()}}
+		return Lazy, state{origins: origins{owner: r.scope(f.From.Func).receiver()}}
 	}
 	return Input, state{}
 }

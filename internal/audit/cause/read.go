@@ -36,6 +36,13 @@ type state struct {
 	text   string
 }
 
+// countsUp reports whether a test holds an object's number against a constant of the package.
+func countsUp(states []state) bool {
+	isLimit := func(s state) bool { return s.form == order && s.owner.global }
+	isCount := func(s state) bool { return s.form == order && !s.length && s.owner.params != 0 && s.key.params == 0 }
+	return slices.ContainsFunc(states, isLimit) && slices.ContainsFunc(states, isCount)
+}
+
 // read returns the states that e reads, the one nearest to the test first.
 func (r *Reader) read(t *test, s *scope, e ast.Expr, f form, depth int) []state {
 	if depth <= 0 {

@@ -30,6 +30,10 @@ func (j *judge) weighCache(g gap) (witnesses []finding.Related, guilty bool) {
 		}
 		return []finding.Related{missWitness(g, rate, factor)}, true
 	}
+	if g.Table && j.outsideTests() > idleStatements*j.Later.Runs[g.Steps[len(g.Steps)-1].Func.Entry()] {
+		j.excuse("%s extends a table once a process, and later iterations do more than to read it", g.Func)
+		return nil, false
+	}
 	witness, hits := j.pkg.Source.Misses(g.Cause)
 	switch {
 	case witness != nil:
@@ -118,6 +122,9 @@ func (j *judge) inProduction(g gap) (rate, factor float64, ok bool) {
 	if w == nil || w.Counted == nil || !w.Counted.Ran(g.From) || !w.Counted.Sees(g.Block) {
 		return 0, 0, false
 	}
+	if w.Counted.Runs[g.From] < manyArrivals && w.Counted.Runs[g.Block]*g.each < w.Counted.Statements/10 && w.Counted.Rate(g.Block, g.From) == 1 {
+		return 0, 0, false // it has only started up, and that is little of its work
+	}
 	rate = w.Counted.Rate(g.Block, g.From)
 	missed := (rate - j.Later.Rate(g.Block, g.From)) * j.Later.Runs[g.From]
 	return min(rate, 1), 1 + missed*g.each/j.Later.Cost(), true
@@ -158,7 +165,7 @@ func (j *judge) primed() *flaw {
 			counts = fmt.Sprintf("a miss takes %s, and an iteration %s", statements(g.each), number(j.Later.Statements))
 		}
 		return &flaw{check: warmonly, at: j.timedSite(g.Func), related: slices.Concat(parting(g), witnesses),
-			message: fmt.Sprintf("no iteration pays for what %s keeps in %s, which is filled before the loop\n%s", g.Func, g.State, counts)}
+			message: fmt.Sprintf("no iteration pays for %s, which is filled before the loop\n%s", g.Kept(), counts)}
 	}
 	return nil
 }
@@ -293,8 +300,8 @@ func (j *judge) clearedRarely() *flaw {
 		return nil
 	}
 	return &flaw{check: warmonly, at: j.callSite(g.Frames), related: slices.Concat(parting(g), witnesses), message: fmt.Sprintf(
-		"only one %s in %s pays for what %s keeps in %s\na miss takes %s, and the mean %[1]s %[6]s",
-		unit, number(1/later.Runs[f.Block]), g.Func, g.State, statements(each), number(later.Statements))}
+		"only one %s in %s pays for %s\na miss takes %s, and the mean %[1]s %[5]s",
+		unit, number(1/later.Runs[f.Block]), g.Kept(), statements(each), number(later.Statements))}
 }
 
 // clearsNowAndThen reports whether the loop's own code makes a call in only a few of its iterations.

@@ -54,6 +54,16 @@ func returnsValue(b *block.Block) bool {
 	})
 }
 
+// skips reports whether b only passes over an element, which is no way to do a job.
+func skips(b *block.Block) bool {
+	stmts := b.Syntax()
+	if len(stmts) != 1 {
+		return false
+	}
+	jump, ok := stmts[0].(*ast.BranchStmt)
+	return ok && (jump.Tok == token.CONTINUE || jump.Tok == token.BREAK)
+}
+
 // remote reports whether a fork lies beyond the timed function and those that it calls.
 func remote(f fault.Fork) bool {
 	const near = 2

@@ -48,8 +48,8 @@ func (j *judge) missedInProduction() *flaw {
 			continue
 		}
 		return &flaw{check: warmonly, at: j.timedSite(g.Func), related: []finding.Related{missWitness(g, rate, factor)}, message: fmt.Sprintf(
-			"hits what %s keeps in %s, and production does not\na miss takes about %s, and an iteration %s",
-			g.Func, g.State, statements(g.each), number(j.Later.Statements))}
+			"hits %s, and production does not\na miss takes about %s, and an iteration %s",
+			g.Kept(), statements(g.each), number(j.Later.Statements))}
 	}
 	return nil
 }
@@ -71,7 +71,7 @@ func (j *judge) rebuiltInProduction() *flaw {
 		if build.Func.Method() && build.Func.Receiver() == use.Func.Receiver() {
 			continue // a copy costs what its original holds, which the workload does not say
 		}
-		each := build.Statements / j.Setup.Runs[entry] * j.Setup.Cost() / j.Setup.Statements
+		each := j.sharedWork(build, *counts) * j.Setup.Cost() / j.Setup.Statements
 		perBuild := uses / counts.Runs[entry]
 		factor := 1 + each/perBuild*j.Later.Runs[use.Func.Entry()]/j.Later.Cost()
 		if factor < gapFactor || build.Statements < gapFloor*j.Setup.Runs[entry] || j.declares(fault.Warm) || slices.ContainsFunc(j.coreOf(build), j.hasColdSibling) {
@@ -85,6 +85,26 @@ func (j *judge) rebuiltInProduction() *flaw {
 				build.Func.Name, human.Plural(int(counts.Runs[entry]), "time"), human.Plural(int(uses), "call"), use.Func.Name, roughly(factor)))}}
 	}
 	return nil
+}
+
+// sharedWork returns the statements of one of setup's calls, less those of the
+// blocks that the workload runs less often for each call. A fixture may be built far larger than production's objects.
+func (j *judge) sharedWork(call work.Call, counts work.Counts) (statements float64) {
+	entry := call.Func.Entry()
+	for _, p := range j.Setup.Paths {
+		if !passes(p, call.Func) {
+			continue
+		}
+		share := 1.0
+		for _, f := range slices.Backward(p.Frames) {
+			if f.Block != nil && counts.Sees(f.Block) {
+				share = min(1, counts.Runs[f.Block]/counts.Runs[entry]*j.Setup.Runs[entry]/j.Setup.Runs[f.Block])
+				break
+			}
+		}
+		statements += share * p.Statements
+	}
+	return min(statements, call.Statements) / j.Setup.Runs[entry]
 }
 
 // coreOf returns the entries of the module's functions under which setup does

@@ -131,7 +131,7 @@ func (j *judge) warmed(gaps []gap) *flaw {
 		witnesses, guilty := j.weighCache(g)
 		if guilty && f == nil {
 			f = &flaw{check: warmonly, at: j.callSite(g.Frames), related: slices.Concat(parting(g), witnesses),
-				message: fmt.Sprintf("only the first iteration pays for what %s keeps in %s\n%s", g.Func, g.State, Contrast(j.Trace))}
+				message: fmt.Sprintf("only the first iteration pays for %s\n%s", g.Kept(), Contrast(j.Trace))}
 		}
 		return !guilty
 	})

@@ -68,6 +68,10 @@ func (j *judge) staleByCounts(counts work.Counts) *flaw {
 		return nil
 	}
 	fn, often := worst.Block.Func, "never"
+	if worst.Block.Kind == block.Entry && j.namesArm(worst.Block) && len(peersOf(fn, counts)) >= manyInProduction {
+		j.excuse("it is named for %s, one of many that a user may choose", fn)
+		return nil
+	}
 	what := "a part of " + fn.String()
 	if worst.Block.Kind == block.Entry {
 		what = fn.String()
@@ -149,8 +153,8 @@ func (j *judge) otherWay(f fault.Fork, counts work.Counts) (alternative, bool) {
 		own := counts.Runs[f.Block] * f.Statements / j.Later.Runs[f.Block]
 		return alternative{arm, "this arm"}, counts.Presence || 3*own < workFrom(arm, counts)
 	}
-	// What production passes by every time is switched off. What it enters now and then is a rare job.
-	return alternative{}, counts.Runs[f.From] >= manyArrivals && !counts.Ran(f.Block)
+	// What a setting makes production pass by every time is switched off. What data chooses, or it enters now and then, is another job.
+	return alternative{}, testsSetting(f.Block) && counts.Runs[f.From] >= manyArrivals && !counts.Ran(f.Block)
 }
 
 // Fewer arrivals at a guard than this say little about which way production goes there.
@@ -177,7 +181,11 @@ func workFrom(b *block.Block, counts work.Counts) (under float64) {
 func (j *judge) namesArm(b *block.Block) bool {
 	if b.Kind == block.Entry {
 		// Methods that stand in for each other share a name.
-		return fault.Says(j.Name, strings.Join(fault.Words(cmp.Or(b.Func.Receiver(), b.Func.Base())), " "))
+		own := fault.Words(cmp.Or(b.Func.Receiver(), b.Func.Base()))
+		if len(own) > 2 {
+			own = own[:len(own)-1] // the last is often the family's, as in RoundRobinPolicy
+		}
+		return fault.Says(j.Name, strings.Join(own, " "))
 	}
 	if b.Kind != block.Branch {
 		return false
@@ -204,7 +212,7 @@ func (j *judge) namesArm(b *block.Block) bool {
 // otherArm returns the block with the same guard as b that production takes most, and timed does not.
 func otherArm(b *block.Block, counts, timed work.Counts) (best *block.Block) {
 	for _, arm := range b.Func.Blocks {
-		apart := arm != b && arm.Parent == b.Parent && arm.Kind != block.Failure && fault.Hardly*timed.Rate(arm, b.Parent) < 1
+		apart := arm != b && arm.Parent == b.Parent && arm.Kind != block.Failure && !skips(arm) && fault.Hardly*timed.Rate(arm, b.Parent) < 1
 		if apart && counts.Runs[arm] > counts.Runs[best] {
 			best = arm
 		}
@@ -256,15 +264,19 @@ func (j *judge) dispatcherArm(fn *block.Func, counts work.Counts) *block.Block {
 	return nil
 }
 
-// rivalOf returns the function that production runs most, of those that could stand where fn
-// does: the same method of another type behind an interface, or another entry of a table.
-func rivalOf(fn *block.Func, counts work.Counts) (best *block.Func) {
-	rivals := seenFuncs(counts, func(other *block.Func) bool {
+// peersOf returns fn and the functions that could stand where it does: the same
+// method of another type behind an interface, or another entry of a table.
+func peersOf(fn *block.Func, counts work.Counts) []*block.Func {
+	return seenFuncs(counts, func(other *block.Func) bool {
 		kin := fn.Method() && other.Method() && other.Base() == fn.Base() || !fn.Method() && !other.Method() && other.File.Package == fn.File.Package
-		return kin && counts.Ran(other.Entry()) && sameSignature(fn, other)
+		return kin && sameSignature(fn, other) && interchangeable(fn, other, counts)
 	})
+}
+
+// rivalOf returns the peer of fn that production runs most.
+func rivalOf(fn *block.Func, counts work.Counts) (best *block.Func) {
+	rivals := slices.DeleteFunc(peersOf(fn, counts), func(other *block.Func) bool { return !counts.Ran(other.Entry()) })
 	// A program that uses many of them gives each a job of its own, as with the nodes of a syntax tree.
-	rivals = slices.DeleteFunc(rivals, func(other *block.Func) bool { return !interchangeable(fn, other, counts) })
 	if len(rivals) >= manyInProduction {
 		return nil
 	}

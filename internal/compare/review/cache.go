@@ -71,7 +71,7 @@ func (e *evidence) newSkips() []skip {
 	old := skips(e.base)
 	return slices.DeleteFunc(skips(e.head), func(s skip) bool {
 		return slices.ContainsFunc(old, func(o skip) bool {
-			same := o.Func.ID() == s.Func.ID() && o.Test == s.Test || o.Cache() && o.State == s.State
+			same := o.Func.ID() == s.Func.ID() && o.Test == s.Test || o.State != "" && o.State == s.State
 			return same && o.saved >= s.saved/10
 		})
 	})

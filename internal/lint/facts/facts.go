@@ -66,6 +66,7 @@ type Func struct {
 	ByValue         bool     // it is a method of a struct, not of a pointer
 	Params, Results []string // their types as written, without the receiver
 	TypeArgs        []ID     // the named types that it hands to generic code, which may call their methods
+	Reflected       []ID     // the named types inside the values of other types that it gives as any
 
 	Effect *effect.Func // what it does with its inputs; nil for a literal, or without a body
 

@@ -4,6 +4,7 @@ import (
 	"go/constant"
 	"go/token"
 	"go/types"
+	"maps"
 	"slices"
 	"strings"
 
@@ -159,6 +160,23 @@ func (l *lowerer) noteTypeArgs(fn *ssa.Function) {
 	}
 }
 
+// noteReflected records what reflection can find in a value whose own type has no
+// [Type]: a slice, a map, or a struct that is unnamed or declared in a function.
+func (l *lowerer) noteReflected(t types.Type) {
+	inside := map[ID]bool{}
+	if named, ok := types.Unalias(deref(t)).(*types.Named); ok {
+		for arg := range named.TypeArgs().Types() {
+			mentionedTypes(arg, inside)
+		}
+		if obj := named.Obj(); obj.Pkg() != nil && obj.Parent() != obj.Pkg().Scope() {
+			mentionedTypes(named.Underlying(), inside)
+		}
+	} else {
+		mentionedTypes(t, inside)
+	}
+	l.fn.Reflected = slices.Compact(slices.Sorted(slices.Values(slices.AppendSeq(l.fn.Reflected, maps.Keys(inside)))))
+}
+
 func (l *lowerer) value(op Op, v ssa.Value, args ...ssa.Value) Instr {
 	return Instr{Op: op, Kind: kindOf(v.Type()), Args: l.args(args...)}
 }
@@ -215,6 +233,8 @@ func (l *lowerer) single(in ssa.Instruction) (out Instr) {
 		out.Name = typeID(in.X.Type())
 		if iface, ok := in.Type().Underlying().(*types.Interface); ok && iface.NumMethods() > 0 {
 			out.Int = 1
+		} else {
+			l.noteReflected(in.X.Type())
 		}
 	case *ssa.TypeAssert:
 		out = Instr{Op: Assert, Kind: kindOf(in.AssertedType), Args: l.args(in.X)}

@@ -219,6 +219,9 @@ func (s *solver) activate(f *facts.Func) *function {
 	for _, t := range f.TypeArgs {
 		s.use(t, boxed|zeroed)
 	}
+	for _, t := range f.Reflected {
+		s.use(t, opened)
+	}
 	return state
 }
 
