@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/perfvet/perfvet/internal/measure/stats"
 	"github.com/perfvet/perfvet/internal/run/host"
 )
 
@@ -50,6 +51,38 @@ func (c *comparison) linkAhead(ctx context.Context, suites []*suite) {
 			}
 		}
 	}
+}
+
+// linkMeanwhile links the layouts that a short look still needs while f, which must time nothing, runs.
+func (s *suite) linkMeanwhile(ctx context.Context, f func()) {
+	var wg sync.WaitGroup
+	wg.Go(func() {
+		for range stats.ShortLook - s.rounds - len(s.spares) {
+			if s.linkSpare(ctx) != nil {
+				return
+			}
+		}
+	})
+	f()
+	wg.Wait()
+}
+
+// divide returns trials in one group or two, which may be counted at once.
+func divide(trials []*trial) [][]*trial {
+	const worthAProcess = 8
+	if len(trials) < worthAProcess {
+		return [][]*trial{trials}
+	}
+	var groups [2][]*trial
+	var costs [2]time.Duration
+	for _, t := range trials {
+		i := 0
+		if t.isSociable() && costs[1] < costs[0] {
+			i = 1
+		}
+		groups[i], costs[i] = append(groups[i], t), costs[i]+t.countCost()
+	}
+	return groups[:]
 }
 
 // sampleAbreast runs the first pair of this layout for those trials that can

@@ -58,6 +58,9 @@ func (s *suite) discover(ctx context.Context, m match) (trials []*trial) {
 	}
 	for _, t := range trials {
 		t.terms.Share = s.share / float64(len(trials))
+		if len(own[base]) == 1 && len(own[head]) == 1 {
+			t.tried = runs
+		}
 	}
 	return trials
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	pprof "github.com/google/pprof/profile"
@@ -90,14 +91,25 @@ func (s *suite) count(ctx context.Context, trials []*trial) {
 	for _, t := range trials {
 		all += t.countCost() + 1
 	}
-	each := together[map[string]bench.Count]
+	each, groups := together[map[string]bench.Count], divide(trials)
 	if s.Serial || slices.ContainsFunc(trials, func(t *trial) bool { return t.exclusive }) {
-		each = inTurn
+		each, groups = inTurn, [][]*trial{trials}
 	}
-	counts := each(func(side side) map[string]bench.Count { return s.countSide(ctx, side, trials) })
-	for _, t := range trials {
-		t.Spent += time.Duration(float64(time.Since(start)) * float64(t.countCost()+1) / float64(all))
-		t.addCount(both[bench.Count]{counts[base][t.names[base]], counts[head][t.names[head]]})
+	counts := make([]both[map[string]bench.Count], len(groups))
+	s.linkMeanwhile(ctx, func() {
+		var wg sync.WaitGroup
+		for i, group := range groups {
+			wg.Go(func() {
+				counts[i] = each(func(side side) map[string]bench.Count { return s.countSide(ctx, side, group) })
+			})
+		}
+		wg.Wait()
+	})
+	for i, group := range groups {
+		for _, t := range group {
+			t.Spent += time.Duration(float64(time.Since(start)) * float64(t.countCost()+1) / float64(all))
+			t.addCount(both[bench.Count]{counts[i][base][t.names[base]], counts[i][head][t.names[head]]})
+		}
 	}
 }
 

@@ -26,10 +26,11 @@ type suite struct {
 	matches  []match
 	share    float64 // of the whole comparison's risk, for each function
 
-	dir      string // holds its binaries
-	layout   int32
+	dir      string             // holds its binaries
+	layout   int32              // the first
 	binaries both[bench.Binary] // of the current layout
 	ahead    both[string]       // binaries of the first layout that are linked already, or ""
+	spares   []both[string]     // binaries of later layouts that are linked already
 	impact   *change.Impact
 	cpu      string
 	startup  time.Duration // the CPU time of a process that runs no benchmark
@@ -187,14 +188,31 @@ func (s *suite) linkBase(ctx context.Context) error {
 	return s.packages[base].Err
 }
 
-// relink links both sides in a new layout.
-func (s *suite) relink(ctx context.Context) error {
-	s.layout = newLayout()
-	errs := together(func(side side) error { return s.link(ctx, side) })
+// linkSpare links both sides in a new layout, beside the current one.
+func (s *suite) linkSpare(ctx context.Context) error {
+	layout := newLayout()
+	var files both[string]
+	errs := together(func(side side) error {
+		files[side] = s.binary(side, fmt.Sprint(side, layout)).Path
+		return s.tools[side].Relink(ctx, s.site(side), s.packages[side].ImportPath, layout, s.binaries[side].Path, files[side])
+	})
 	if err := errors.Join(errs[:]...); err != nil {
 		return fmt.Errorf("linking %s again: %w", s.path(), s.original(err))
 	}
+	s.spares = append(s.spares, files)
 	return nil
+}
+
+// relink gives both sides a new layout.
+func (s *suite) relink(ctx context.Context) error {
+	if len(s.spares) == 0 {
+		if err := s.linkSpare(ctx); err != nil {
+			return err
+		}
+	}
+	next := s.spares[0]
+	s.spares = s.spares[1:]
+	return errors.Join(os.Rename(next[base], s.binaries[base].Path), os.Rename(next[head], s.binaries[head].Path))
 }
 
 // shuffled returns the sides in random order, so that neither is always first.

@@ -32,6 +32,7 @@ type trial struct {
 	names both[string]
 	first both[bench.Result] // of a single iteration
 	terms judge.Terms
+	tried both[*bench.Transcript] // the runs that gave first, if they ran nothing else
 
 	costs      both[cost]
 	census     both[bench.Census]
@@ -90,7 +91,10 @@ func (t *trial) size(ctx context.Context) *failure {
 	}
 	failed := t.prepare(func(s side) (err error) {
 		t.costs[s], err = findCost(func(iterations int) (probe, error) {
-			run := t.run(ctx, s, bench.Job{Iterations: iterations})
+			run := t.tried[s]
+			if run == nil || iterations > 1 {
+				run = t.run(ctx, s, bench.Job{Iterations: iterations})
+			}
 			result, err := run.Result(t.names[s])
 			return newProbe(run, result), err
 		})

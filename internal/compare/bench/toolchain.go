@@ -37,14 +37,19 @@ func FindToolchain(ctx context.Context, at Site, tags string) (*Toolchain, error
 // Link builds the test binary of pkg into the file out, with its functions in
 // the order that layout chooses. layout must not be 0.
 func (t *Toolchain) Link(ctx context.Context, at Site, pkg string, layout int32, out string) error {
-	// Linking again compiles nothing, and a quarter of its time is the collector's.
-	const modest = 64 << 20
-	if last, err := os.Stat(out); err == nil && last.Size() < modest {
-		at.Env = append(slices.Clip(at.Env), "GOGC=800")
-	}
 	// Given a file that is already there, the go command may skip the link.
 	_ = os.Remove(out)
 	return t.At(at.Dir, at.Env...).BuildTest(ctx, gocmd.TestBuild{Package: pkg, Out: out, LDFlags: t.ldflags(layout)})
+}
+
+// Relink is like Link for a package that has been linked before, into the file last.
+func (t *Toolchain) Relink(ctx context.Context, at Site, pkg string, layout int32, last, out string) error {
+	// It compiles nothing, and a quarter of its time is the collector's.
+	const modest = 64 << 20
+	if info, err := os.Stat(last); err == nil && info.Size() < modest {
+		at.Env = append(slices.Clip(at.Env), "GOGC=800")
+	}
+	return t.Link(ctx, at, pkg, layout, out)
 }
 
 // LinkMany is like Link for several packages, but quicker: one go command reads
