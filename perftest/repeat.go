@@ -48,11 +48,15 @@ func judgeTotals(num, den []float64, limit float64) (results.Verdict, stats.Inte
 	return ratio.Judge(limit), ratio
 }
 
-// repeatCounts counts in more processes, from so many at first, until every
-// ratio has a verdict or more would not help. It returns those that have none.
-func (m *measurement) repeatCounts(ratios []countRatio, s scope, processes int) ([]countRatio, error) {
+// mostProcesses is how many may count for a limit on instructions. It has no clock
+// to fall back on, and one process that a busy machine disturbs takes this many to outweigh.
+const mostProcesses = 2 * stats.MostCounts
+
+// repeatCounts counts in more processes, from first up to most, until every
+// ratio has a verdict. It returns those that have none.
+func (m *measurement) repeatCounts(ratios []countRatio, s scope, first, most int) ([]countRatio, error) {
 	open := slices.Clone(ratios)
-	for ; len(open) > 0 && processes <= stats.MostCounts; processes++ {
+	for processes := first; len(open) > 0 && processes <= most; processes++ {
 		arms := slices.DeleteFunc(slices.Clone(m.arms), func(a *arm) bool {
 			return !slices.ContainsFunc(open, func(r countRatio) bool { return r.num == a || r.den == a })
 		})
@@ -99,7 +103,7 @@ func (l limit) judgeInstructions(m *measurement) ([]outcome, error) {
 		first = stats.FewestCounts // the limit is likely to be near
 	}
 	s, ratios := l.metric.scope(), l.countRatios(m)
-	open, err := m.repeatCounts(ratios, s, first)
+	open, err := m.repeatCounts(ratios, s, first, mostProcesses)
 	if err != nil {
 		return nil, err
 	}
@@ -111,7 +115,7 @@ func (l limit) judgeInstructions(m *measurement) ([]outcome, error) {
 		_, ratio := r.judge(s)
 		o.Verdict = results.Inconclusive
 		o.Message += fmt.Sprintf(": inconclusive, since %s processes tell the count only to within %s",
-			human.Number(stats.MostCounts), human.Percent(ratio.High/ratio.Estimate-1))
+			human.Number(mostProcesses), human.Percent(ratio.High/ratio.Estimate-1))
 	}
 	if !l.metric.growth {
 		for i, r := range ratios { // one for each outcome

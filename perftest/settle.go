@@ -41,7 +41,7 @@ func (m *measurement) settleGate(g *gate, of metric) error {
 		return nil
 	}
 	ratio, s := countRatio{g.num.arm, g.den.arm, g.Limit}, of.scope()
-	if _, err := m.repeatCounts([]countRatio{ratio}, s, stats.FewestCounts); err != nil {
+	if _, err := m.repeatCounts([]countRatio{ratio}, s, stats.FewestCounts, stats.MostCounts); err != nil {
 		return err
 	}
 	verdict, counted := ratio.judge(s)

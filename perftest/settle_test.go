@@ -68,3 +68,13 @@ func TestOwedEpisodesAreSharedAmongProcesses(t *testing.T) {
 		assert.Equal(t, [2]int{c.each, c.processes}, [2]int{each, processes}, c)
 	}
 }
+
+func TestEnoughProcessesOutweighADisturbedOne(t *testing.T) {
+	verdict := func(processes int) results.Verdict {
+		steady := slices.Repeat([]float64{1e6}, processes)
+		v, _ := judgeTotals(append([]float64{1.015e6}, steady[1:]...), steady, 1.01)
+		return v
+	}
+	assert.Equal(t, results.Inconclusive, verdict(stats.MostCounts))
+	assert.Equal(t, results.Pass, verdict(mostProcesses))
+}
