@@ -40,6 +40,20 @@ type alternative struct {
 	how   string
 }
 
+// entries returns the blocks by which a benchmark may time the alternative: its own, and those of what an arm calls.
+func (a alternative) entries(counts work.Counts) []*block.Block {
+	if a.block == nil {
+		return nil
+	}
+	entries := []*block.Block{a.block}
+	if a.block.Kind != block.Entry {
+		for _, callee := range counts.Graph().Callees(a.block) {
+			entries = append(entries, callee.Entry())
+		}
+	}
+	return entries
+}
+
 func (j *judge) staleByCounts(counts work.Counts) *flaw {
 	timed, all := j.timedOutsideTests()
 	for i, p := range timed.Paths {
@@ -60,15 +74,17 @@ func (j *judge) staleByCounts(counts work.Counts) *flaw {
 		return nil
 	}
 	// A row, or a benchmark that is named for its arm, is one side of a comparison.
+	ways := instead.entries(counts)
+	named := j.namesArm(worst.Block, ways)
 	compared := func(t *collect.Trace) bool {
-		return t.Later.Ran(instead.block) && (fault.Rows(j.Name, t.Name) || j.namesArm(worst.Block))
+		return slices.ContainsFunc(ways, t.Later.Ran) && (named || fault.Rows(j.Name, t.Name))
 	}
 	if row := j.sibling(compared); row != nil {
 		j.excuse("%s times the way that production goes", row.Name)
 		return nil
 	}
 	fn, often := worst.Block.Func, "never"
-	if worst.Block.Kind == block.Entry && j.namesArm(worst.Block) && len(peersOf(fn, counts)) >= manyInProduction {
+	if worst.Block.Kind == block.Entry && named && len(peersOf(fn, counts)) >= manyInProduction {
 		j.excuse("it is named for %s, one of many that a user may choose", fn)
 		return nil
 	}
@@ -176,16 +192,14 @@ func workFrom(b *block.Block, counts work.Counts) (under float64) {
 	return under
 }
 
-// namesArm reports whether the benchmark's name has that of the function which b
-// begins, or a word of the case or the condition that leads to b.
-func (j *judge) namesArm(b *block.Block) bool {
+// namesArm reports whether the benchmark's name has a word that tells the function which b
+// begins from production's ways, or a word of the case or the condition that leads to b.
+func (j *judge) namesArm(b *block.Block, ways []*block.Block) bool {
 	if b.Kind == block.Entry {
 		// Methods that stand in for each other share a name.
-		own := fault.Words(cmp.Or(b.Func.Receiver(), b.Func.Base()))
-		if len(own) > 2 {
-			own = own[:len(own)-1] // the last is often the family's, as in RoundRobinPolicy
-		}
-		return fault.Says(j.Name, strings.Join(own, " "))
+		return slices.ContainsFunc(fault.Words(cmp.Or(b.Func.Receiver(), b.Func.Base())), func(word string) bool {
+			return fault.Says(j.Name, word) && !slices.ContainsFunc(ways, func(way *block.Block) bool { return fault.Says(way.Func.Name, word) })
+		})
 	}
 	if b.Kind != block.Branch {
 		return false
