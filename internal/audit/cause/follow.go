@@ -50,13 +50,13 @@ func (r *Reader) follow(f fault.Fork, kept state) (Kind, []Step) {
 	return Lazy, steps
 }
 
-// usesOtherData reports whether the run that skips hands on, or loops over, a text
-// or a collection that is given to the function of s and does not lead to the cache.
+// usesOtherData reports whether the run that skips hands on, or loops over, a text, a
+// collection or a record of the package's that is given to the function of s and does not lead to the cache.
 func (r *Reader) usesOtherData(s Step) (found bool) {
 	names, paramTypes := s.Func.Params()
 	isOtherData := func(e ast.Expr) bool {
 		i := slices.Index(names, types.ExprString(e))
-		return i >= 0 && dataType.MatchString(types.ExprString(paramTypes[i])) && !slices.Contains(s.Key, i) && !slices.Contains(s.Owner, i)
+		return (i > 0 || i == 0 && !s.Func.Method()) && dataType.MatchString(types.ExprString(paramTypes[i])) && !slices.Contains(s.Key, i) && !slices.Contains(s.Owner, i)
 	}
 	for _, b := range s.Func.Blocks {
 		if !r.skipped.Ran(b) {
@@ -76,7 +76,7 @@ func (r *Reader) usesOtherData(s Step) (found bool) {
 	return found
 }
 
-var dataType = regexp.MustCompile(`^(string$|any$|interface\{\}$|\[\]|map\[)`)
+var dataType = regexp.MustCompile(`^(string$|any$|interface\{\}$|\[\]|map\[|\*\w+$)`)
 
 // forks reports whether a call is of a function that the run that skips leaves early.
 func (r *Reader) forks(file *block.File, call *ast.CallExpr) bool {
