@@ -8,6 +8,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/perfvet/perfvet/internal/audit/collect"
+	"github.com/perfvet/perfvet/internal/measure/work"
 	"github.com/perfvet/perfvet/internal/run/block"
 	"github.com/perfvet/perfvet/internal/testutil/seeded"
 )
@@ -56,4 +57,16 @@ func TestTailCoversTheLaterHalf(t *testing.T) {
 func TestOmissionSaysWhenItIsFair(t *testing.T) {
 	o := Omission{Timed: &block.Func{Name: "Match"}, Statements: 480, Built: &block.Func{Name: "Compile"}, BuiltCost: 61_234}
 	assert.Equal(t, "times Match, 480 statements; leaves out Compile, 61,000: fair only past 130 uses", o.String())
+}
+
+func TestNothingIsSaidOfAnIterationWhoseWorkIsUnknown(t *testing.T) {
+	fn := &block.Func{Name: "Match", File: &block.File{Own: true}}
+	fn.Blocks = []*block.Block{{Func: fn}}
+	counts := func(statements float64) work.Counts {
+		return work.Counts{Statements: statements, Paths: []work.Path{{Frames: []work.Frame{{Block: fn.Entry()}}, Statements: statements}}}
+	}
+	_, ok := LeftOut(&collect.Trace{First: counts(1000), Later: counts(5)})
+	assert.True(t, ok)
+	_, ok = LeftOut(&collect.Trace{First: counts(1000), Later: counts(0.2)})
+	assert.False(t, ok)
 }

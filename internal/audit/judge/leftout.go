@@ -25,7 +25,8 @@ type Omission struct {
 // LeftOut returns what t leaves out. It reports false if that is less than an iteration.
 func LeftOut(t *collect.Trace) (Omission, bool) {
 	calls := t.Later.Calls()
-	if len(calls) == 0 || !calls[0].Func.File.Own {
+	// A loop that works in batches may do no more for a few more iterations, which leaves the work of one unknown.
+	if len(calls) == 0 || !calls[0].Func.File.Own || t.Later.Statements < 1 {
 		return Omission{}, false
 	}
 	o := Omission{Timed: calls[0].Func, Statements: t.Later.Statements}

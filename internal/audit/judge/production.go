@@ -72,6 +72,9 @@ func (j *judge) rebuiltInProduction() *flaw {
 			continue // a copy costs what its original holds, which the workload does not say
 		}
 		each := j.sharedWork(build, *counts) * j.Setup.Cost() / j.Setup.Statements
+		if !habitual(entry, *counts) && each*counts.Runs[entry] < muchOfWorkload*counts.Statements {
+			continue // it builds only as it starts up
+		}
 		perBuild := uses / counts.Runs[entry]
 		factor := 1 + each/perBuild*j.Later.Runs[use.Func.Entry()]/j.Later.Cost()
 		if factor < gapFactor || build.Statements < gapFloor*j.Setup.Runs[entry] || j.declares(fault.Warm) || slices.ContainsFunc(j.coreOf(build), j.hasColdSibling) {

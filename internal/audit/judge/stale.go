@@ -64,8 +64,8 @@ func (j *judge) staleByCounts(counts work.Counts) *flaw {
 	var instead alternative
 	stale := 0.0
 	for _, f := range forks {
-		if other, ok := j.alternative(f, counts); ok {
-			if stale += f.Statements; worst.Block == nil {
+		if other, ok := j.alternative(f, counts); ok && j.matters(f, other, counts) {
+			if stale += f.Statements - j.sharedWith(f, other, counts); worst.Block == nil {
 				worst, instead = f, other
 			}
 		}
@@ -171,25 +171,6 @@ func (j *judge) otherWay(f fault.Fork, counts work.Counts) (alternative, bool) {
 	}
 	// What a setting makes production pass by every time is switched off. What data chooses, or it enters now and then, is another job.
 	return alternative{}, testsSetting(f.Block) && counts.Runs[f.From] >= manyArrivals && !counts.Ran(f.Block)
-}
-
-// Fewer arrivals at a guard than this say little about which way production goes there.
-const manyArrivals = 100
-
-// habitual reports whether production enters b often, or does much of its work from there.
-func habitual(b *block.Block, counts work.Counts) bool {
-	return counts.Presence || counts.Runs[b] >= manyArrivals || workFrom(b, counts) >= counts.Statements/10
-}
-
-// workFrom estimates the statements that production runs from b to the end of its function.
-func workFrom(b *block.Block, counts work.Counts) (under float64) {
-	graph := counts.Graph()
-	for _, inner := range b.Func.Blocks {
-		if inner.Follows(b) {
-			under += graph.Statements(inner, func(*block.Func) bool { return true })
-		}
-	}
-	return under
 }
 
 // namesArm reports whether the benchmark's name has a word that tells the function which b
