@@ -22,13 +22,19 @@ func oldPipeline(s *suite.Suite, r *trace.Region) *trace.Suspicion {
 		return nil
 	}
 	first, last := stages[0], stages[len(stages)-1]
-	for _, f := range s.Production.Package(s.Path).Package.Funcs {
-		if f.ID.IsLiteral() || !spans(f, first.Callee, last.Callee) || !isNamedFor(r, f.ID) || r.Times(f.ID) || !s.Production.Live(f.ID) {
-			continue
-		}
+	subjects := slices.DeleteFunc(slices.Clone(s.Production.Package(s.Path).Package.Funcs), func(f *facts.Func) bool {
+		return f.ID.IsLiteral() || !isNamedFor(r, f.ID) || !s.Production.Live(f.ID)
+	})
+	firstSkipped := func(f *facts.Func) int {
 		reached := s.Uses(f, func(g *facts.Func) bool { return g.Package == f.Package })
-		skipped := slices.IndexFunc(stages, func(c *trace.Call) bool { return !slices.Contains(reached, c.Callee) })
-		if skipped < 0 {
+		return slices.IndexFunc(stages, func(c *trace.Call) bool { return !slices.Contains(reached, c.Callee) })
+	}
+	// Methods of several types may share the name, and the benchmark stands for the one that it matches.
+	if slices.ContainsFunc(subjects, func(f *facts.Func) bool { return firstSkipped(f) < 0 }) {
+		return nil
+	}
+	for _, f := range subjects {
+		if !spans(f, first.Callee, last.Callee) || r.Times(f.ID) {
 			continue
 		}
 		var names []string
@@ -37,7 +43,7 @@ func oldPipeline(s *suite.Suite, r *trace.Region) *trace.Suspicion {
 		}
 		return &trace.Suspicion{
 			Call:      first,
-			Fault:     fmt.Sprintf("%s are chained by hand, but production's %s does not go through %s", strings.Join(names, ", "), f.ID.Short(), names[skipped]),
+			Fault:     fmt.Sprintf("%s are chained by hand, but production's %s does not go through %s", strings.Join(names, ", "), f.ID.Short(), names[firstSkipped(f)]),
 			Remedy:    "time " + f.ID.Short(),
 			Witnesses: []trace.Witness{trace.Declaration(f, "production does the job here")},
 			ExcusedBy: func(other *trace.Region) bool { return other.Times(f.ID) },

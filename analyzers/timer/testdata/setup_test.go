@@ -20,6 +20,9 @@ func findAll(b *testing.B, size int) {
 
 func BenchmarkHeavyInHelper(b *testing.B) { findAll(b, 1_000_000) }
 
+// A benchmark that another runs is reported once.
+func BenchmarkAll(b *testing.B) { b.Run("again", BenchmarkHeavyInHelper) }
+
 func BenchmarkLight(b *testing.B) {
 	x := NewIndex(100)
 	for range b.N {

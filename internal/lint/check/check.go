@@ -106,6 +106,8 @@ func (p *Pass) judges(b *model.Benchmark) bool {
 	case b.Generated:
 		note.Excused(p.Pass, b.Name, "it is generated")
 		return false
+	case b.Rerun:
+		return false // it is judged under its own name
 	case b.Frame == nil:
 		note.GaveUp(p.Pass, b.Name, "the function that b.Run is given could not be found")
 		return false

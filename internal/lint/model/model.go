@@ -58,6 +58,7 @@ type Benchmark struct {
 	Calls []*Call
 
 	Generated bool // its file is marked "Code generated ... DO NOT EDIT."
+	Rerun     bool // it is a top-level benchmark that another passes to b.Run, or lies under one
 	Opaque    bool // b reaches code that cannot be followed, which may hold loops or work the timer
 }
 

@@ -317,6 +317,7 @@ func (w walker) testing(c *Call) {
 		b, name := w.bench, w.text(args[0], w.at.Frame, maxHops)
 		for _, fn := range w.candidates(args[len(args)-1]) {
 			sub := &Benchmark{Name: b.subName(name), Decl: b.Decl, Run: c.Expr, Parent: b, Generated: b.Generated}
+			sub.Rerun = b.Rerun || fn.obj != nil && fn.recv == nil && w.InTest(fn.obj.Pos()) && IsEntryName(fn.obj.Name(), "Benchmark")
 			sub.Frame = w.enter(fn, c.Expr, nil, w.at.Frame)
 			b.Subs = append(b.Subs, sub)
 			w.walk(sub, w.budget)

@@ -108,6 +108,11 @@ func (t *tracer) testing(c *Call) []*Value {
 
 // sub runs a sub-benchmark or a subtest.
 func (t *tracer) sub(title, fn *Value) {
+	if c := fn.closure; c != nil && !c.id.IsLiteral() && !c.id.IsMember() && model.IsEntryName(c.id.Name(), "Benchmark") {
+		if f := t.suite.Func(c.id); f != nil && f.Test {
+			return // it is traced under its own name
+		}
+	}
 	name, label, timing, started := t.name, t.label, t.timing, t.started
 	level, words := "*", title.words()
 	if text, ok := title.Known.Text(); ok {
