@@ -73,11 +73,11 @@ func (j *judge) staleByCounts(counts work.Counts) *flaw {
 	if 2*stale <= all || j.declares(fault.Cold, fault.Failure) {
 		return nil
 	}
-	// A row, or a benchmark that is named for its arm, is one side of a comparison.
+	// A sub-benchmark, or a benchmark that is named for its arm, is one side of a comparison.
 	ways := instead.entries(counts)
 	named := j.namesArm(worst.Block, ways)
 	compared := func(t *collect.Trace) bool {
-		return slices.ContainsFunc(ways, t.Later.Ran) && (named || fault.Rows(j.Name, t.Name))
+		return slices.ContainsFunc(ways, t.Later.Ran) && (named || t.Benchmark == j.Benchmark)
 	}
 	if row := j.sibling(compared); row != nil {
 		j.excuse("%s times the way that production goes", row.Name)
