@@ -5,10 +5,10 @@ import (
 	"regexp"
 )
 
-var generatedMark = regexp.MustCompile(`^// Code generated .* DO NOT EDIT\.$`)
+var generatedMark = regexp.MustCompile(`\b[Gg]enerated\b.*DO NOT EDIT|DO NOT EDIT.*\b[Gg]enerated\b`)
 
 // IsGenerated reports whether a file, parsed with its comments, says that a
-// program wrote it. Unlike [ast.IsGenerated], it also takes the mark between the
+// program wrote it. Unlike [ast.IsGenerated], it also takes other wordings of the mark, and one between the
 // package clause and the first declaration, where some generators put it.
 func IsGenerated(file *ast.File) bool {
 	for _, group := range file.Comments {

@@ -143,6 +143,13 @@ func BenchmarkPop(b *testing.B) {
 	}
 }
 
+func BenchmarkLimit(b *testing.B) {
+	q := filled(100)
+	for b.Loop() {
+		q.Limit(100)
+	}
+}
+
 func BenchmarkPopLong(b *testing.B) {
 	q := filled(10_000)
 	for b.Loop() {

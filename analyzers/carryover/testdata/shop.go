@@ -72,6 +72,10 @@ type Queue[T any] struct{ items []T }
 
 func (q *Queue[T]) Push(v T) { q.items = append(q.items, v) }
 
+func (q *Queue[T]) Limit(n int) { q.truncate(min(n, len(q.items))) }
+
+func (q *Queue[T]) truncate(n int) { q.items = q.items[:n] }
+
 func (q *Queue[T]) Pop() (v T, ok bool) {
 	if len(q.items) == 0 {
 		return v, false

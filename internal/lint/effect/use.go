@@ -126,10 +126,16 @@ func isSlice(v ssa.Value) bool {
 	return ok
 }
 
-// cutsOff matches x[k:] and x[:n], where n is no constant.
+// cutsOff matches x[k:] and x[:n]. If n is a constant or an argument it is a length
+// to keep, and a second such cut takes no more.
 func cutsOff(s *ssa.Slice) bool {
-	_, fixed := s.High.(*ssa.Const)
-	return !fixed && (s.Low != nil || s.High != nil)
+	switch s.High.(type) {
+	case *ssa.Const:
+		return false
+	case nil, *ssa.Parameter:
+		return s.Low != nil
+	}
+	return true
 }
 
 // inSlot matches the address of table[x%n] or table[x&mask], or of a field of that.
