@@ -20,8 +20,7 @@ func (m *measurement) decide(checks []*timedCheck) error {
 		return err
 	}
 	for _, t := range checks {
-		m.settle(t)
-		o, err := t.outcome(spent)
+		o, err := t.outcome(spent + m.settle(t))
 		if err != nil {
 			return err
 		}
@@ -127,6 +126,30 @@ func (m *measurement) repay(checks []*timedCheck, last time.Time) error {
 	return nil
 }
 
+// sampleAgain gives one more round to a gate that was closed as inconclusive,
+// and returns the time that it took.
+func (m *measurement) sampleAgain(t *timedCheck, g *gate, left time.Duration) (time.Duration, error) {
+	done, err := child.TakeTurn()
+	if err != nil {
+		return 0, err
+	}
+	defer done()
+	start := time.Now()
+	g.Verdict = ""
+	defer func() {
+		g.Close()
+		g.blur(clock.Resolution(), t.metric.warm)
+	}()
+	plan := m.planRound([]*timedCheck{t})
+	plan.until = start.Add(left)
+	r, err := m.round(plan)
+	if err != nil {
+		return 0, err
+	}
+	g.add(r.pairs(g.pair, t.metric.warm), t.group(m.coldGroup()))
+	return time.Since(start), nil
+}
+
 // owed returns the most warm pairs that a gate which is about to pass is waiting for.
 func (t *timedCheck) owed() (pairs int) {
 	for _, g := range t.gates {
@@ -193,12 +216,17 @@ func (m *measurement) turnTime(turn int) time.Duration {
 	return d
 }
 
-func (t *timedCheck) add(r *round, coldGroup int) {
+// group returns how many of a check's pairs make a block.
+func (t *timedCheck) group(cold int) int {
 	if t.metric.warm {
-		coldGroup = 1
+		return 1
 	}
+	return cold
+}
+
+func (t *timedCheck) add(r *round, coldGroup int) {
 	for _, g := range t.gates {
-		g.add(r.pairs(g.pair, t.metric.warm), coldGroup)
+		g.add(r.pairs(g.pair, t.metric.warm), t.group(coldGroup))
 	}
 }
 

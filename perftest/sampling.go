@@ -51,11 +51,15 @@ type round struct {
 // A pairing makes a quotient from one turn of a round.
 type pairing func(turn, steady []*episode.Episode) stats.Pair
 
-func (r *round) pairs(pair pairing, warm bool) []stats.Pair {
-	turns := r.turns[:1]
+func (r *round) turnsOf(warm bool) [][]*episode.Episode {
 	if warm {
-		turns = r.turns[1:]
+		return r.turns[1:]
 	}
+	return r.turns[:1]
+}
+
+func (r *round) pairs(pair pairing, warm bool) []stats.Pair {
+	turns := r.turnsOf(warm)
 	pairs := make([]stats.Pair, len(turns))
 	for i, turn := range turns {
 		pairs[i] = pair(turn, r.steady)

@@ -65,6 +65,7 @@ func simulateRounds(t *testing.T, tick time.Duration, f form, ms []float64, roun
 			a.samples.cold = append(a.samples.cold, r.turns[0][i])
 			a.samples.warm.Add(r.turns[1][i])
 		}
+		m.rounds = append(m.rounds, r)
 		check.add(r, 1)
 	}
 	check.close(false, tick)
