@@ -110,7 +110,7 @@ func TestTheClockGoesOnWhileItLeansAgainstAPass(t *testing.T) {
 			})
 			assert.InDelta(t, tc.wantRounds, rounds, 1)
 			if tc.wantReason != "" {
-				assert.ErrorContains(t, err, tc.wantReason)
+				require.ErrorContains(t, err, tc.wantReason)
 				assert.Equal(t, results.Inconclusive, check.gates[0].Verdict)
 				return
 			}
