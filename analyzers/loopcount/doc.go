@@ -10,7 +10,7 @@
 // whatever b.N is. The check reports a benchmark that
 //
 //   - never uses b.N, b.Loop or pb.Next, or assigns b.N;
-//   - never enters its loop, leaves it on the first pass, or caps the count;
+//   - never enters its loop, leaves it on the first pass, or caps or divides the count;
 //   - counts to the b.N of an enclosing benchmark, which is always 1;
 //   - counts to b.N inside a b.N loop, or in each RunParallel worker;
 //   - reads b.N before b.Loop has chosen it;

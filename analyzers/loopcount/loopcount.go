@@ -26,7 +26,7 @@ func judge(p *check.Pass, b *model.Benchmark) {
 	check.Flag(p, b, b, assigned, borrowed, borrowedWorkers, ignored, idleWorker, askedOnce, readEarly, oneBigCall)
 	for _, l := range b.Loops {
 		if l.Timed && !l.Borrowed {
-			check.Flag(p, b, l, nested, inWorker, neverEntered, leftEarly, capped, sizedWork, sizedCall, sizedFixture)
+			check.Flag(p, b, l, nested, inWorker, neverEntered, leftEarly, capped, divided, sizedWork, sizedCall, sizedFixture)
 		}
 	}
 }

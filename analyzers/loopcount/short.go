@@ -6,6 +6,7 @@ import (
 	"go/types"
 
 	"github.com/perfvet/perfvet/internal/lint/check"
+	"github.com/perfvet/perfvet/internal/lint/effect"
 	"github.com/perfvet/perfvet/internal/lint/model"
 	"golang.org/x/tools/go/ast/edge"
 )
@@ -85,6 +86,51 @@ func capped(p *check.Pass, l *model.Loop) *check.Fault {
 		return check.Faultf(l.Stmt, "the loop stops at %s iterations, yet the time is divided by b.N; run all b.N, and reuse the inputs", types.ExprString(limit))
 	}
 	return nil
+}
+
+// divided matches a loop that does one call for each so many of b.N, with nothing to show that the call is a batch.
+//
+//	for i := 0; i < b.N/10; i++ { Parse(text) }
+func divided(p *check.Pass, l *model.Loop) *check.Fault {
+	b := l.Benchmark
+	count, frame := p.Resolve(p.Bound(l.Stmt), l.Frame)
+	share, ok := count.(*ast.BinaryExpr)
+	// With an outer loop, or another use of b.N, the rest may be made up elsewhere.
+	if !ok || share.Op != token.QUO || !p.IsN(share.X) || l.Repeat != nil || len(usesOfN(p, b)) != 1 {
+		return nil
+	}
+	// A divisor that has a name says that it is the size of something.
+	by := p.Size(share.Y, frame).Fixed
+	if _, literal := share.Y.(*ast.BasicLit); !literal || by < 2 || len(b.Testing("ReportMetric")) > 0 || mayBatch(p, l, by) {
+		return nil
+	}
+	return check.Faultf(l.Stmt, "the loop does one operation for each %s of b.N, so the reported time is %[1]s times too small; run all b.N", types.ExprString(share.Y))
+}
+
+// mayBatch reports whether a pass of l may do n operations: it loops, or makes
+// that many calls, or the benchmark has that number or a list to hand to one.
+func mayBatch(p *check.Pass, l *model.Loop, n float64) bool {
+	calls := 0.0
+	for _, c := range l.Calls {
+		if c.Repeat != l.Step {
+			return true
+		}
+		if !c.IsWork() {
+			continue
+		}
+		calls++
+		for _, operand := range c.Operands {
+			e, _ := p.Resolve(operand, c.Frame)
+			if t := p.TypesInfo.TypeOf(operand); p.Size(operand, c.Frame).Fixed == n || t != nil && isList(t) && p.TypesInfo.Types[e].Value == nil {
+				return true
+			}
+		}
+	}
+	return calls == 0 || calls >= n
+}
+
+func isList(t types.Type) bool {
+	return effect.Is[*types.Slice](t) || effect.Is[*types.Array](t) || effect.Is[*types.Map](t)
 }
 
 // limits returns what may bound the count of l, in any of these ways. Some are nil.

@@ -198,6 +198,49 @@ func BenchmarkSharedOut(b *testing.B) {
 	wg.Wait()
 }
 
+func BenchmarkTenth(b *testing.B) {
+	for i := 0; i < b.N/10; i++ { // want `the reported time is 10 times too small`
+		Fib(9)
+	}
+}
+
+func BenchmarkTenAtOnce(b *testing.B) {
+	for range b.N / 10 {
+		Fib(10)
+	}
+}
+
+func BenchmarkTenInALoop(b *testing.B) {
+	for range b.N / 10 {
+		for range 10 {
+			Fib(9)
+		}
+	}
+}
+
+func BenchmarkPairs(b *testing.B) {
+	for range b.N / 2 {
+		Fib(8)
+		Fib(9)
+	}
+}
+
+func BenchmarkNamedBatch(b *testing.B) {
+	const batch = 64
+	for range b.N / batch {
+		Fib(9)
+	}
+}
+
+func BenchmarkListAtOnce(b *testing.B) {
+	list := []int{3, 1, 2, 0}
+	for range b.N / 8 {
+		total(list, list)
+	}
+}
+
+func total(x, y []int) int { return Fib(len(x) + len(y)) }
+
 func BenchmarkReadEarly(b *testing.B) {
 	labels := make([]string, b.N) // want `b.N is not the number of iterations until b.Loop has ended`
 	for i := 0; b.Loop(); i++ {
