@@ -63,6 +63,8 @@ type Cause struct {
 type Step struct {
 	Func       *block.Func
 	Owner, Key []int // the object that holds the cache, and what is looked up in it
+
+	global bool // a package's variable holds it
 }
 
 // Cache reports whether c is work that is kept for later calls.
@@ -123,6 +125,9 @@ func (r *Reader) Explain(f fault.Fork) Cause {
 		remembering, _ := r.follow(f, kept)
 		c.Memo = c.Kind == Keyed || remembering == Keyed
 		c.Partial = r.usesOtherData(c.Steps[len(c.Steps)-1])
+		if c.Steps[len(c.Steps)-1].global && t.disk == nil && r.loads(region) {
+			c.Kind = Once // it has no more keys than there are files installed
+		}
 	}
 	if c.Func.File.Test && c.Kind != Input {
 		c.Kind = Chosen

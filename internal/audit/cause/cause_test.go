@@ -101,5 +101,5 @@ func TestCauseNamesTheState(t *testing.T) {
 	c := explain(t, `func (c *C) F(ctx Context, k K) { v, ok := c.m[k]; if !ok { miss(); c.m[k] = v } }`)
 	assert.Equal(t, "c.m[k]", c.Test)
 	assert.Equal(t, "c.m[k]", c.State)
-	assert.Equal(t, []Step{{c.Func, []int{0}, []int{2}}}, c.Steps)
+	assert.Equal(t, []Step{{Func: c.Func, Owner: []int{0}, Key: []int{2}}}, c.Steps)
 }

@@ -91,7 +91,7 @@ func (r *Reader) forks(file *block.File, call *ast.CallExpr) bool {
 
 func step(fn *block.Func, o origins) Step {
 	o.key.params &^= o.owner.params
-	return Step{fn, o.owner.indexes(), o.key.indexes()}
+	return Step{fn, o.owner.indexes(), o.key.indexes(), o.owner.global}
 }
 
 // caller returns the index of the nearest frame outside frames[at] that has counters, or -1.

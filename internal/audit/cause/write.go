@@ -231,6 +231,22 @@ func (s *scope) storesArgument(to state, blocks []*block.Block) bool {
 	return false
 }
 
+// loads reports whether blocks read a file, of the system's or an embedded one.
+func (r *Reader) loads(blocks []*block.Block) (found bool) {
+	for _, b := range blocks {
+		found = found || slices.Contains(fileReads, b.Func.ID())
+		b.Inspect(func(n ast.Node) bool {
+			// Package time has no counters.
+			call, ok := n.(*ast.CallExpr)
+			found = found || ok && block.LastName(call.Fun) == "LoadLocation" && r.scope(b.Func).library(call) == "time"
+			return true
+		})
+	}
+	return found
+}
+
+var fileReads = []string{"os.Open", "os.ReadFile", "embed.FS.Open", "embed.FS.ReadFile"}
+
 var diskChanges = map[string]change{
 	"WriteFile": store, "Create": store, "CreateTemp": store, "OpenFile": store, "Rename": store, "Link": store, "CopyFS": store,
 	"Remove": drain, "RemoveAll": drain,

@@ -168,8 +168,9 @@ func (c *converter) iterations(t *Trace, call Call, l *probe.Loop) {
 	if !call.CutShort && 2*l.Trips <= call.N {
 		batch = float64(call.N) / float64(l.Trips)
 	}
+	call.Loop.Start = call.Loop.Start.Per(batch)
 	if t.Loop == nil || t.Loop.Iterations() == 1 && batch > 1 {
-		t.First = call.Loop.Start.Per(batch)
+		t.First = call.Loop.Start
 	}
 	if t.Loop != nil && call.Loop.Iterations() < t.Loop.Iterations() {
 		return

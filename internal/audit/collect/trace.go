@@ -71,7 +71,7 @@ type Loop struct {
 	Trips   int
 	Stops   int         // of the timer, inside the loop
 	Windows []Window    // consecutive, from the first iteration; there is at least one
-	Start   work.Counts // its first iteration
+	Start   work.Counts // its first iteration, for one operation if that is a batch
 	Partial int         // statements of an iteration that was cut short
 }
 

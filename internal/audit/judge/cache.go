@@ -34,6 +34,7 @@ func (j *judge) weighCache(g gap) (witnesses []finding.Related, guilty bool) {
 		j.excuse("%s extends a table once a process, and later iterations do more than to read it", g.Func)
 		return nil, false
 	}
+	g.Partial = g.Partial || j.worksOnAfter(g)
 	witness, hits := j.pkg.Source.Misses(g.Cause)
 	switch {
 	case witness != nil:
@@ -52,6 +53,18 @@ func (j *judge) weighCache(g gap) (witnesses []finding.Related, guilty bool) {
 	}
 	j.excuse("%s does some work once for an object, and production is not seen to make one for each use", g.Func)
 	return nil, false
+}
+
+// worksOnAfter reports whether later iterations do most of their work once the
+// lookup of g has returned. What is kept is then a means, such as a plan, and not the result.
+func (j *judge) worksOnAfter(g gap) bool {
+	callers := g.Frames[:max(0, slices.IndexFunc(g.Frames, func(f work.Frame) bool { return f.Block != nil && f.Block.Func == g.Func }))]
+	after := j.Later.Under(func(f work.Frame) bool {
+		return inProduction(f) && slices.ContainsFunc(callers, func(c work.Frame) bool {
+			return c.Block != nil && c.Block.Func == f.Block.Func && c.Line < f.Line
+		})
+	})
+	return after >= gapFloor && 2*after > j.Later.Statements
 }
 
 // wholeJob reports whether the work that an object does once is all that the timed function is for.
@@ -92,22 +105,29 @@ func (j *judge) hasColdSibling(paid *block.Block) bool {
 	return false
 }
 
-// missIsTimed reports whether the benchmark's name speaks of the cache of g, and a
-// sibling goes round that, to time what a miss calls.
+// missIsTimed reports whether a sibling goes round the cache of g, to time the
+// function in which a miss does most of its work.
 func (j *judge) missIsTimed(g gap) bool {
-	if !fault.Says(j.Name, "cache") {
-		return false
-	}
-	graph := j.First.Graph()
-	var onMiss []*block.Func
-	for _, b := range g.Block.Func.Blocks {
-		if b.Follows(g.Block) {
-			onMiss = append(onMiss, graph.Callees(b)...)
+	var miss work.Counts
+	for _, p := range slices.Concat(j.First.Paths, j.Setup.Paths) {
+		if i := slices.IndexFunc(p.Frames, func(f work.Frame) bool { return f.Block.Follows(g.Block) }); i >= 0 {
+			miss.Paths, miss.Statements = append(miss.Paths, work.Path{Frames: p.Frames[i+1:], Statements: p.Statements}), miss.Statements+p.Statements
 		}
 	}
-	onMiss = slices.DeleteFunc(onMiss, func(fn *block.Func) bool { return !fn.File.Production() || j.Later.Ran(fn.Entry()) })
+	mostlyIn := func(c work.Counts, fn *block.Func) bool {
+		return 2*c.Under(func(f work.Frame) bool { return f.Block != nil && f.Block.Func == fn }) > c.Statements
+	}
 	other := j.sibling(func(t *collect.Trace) bool {
-		return slices.ContainsFunc(t.Later.Calls(), func(c work.Call) bool { return slices.Contains(onMiss, c.Func) })
+		calls := t.Later.Calls()
+		if len(calls) == 0 || j.Later.Ran(calls[0].Func.Entry()) {
+			return false
+		}
+		// A dependency may offer it in two forms, as MustCompile and Compile.
+		timed := []*block.Func{calls[0].Func}
+		if !calls[0].Func.File.Own && thin(calls[0].Func) {
+			timed = append(timed, t.Later.Graph().Callees(calls[0].Func.Entry())...)
+		}
+		return slices.ContainsFunc(timed, func(fn *block.Func) bool { return mostlyIn(t.Later, fn) && mostlyIn(miss, fn) })
 	})
 	if other != nil {
 		j.excuse("%s times what a miss calls", other.Name)
@@ -115,18 +135,40 @@ func (j *judge) missIsTimed(g gap) bool {
 	return other != nil
 }
 
+// ownCounters returns the blocks that count the lookups and the misses of g. A cache
+// type that is handed the function for a miss serves others too, so its own blocks count theirs as well.
+//
+//	cache.GetOrCreate(key, func() int { return compute(key) })
+func (j *judge) ownCounters(g gap) (lookup, miss *block.Block) {
+	for _, p := range slices.Concat(j.First.Paths, j.Setup.Paths) {
+		at := slices.IndexFunc(p.Frames, func(f work.Frame) bool { return f.Block.Follows(g.Block) })
+		for _, inner := range p.Frames[at+1:] {
+			if at < 0 || !inProduction(inner) || inner.Block.Func.Outer == nil || inner.Block.Func.Outer == g.Func {
+				continue
+			}
+			for _, outer := range p.Frames[:at] {
+				if outer.Block != nil && outer.Block.Func == inner.Block.Func.Outer {
+					return outer.Block, inner.Block.Func.Entry()
+				}
+			}
+		}
+	}
+	return g.From, g.Block
+}
+
 // inProduction returns how often the workload misses the cache of g, and how many
 // times the benchmark's work that makes each call. It reports false if the workload does not say.
 func (j *judge) inProduction(g gap) (rate, factor float64, ok bool) {
 	w := j.pkg.Workload
-	if w == nil || w.Counted == nil || !w.Counted.Ran(g.From) || !w.Counted.Sees(g.Block) {
+	lookup, miss := j.ownCounters(g)
+	if w == nil || w.Counted == nil || !w.Counted.Ran(lookup) || !w.Counted.Sees(miss) {
 		return 0, 0, false
 	}
-	if w.Counted.Runs[g.From] < manyArrivals && w.Counted.Runs[g.Block]*g.each < w.Counted.Statements/10 && w.Counted.Rate(g.Block, g.From) == 1 {
+	rate = w.Counted.Rate(miss, lookup)
+	if w.Counted.Runs[lookup] < manyArrivals && w.Counted.Runs[miss]*g.each < w.Counted.Statements/10 && rate == 1 {
 		return 0, 0, false // it has only started up, and that is little of its work
 	}
-	rate = w.Counted.Rate(g.Block, g.From)
-	missed := (rate - j.Later.Rate(g.Block, g.From)) * j.Later.Runs[g.From]
+	missed := (rate - j.Later.Rate(miss, lookup)) * j.Later.Runs[lookup]
 	return min(rate, 1), 1 + missed*g.each/j.Later.Cost(), true
 }
 

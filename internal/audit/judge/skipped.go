@@ -170,16 +170,11 @@ func (j *judge) usedUp(first work.Counts, gaps []gap, shared float64) *flaw {
 	if shared >= first.Statements/4 {
 		cost += max(0, shared-j.Later.Statements)
 	}
-	if !large(cost, j.Later.Cost()) || !j.collapses(first) || j.recurs(first, written) || j.declares(fault.Settled, fault.Warm) {
+	if len(input) == 0 || !large(cost, j.Later.Cost()) || !j.collapses(first) || j.recurs(first, written) || j.declares(fault.Settled, fault.Warm) {
 		return nil
 	}
-	f := &flaw{check: carryover, message: "the first iteration uses up or changes its input, and later ones skip the work\n" + Contrast(j.Trace)}
-	if len(input) > 0 {
-		f.at, f.related = j.callSite(input[0].Frames), parting(input[0])
-	} else {
-		f.at = j.callSite(first.Paths[len(first.Paths)/2].Frames)
-	}
-	return f
+	return &flaw{check: carryover, at: j.callSite(input[0].Frames), related: parting(input[0]),
+		message: "the first iteration uses up or changes its input, and later ones skip the work\n" + Contrast(j.Trace)}
 }
 
 // collapses reports whether later iterations run so much less than first that it can have used up their input.
@@ -252,6 +247,10 @@ func parting(g gap) []finding.Related {
 // whose later iterations all do far more than the first, which changed it.
 func (j *judge) addedWork() *flaw {
 	if j.Loop == nil || j.Loop.Iterations() < 8 || j.Loop.Trips < j.Calls[0].N || !large(j.Later.Statements-j.First.Statements, j.First.Statements) {
+		return nil
+	}
+	// A hit may take more statements than a miss, which allocates instead.
+	if j.Later.Cost() <= j.First.Cost() {
 		return nil
 	}
 	// What fills up, or is flushed now and then, takes more than one iteration to change.
