@@ -35,6 +35,9 @@ func (j *judge) weighCache(g gap) (witnesses []finding.Related, guilty bool) {
 		return nil, false
 	}
 	g.Partial = g.Partial || j.worksOnAfter(g)
+	if lookup, _ := j.ownCounters(g); lookup != g.From {
+		g.Steps = g.Steps[max(0, slices.IndexFunc(g.Steps, func(s cause.Step) bool { return s.Func == lookup.Func })):]
+	}
 	witness, hits := j.pkg.Source.Misses(g.Cause)
 	switch {
 	case witness != nil:
