@@ -125,6 +125,9 @@ func (j *judge) missIsTimed(g gap) bool {
 		if len(calls) == 0 || j.Later.Ran(calls[0].Func.Entry()) {
 			return false
 		}
+		if !near(calls[0].Statements/t.Later.Runs[calls[0].Func.Entry()], g.Statements*g.each/g.cost, 0.5) {
+			return false // it gives the function another job
+		}
 		// A dependency may offer it in two forms, as MustCompile and Compile.
 		timed := []*block.Func{calls[0].Func}
 		if !calls[0].Func.File.Own && thin(calls[0].Func) {
@@ -170,6 +173,9 @@ func (j *judge) inProduction(g gap) (rate, factor float64, ok bool) {
 	rate = w.Counted.Rate(miss, lookup)
 	if w.Counted.Runs[lookup] < manyArrivals && w.Counted.Runs[miss]*g.each < w.Counted.Statements/10 && rate == 1 {
 		return 0, 0, false // it has only started up, and that is little of its work
+	}
+	if w.Counted.Runs[miss] < manyArrivals && rate <= seldom {
+		return rate, 1, true // it misses only as it starts up
 	}
 	missed := (rate - j.Later.Rate(miss, lookup)) * j.Later.Runs[lookup]
 	return min(rate, 1), 1 + missed*g.each/j.Later.Cost(), true

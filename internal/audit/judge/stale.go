@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"go/ast"
 	"go/types"
+	"path"
 	"slices"
 	"strings"
 
@@ -88,6 +89,10 @@ func (j *judge) staleByCounts(counts work.Counts) *flaw {
 		j.excuse("it is named for %s, one of many that a user may choose", fn)
 		return nil
 	}
+	if rival := instead.block; rival != nil && rival.File().Package != fn.File.Package && j.namesPackage(fn.File.Package, rival.File().Package) {
+		j.excuse("it is named for package %s, which a user may choose over %s", path.Base(fn.File.Package), path.Base(rival.File().Package))
+		return nil
+	}
 	what := "a part of " + fn.String()
 	if worst.Block.Kind == block.Entry {
 		what = fn.String()
@@ -142,7 +147,7 @@ func (j *judge) alternative(f fault.Fork, counts work.Counts) (alternative, bool
 	switch {
 	case f.Block.Kind == block.LoopBody:
 		return alternative{}, false // the size of an input is no path
-	case counts.Rate(f.Block, f.From) > 0.01:
+	case counts.Rate(f.Block, f.From) > seldom:
 		return alternative{}, false // rare, but worth a benchmark
 	case f.From != nil && w.Blind(f.From, f.Block), w.Sampled != nil && f.Block.Kind == block.Entry && w.Sampled.Under[f.Block.Func] > 0:
 		return alternative{}, false // another profile may show it, or does
@@ -171,6 +176,13 @@ func (j *judge) otherWay(f fault.Fork, counts work.Counts) (alternative, bool) {
 	}
 	// What a setting makes production pass by every time is switched off. What data chooses, or it enters now and then, is another job.
 	return alternative{}, testsSetting(f.Block) && counts.Runs[f.From] >= manyArrivals && !counts.Ran(f.Block)
+}
+
+// namesPackage reports whether the benchmark's name tells the package that it times from a rival,
+// whose own benchmarks are no siblings to compare with.
+func (j *judge) namesPackage(own, rival string) bool {
+	says := func(pkg string) bool { return strings.Contains(strings.ToLower(j.Name), path.Base(pkg)) }
+	return says(own) && !says(rival)
 }
 
 // namesArm reports whether the benchmark's name has a word that tells the function which b

@@ -18,6 +18,9 @@ const muchOfWorkload, someOfWorkload = 0.1, 0.01
 // Fewer arrivals at a guard than this say little about which way production goes there.
 const manyArrivals = 100
 
+// A way that production goes at this rate or less is one that it hardly takes.
+const seldom = 0.01
+
 // habitual reports whether production enters b often, or does much of its work from there.
 func habitual(b *block.Block, counts work.Counts) bool {
 	return counts.Presence || counts.Runs[b] >= manyArrivals || workFrom(b, counts) >= muchOfWorkload*counts.Statements

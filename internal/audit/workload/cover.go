@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"go/ast"
 	"go/scanner"
 	"go/token"
 	"io"
@@ -245,6 +246,9 @@ func addFile(counts *work.Counts, file *block.File, p *cover.Profile) error {
 // holderOf returns the innermost of blocks, which are sorted, that holds the start of b.
 func holderOf(blocks []cover.ProfileBlock, b *block.Block) *cover.ProfileBlock {
 	at := point{b.Line, b.Column}
+	if opensBrace(b) {
+		at[1]++ // cover's block begins inside it
+	}
 	n, _ := slices.BinarySearchFunc(blocks, at, func(c cover.ProfileBlock, at point) int {
 		if at.before(point{c.StartLine, c.StartCol}) {
 			return 1
@@ -257,6 +261,17 @@ func holderOf(blocks []cover.ProfileBlock, b *block.Block) *cover.ProfileBlock {
 		}
 	}
 	return nil
+}
+
+// opensBrace reports whether b begins with a statement that is only a pair of braces round others.
+func opensBrace(b *block.Block) bool {
+	return slices.ContainsFunc(b.Syntax()[:min(1, len(b.Syntax()))], func(stmt ast.Stmt) bool {
+		for label, ok := stmt.(*ast.LabeledStmt); ok; label, ok = stmt.(*ast.LabeledStmt) {
+			stmt = label.Stmt
+		}
+		_, bare := stmt.(*ast.BlockStmt)
+		return bare && b.File().Position(stmt.Pos()).Line == b.Line && b.File().Position(stmt.Pos()).Column == b.Column
+	})
 }
 
 // tokenEdges returns the points at which the tokens of a file begin and end.
