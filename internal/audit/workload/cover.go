@@ -5,9 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"go/ast"
-	"go/scanner"
-	"go/token"
 	"io"
 	"maps"
 	"os"
@@ -209,92 +206,4 @@ func (w *Workload) source(name string) (*block.File, error) {
 		return nil, errors.New("there is no such file")
 	}
 	return nil, nil
-}
-
-// A point is a line and a column.
-type point [2]int
-
-func (p point) before(q point) bool { return slices.Compare(p[:], q[:]) < 0 }
-
-// addFile gives each block of file the count of the profile's block that holds
-// its first statement. It is an error unless the two divide the file alike.
-func addFile(counts *work.Counts, file *block.File, p *cover.Profile) error {
-	edges := tokenEdges(file.Text)
-	for _, b := range p.Blocks {
-		// From Go 1.27, a block that is split round a blank line ends at the start of a line.
-		if !edges[point{b.StartLine, b.StartCol}] || !edges[point{b.EndLine, b.EndCol}] && b.EndCol != 1 {
-			return fmt.Errorf("no block spans lines %d to %d", b.StartLine, b.EndLine)
-		}
-	}
-	counts.Seen[file] = true
-	for _, b := range file.Blocks {
-		if b.Kind == block.Failure || b.Func.Base() == "_" {
-			continue
-		}
-		holder := holderOf(p.Blocks, b)
-		if holder == nil {
-			return fmt.Errorf("it has no count for line %d", b.Line)
-		}
-		if holder.Count > 0 {
-			counts.Runs[b] = float64(holder.Count)
-			counts.Statements += float64(holder.Count) * float64(b.Stmts)
-		}
-	}
-	return nil
-}
-
-// holderOf returns the innermost of blocks, which are sorted, that holds the start of b.
-func holderOf(blocks []cover.ProfileBlock, b *block.Block) *cover.ProfileBlock {
-	at := point{b.Line, b.Column}
-	if opensBrace(b) {
-		at[1]++ // cover's block begins inside it
-	}
-	n, _ := slices.BinarySearchFunc(blocks, at, func(c cover.ProfileBlock, at point) int {
-		if at.before(point{c.StartLine, c.StartCol}) {
-			return 1
-		}
-		return -1
-	})
-	for i := n - 1; i >= 0; i-- {
-		if !(point{blocks[i].EndLine, blocks[i].EndCol}).before(at) {
-			return &blocks[i]
-		}
-	}
-	return nil
-}
-
-// opensBrace reports whether b begins with a statement that is only a pair of braces round others.
-func opensBrace(b *block.Block) bool {
-	return slices.ContainsFunc(b.Syntax()[:min(1, len(b.Syntax()))], func(stmt ast.Stmt) bool {
-		for label, ok := stmt.(*ast.LabeledStmt); ok; label, ok = stmt.(*ast.LabeledStmt) {
-			stmt = label.Stmt
-		}
-		_, bare := stmt.(*ast.BlockStmt)
-		return bare && b.File().Position(stmt.Pos()).Line == b.Line && b.File().Position(stmt.Pos()).Column == b.Column
-	})
-}
-
-// tokenEdges returns the points at which the tokens of a file begin and end.
-func tokenEdges(text []byte) map[point]bool {
-	file := token.NewFileSet().AddFile("", -1, len(text))
-	var s scanner.Scanner
-	s.Init(file, text, nil, 0)
-	edges := map[point]bool{}
-	for {
-		pos, tok, lit := s.Scan()
-		if tok == token.EOF {
-			return edges
-		}
-		size := len(lit)
-		if size == 0 {
-			size = len(tok.String())
-		}
-		if start := file.Offset(pos); tok == token.STRING && text[start] == '`' {
-			size = bytes.IndexByte(text[start+1:], '`') + 2 // lit lacks any carriage returns
-		}
-		for _, edge := range []token.Pos{pos, pos + token.Pos(size)} {
-			at := file.PositionFor(edge, false)
-			edges[point{at.Line, at.Column}] = true
-		}
-	}
 }
