@@ -82,7 +82,7 @@ func watch(ctx context.Context, records string, timeout time.Duration, cancel co
 
 var (
 	crashLine   = regexp.MustCompile(`(?m)^(panic|fatal error): .*`)
-	logLine     = regexp.MustCompile(`(?m)^\s+(\S+\.go:\d+: .*)`)
+	logLine     = regexp.MustCompile(`(?m)^\s+(\S+\.go:\d+: (?:.+|(?:\n {8}.*)*))`) // a message may begin on the next line
 	harnessLine = regexp.MustCompile(`^(goos:|goarch:|pkg:|cpu:|Benchmark|FAIL|PASS|---)`)
 	testFrame   = regexp.MustCompile(`(?m)^\t.*[/\\]([^/\\]+_test\.go:\d+)`)
 )
@@ -105,7 +105,7 @@ func lastLog(output, otherwise string) string {
 	if logs == nil {
 		return otherwise
 	}
-	return clip(logs[len(logs)-1][1])
+	return clip(strings.Join(strings.Fields(logs[len(logs)-1][1]), " "))
 }
 
 // lastWords quotes the last line that a process printed, if that is not one of package testing's.

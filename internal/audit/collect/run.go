@@ -73,9 +73,10 @@ func (r *runner) all(ctx context.Context) (traces []*Trace) {
 			over = finished
 		case 0 <= spoilt && spoilt < failed:
 			got = got[:failed] // it may have met what an unfinished iteration left
-		case share < r.pkg.shared.Parallel && !errors.Is(out.err, errTimeout):
+		case !plan.Collect && !errors.Is(out.err, errTimeout):
 			// go test never runs two benchmarks at once, so they may share a port or a file.
-			got, share = got[:failed], r.pkg.shared.Parallel
+			// And it collects between calls, so they may leave that to a finalizer to close.
+			got, share, plan.Collect = got[:failed], r.pkg.shared.Parallel, true
 		default:
 			// A process that dies outside a sub-benchmark would die there again.
 			over = finished || got[len(got)-1].parent

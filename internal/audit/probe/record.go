@@ -22,6 +22,7 @@ type Plan struct {
 	Done      []string // benchmarks that an earlier process has recorded
 	Repeated  []ID     // the blocks that their later iterations ran
 	Effort    int      // multiplies the limits on a run; at least 1
+	Collect   bool     // collect garbage before each call, as go test does
 }
 
 // A Base is the first counter of a file.

@@ -73,6 +73,7 @@ func list[T any](w *wire, p *[]T, each func(*T)) {
 func (w *wire) plan(p *Plan) {
 	w.ints(&p.Counters, &p.Namesakes, &p.Effort)
 	w.string(&p.Only)
+	w.bool(&p.Collect)
 	list(w, &p.Bases, func(b *Base) { w.string(&b.Key); w.ints(&b.ID) })
 	list(w, &p.Loops, w.int)
 	list(w, &p.Foreign, w.int)

@@ -1,6 +1,7 @@
 package instrument
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -32,7 +33,11 @@ func (t *Test) buildWith(ctx context.Context, files gocmd.Overlay, flags ...stri
 	err = tool.Cache().Fill(key, func(dir string) error {
 		// Windows needs the extension, and other systems ignore it.
 		b.Out = filepath.Join(dir, t.name+".test.exe")
-		return tool.BuildTest(ctx, b)
+		if err := tool.BuildTest(ctx, b); err != nil {
+			// Source that fails as it stands is best described with its own names and columns.
+			return cmp.Or(t.tool.BuildTest(ctx, gocmd.TestBuild{Package: t.Package, Out: os.DevNull}), err)
+		}
+		return nil
 	})
 	if err != nil {
 		return "", nil, err
