@@ -36,6 +36,6 @@
 //	}
 //
 // Light setup before the loop is no fault, since the iterations outweigh it.
-// Setup counts as heavy only if its constant sizes show that it takes milliseconds.
+// Setup counts as heavy only if its constant sizes show that it takes 10 ms or more.
 // The check passes over a benchmark that reports its own metrics.
 package timer

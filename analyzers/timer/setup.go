@@ -12,9 +12,9 @@ import (
 	"github.com/perfvet/perfvet/internal/lint/model"
 )
 
-// heavy is the effort, at the very least 4 ms and usually several times that, from
-// which setup shows in the results of a one-second run.
-const heavy = 4e6
+// heavy is the effort from which setup is 1% or more of a one-second run, even
+// if its calls are as quick as those of math/rand, a quarter of what they are taken for.
+const heavy = 4e7
 
 // firstHeavy returns the statement by which the timed work before b's one b.N
 // loop, or else after it, becomes heavy. It returns nil if it never does.

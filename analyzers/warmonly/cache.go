@@ -46,7 +46,7 @@ func (c checker) judgeHit(r *trace.Region, entry *trace.Call, cache *trace.Cache
 	}
 	hits := fmt.Sprintf("%s %s only on the first %s", entry.ID.Short(), describe(cache), turn)
 	test := trace.At(cache.Site, "later %ss find the work done here", turn)
-	if (fault.Benchmark{Name: r.Label, Timed: entry.ID.Short()}).PromisesCold() && isTheCache(r, entry, cache) {
+	if (fault.Benchmark{Name: r.Label, Timed: entry.ID.Short()}).PromisesCold() && isTheCache(r, entry, cache) && !cache.Optional() {
 		// The name is wrong whatever production and the other benchmarks do.
 		return &trace.Suspicion{
 			Call:      entry,

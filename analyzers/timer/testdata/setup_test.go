@@ -30,6 +30,16 @@ func BenchmarkLight(b *testing.B) {
 	}
 }
 
+func BenchmarkFewMilliseconds(b *testing.B) {
+	data := make([]byte, 1<<20)
+	for i := 0; i < 1<<20; i++ {
+		data[i] = byte(rand.Intn(256))
+	}
+	for range b.N {
+		_, _ = io.Discard.Write(data)
+	}
+}
+
 func BenchmarkHeavyBeforeLoop(b *testing.B) {
 	x := NewIndex(1_000_000)
 	for b.Loop() {

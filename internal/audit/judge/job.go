@@ -127,3 +127,15 @@ func declares(fn *block.Func, name string) bool {
 	}
 	return false
 }
+
+// leaves reports whether the arm that b begins ends in a jump, and so passes over what follows its guard.
+func leaves(b *block.Block) bool {
+	if i := slices.IndexFunc(b.Func.Blocks, func(next *block.Block) bool { return next.Parent == b && next.Kind == block.After }); i >= 0 {
+		return leaves(b.Func.Blocks[i])
+	}
+	switch stmts := b.Syntax(); stmts[len(stmts)-1].(type) {
+	case *ast.ReturnStmt, *ast.BranchStmt:
+		return true
+	}
+	return false
+}

@@ -43,6 +43,9 @@ func (j *judge) missedInProduction() *flaw {
 		}
 	}
 	for _, g := range gaps {
+		if j.Later.Runs[g.Block] >= 1 {
+			continue // each iteration pays for a miss, and the hits that follow are a matter of its input's size
+		}
 		rate, factor, ok := j.inProduction(g)
 		if !ok || factor < 2 || j.declares(fault.Warm) || j.hasColdSibling(g.Block) {
 			continue

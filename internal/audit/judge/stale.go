@@ -261,6 +261,9 @@ func (j *judge) dispatcherArm(fn *block.Func, counts work.Counts) *block.Block {
 			if arm == nil || j.dispatches(site.Parent, counts) || !habitual(arm, counts) {
 				continue
 			}
+			if arm.Kind == block.After && !leaves(site) {
+				continue // fn is a step that would come before it, and not in its place
+			}
 			// In a command, the arms may as well be subcommands. A method is known only by its name, which others share.
 			library := !fn.Method() && caller.File.Package == fn.File.Package && caller.File.Name != "main" && (counts.Presence || counts.Runs[arm] >= manyArrivals/10)
 			if slices.ContainsFunc(graph.Callees(arm), func(other *block.Func) bool { return library || sameSignature(fn, other) }) {

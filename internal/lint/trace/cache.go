@@ -76,6 +76,29 @@ func (c *Cache) writes() []*write {
 	return slices.Concat(all, c.holder.history(), c.holder.within)
 }
 
+// Optional reports whether a miss fills c only if some setting says so, and the trace could not tell that it does.
+//
+//	if x.cache != nil { x.cache[key] = result }
+func (c *Cache) Optional() bool {
+	for _, w := range c.writes() {
+		for a := w.arm; w.fills == c && !a.encloses(c.arm); a = a.parent {
+			if a.cond != nil && !a.cond.testsCache && a.cond.isSetting(c.Caller.time) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// isSetting reports whether the condition v only tests a field or variable that is older than the given time.
+func (v *Value) isSetting(time int) bool {
+	if v.holder != nil && v.holder.born < time {
+		return v.holder.name != elements
+	}
+	v = v.bare()
+	return (v.instr.Op == facts.Unary || v.literal[1]) && v.args[0].isSetting(time)
+}
+
 // evicts reports whether a miss may remove other entries.
 func (c *Cache) evicts() bool {
 	return c.Kind == Stamped || slices.ContainsFunc(c.writes(), func(w *write) bool { return c.InMiss(w.Point) && c.empties(w) })
