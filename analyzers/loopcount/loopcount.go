@@ -6,6 +6,7 @@ import (
 	"go/token"
 	"go/types"
 	"iter"
+	"regexp"
 	"slices"
 
 	"golang.org/x/tools/go/ast/edge"
@@ -141,10 +142,21 @@ func borrowedWorkers(p *check.Pass, b *model.Benchmark) *check.Fault {
 	return nil
 }
 
+// printsFigure reports whether c prints something with a fraction, as one does a rate or a mean.
+func printsFigure(c *model.Call) bool {
+	if c.Callee == nil || c.Callee.FullName() != "fmt.Printf" || c.Conditional {
+		return false
+	}
+	format, ok := c.Expr.Args[0].(*ast.BasicLit)
+	return ok && floatVerb.MatchString(format.Value)
+}
+
+var floatVerb = regexp.MustCompile(`%[-+ #\d.]*[efg]`)
+
 // ignored matches a benchmark that works, and never asks how much to do.
 func ignored(p *check.Pass, b *model.Benchmark) *check.Fault {
 	// Effort is a lower bound that real work exceeds several times over, so this takes a second or more.
-	const wholeRun = 3e8
+	const wholeRun = 2e8
 	skips := slices.ContainsFunc(b.Calls, func(c *model.Call) bool { return c.Ends() && !c.Conditional })
 	if len(b.Subs)+len(b.Loops) > 0 || skips || counts(p, b) {
 		return nil
@@ -163,7 +175,7 @@ func ignored(p *check.Pass, b *model.Benchmark) *check.Fault {
 	switch {
 	case !works:
 		return nil
-	case len(b.Testing("ReportMetric")) > 0:
+	case len(b.Testing("ReportMetric")) > 0, slices.ContainsFunc(b.Calls, printsFigure):
 		return check.Excusef("it ignores b.N, but reports figures of its own")
 	case effort >= wholeRun:
 		return check.Excusef("it ignores b.N, but one pass outlasts the default -benchtime, so b.N stays 1")

@@ -1,6 +1,7 @@
 package shop
 
 import (
+	"fmt"
 	"sync"
 	"testing"
 	"time"
@@ -50,6 +51,29 @@ func BenchmarkOwnMetric(b *testing.B) {
 	start := time.Now()
 	Fib(20)
 	b.ReportMetric(float64(time.Since(start)), "ns/op")
+}
+
+func BenchmarkPrintsRate(b *testing.B) {
+	start := time.Now()
+	Fib(20)
+	fmt.Printf("%.0f a second\n", 1/time.Since(start).Seconds())
+}
+
+func BenchmarkPrintsResult(b *testing.B) { // want `the work is the same whatever b.N is`
+	fmt.Printf("%d\n", Fib(20))
+}
+
+func BenchmarkLongCountdown(b *testing.B) {
+	const n = 10_000_000
+	for i := n - 1; i >= 0; i-- {
+		_ = fmt.Sprint(i)
+	}
+}
+
+func BenchmarkShortCountdown(b *testing.B) { // want `the work is the same whatever b.N is`
+	for i := 1000; i > 0; i-- {
+		_ = fmt.Sprint(i)
+	}
 }
 
 func BenchmarkSkipped(b *testing.B) {

@@ -4,8 +4,8 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/perfvet/perfvet/internal/run/block"
 )
@@ -132,8 +132,10 @@ func (s *scope) outlasts(user *scope) bool { return s.idle && (s.fn.File.Test ||
 
 // isType reports whether the name of a Go type or method says that it stands for a type.
 func isType(name string) bool {
-	return slices.ContainsFunc([]string{"Type", "TypeOf", "TypeFor", "rtype", "Descriptor"}, func(end string) bool { return strings.HasSuffix(name, end) })
+	return typeName.MatchString(name)
 }
+
+var typeName = regexp.MustCompile(`(Type|[tT]ype(Of|For)|rtype|Descriptor)$`)
 
 // param returns the origin of a parameter, which is zero if it is none.
 func (s *scope) param(name string) origin {

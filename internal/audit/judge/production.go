@@ -33,11 +33,11 @@ func (j *judge) missedInProduction() *flaw {
 	forks, _ := fault.Forks(counts.Graph().Along(j.Later), j.Later)
 	reader := cause.NewReader(*counts, j.Later)
 	for _, f := range forks {
-		// The work beyond a fork is only estimated, so the cache must be near and plain to see.
+		// No miss was seen, and its work is only estimated. So the cache must be near, and plainly store an entry for a key.
 		if f.From == nil || f.Statements < j.Later.Cost() || remote(f) {
 			continue
 		}
-		if c := reader.Explain(f); c.Plain && c.Cache() && !j.dispatches(f.From, *counts) {
+		if c := reader.Explain(f); c.Plain && c.Kind == cause.Keyed && !j.dispatches(f.From, *counts) {
 			entries := counts.Rate(f.Block, f.From) * j.Later.Runs[f.From]
 			gaps = append(gaps, gap{f, c, f.Statements, f.Statements / entries})
 		}

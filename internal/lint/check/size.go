@@ -1,6 +1,7 @@
 package check
 
 import (
+	"cmp"
 	"go/ast"
 	"go/constant"
 	"go/token"
@@ -179,7 +180,22 @@ func (p *Pass) trips(loop *model.Step) float64 {
 	if Leaves(loop.Cursor) {
 		return 0
 	}
-	return p.Size(p.Bound(loop.Node()), loop.Frame).Fixed
+	return p.Size(cmp.Or(p.Bound(loop.Node()), p.countdown(loop.Node())), loop.Frame).Fixed
+}
+
+// countdown returns the start of a loop that runs down to 0 or 1 in steps of one, or nil.
+func (p *Pass) countdown(node ast.Node) ast.Expr {
+	loop, ok := node.(*ast.ForStmt)
+	if !ok {
+		return nil
+	}
+	init, _ := loop.Init.(*ast.AssignStmt)
+	cond, _ := loop.Cond.(*ast.BinaryExpr)
+	step, _ := loop.Post.(*ast.IncDecStmt)
+	if init == nil || cond == nil || step == nil || step.Tok != token.DEC || !slices.Contains([]string{"0", "1"}, types.ExprString(cond.Y)) {
+		return nil
+	}
+	return init.Rhs[0]
 }
 
 // CallEffort returns a lower bound on the work of making c once.
