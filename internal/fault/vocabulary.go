@@ -36,7 +36,7 @@ var vocabularies = map[Intent]vocabulary{
 			"rejected", "miss", "misses", "missing", "absent", "mismatch", "nonexistent", "notfound", "not found", "nomatch", "no match",
 			"unmatched", "fuzz", "worst case", "404", "evicted", "eviction", "evictions", "disabled", "suppressed", "fast path",
 			"non existent", "non existing", "nonexisting", "not exist", "not exists", "not existing", "not present", "no such",
-			"non matching", "not matching", "not allowed", "denied", "forbidden", "unauthorized", "expired",
+			"non matching", "not matching", "not allowed", "denied", "forbidden", "unauthorized", "expired", "malicious", "hostile", "junk",
 		},
 		everyday: []string{
 			"bad", "broken", "garbage", "overflow", "reject", "rejection", "rejects", "truncated", "wrong", "empty", "false", "negative",

@@ -48,6 +48,9 @@ func (j *judge) weighCache(g gap) (witnesses []finding.Related, guilty bool) {
 	case g.Kind == cause.Keyed && g.Partial:
 		j.excuse("what %s keeps serves any input, and production is not seen to keep changing its key", g.Func)
 		return nil, false
+	case g.Kind == cause.Keyed && !g.Func.File.Own && slices.ContainsFunc(g.Frames, inProduction):
+		j.excuse("%s is a dependency's cache, and production is not seen to keep changing its key", g.Func)
+		return nil, false
 	case g.Kind == cause.Keyed:
 		return nil, true
 	case j.wholeJob(g):

@@ -38,12 +38,13 @@ func (j *judge) idleCall() *flaw {
 		return nil
 	}
 	twin := j.sibling(func(t *collect.Trace) bool { return sameWork(j.Trace, t) })
-	if past := j.sibling(func(t *collect.Trace) bool { return t.Later.Ran(body) }); past != nil {
-		// Its author knows of both ways, unless sizes that should differ all leave.
-		if !sized || twin == nil || past.Benchmark == j.Benchmark {
-			j.excuse("%s gets past the guard at which it leaves", past.Name)
-			return nil
-		}
+	// If another gets past, its author knows of both ways, unless sizes that should differ all leave.
+	past := j.sibling(func(t *collect.Trace) bool {
+		return t.Later.Ran(body) && (!sized || twin == nil || t.Benchmark == j.Benchmark)
+	})
+	if past != nil {
+		j.excuse("%s gets past the guard at which it leaves", past.Name)
+		return nil
 	}
 	if sized && twin == nil && j.declares(fault.Idle) {
 		return nil

@@ -208,6 +208,10 @@ func (j *judge) recurs(first work.Counts, written bool) bool {
 		j.excuse("later iterations still change the object, and share the work of the first")
 		return true
 	}
+	if j.clearsNowAndThen() {
+		j.excuse("its loop renews the input now and then")
+		return true
+	}
 	const manyInputs = 1000
 	if !written && j.Loop.Iterations() < manyInputs && j.shape().varies {
 		j.excuse("its input varies from one iteration to the next")

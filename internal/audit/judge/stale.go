@@ -1,15 +1,12 @@
 package judge
 
 import (
-	"cmp"
 	"fmt"
 	"go/ast"
 	"go/types"
-	"path"
 	"slices"
 	"strings"
 
-	"github.com/perfvet/perfvet/internal/audit/collect"
 	"github.com/perfvet/perfvet/internal/fault"
 	"github.com/perfvet/perfvet/internal/finding"
 	"github.com/perfvet/perfvet/internal/measure/work"
@@ -74,25 +71,10 @@ func (j *judge) staleByCounts(counts work.Counts) *flaw {
 	if 2*stale <= all || j.declares(fault.Cold, fault.Failure) {
 		return nil
 	}
-	// A sub-benchmark, or a benchmark that is named for its arm, is one side of a comparison.
-	ways := instead.entries(counts)
-	named := j.namesArm(worst.Block, ways)
-	compared := func(t *collect.Trace) bool {
-		return slices.ContainsFunc(ways, t.Later.Ran) && (named || t.Benchmark == j.Benchmark)
-	}
-	if row := j.sibling(compared); row != nil {
-		j.excuse("%s times the way that production goes", row.Name)
+	if j.aboutFeature(worst, instead, counts) {
 		return nil
 	}
 	fn, often := worst.Block.Func, "never"
-	if worst.Block.Kind == block.Entry && named && len(peersOf(fn, counts)) >= manyInProduction {
-		j.excuse("it is named for %s, one of many that a user may choose", fn)
-		return nil
-	}
-	if rival := instead.block; rival != nil && rival.File().Package != fn.File.Package && j.namesPackage(fn.File.Package, rival.File().Package) {
-		j.excuse("it is named for package %s, which a user may choose over %s", path.Base(fn.File.Package), path.Base(rival.File().Package))
-		return nil
-	}
 	what := "a part of " + fn.String()
 	if worst.Block.Kind == block.Entry {
 		what = fn.String()
@@ -175,45 +157,9 @@ func (j *judge) otherWay(f fault.Fork, counts work.Counts) (alternative, bool) {
 		return alternative{arm, "this arm"}, counts.Presence || 3*own < workFrom(arm, counts)
 	}
 	// What a setting makes production pass by every time is switched off. What data chooses, or it enters now and then, is another job.
-	return alternative{}, testsSetting(f.Block) && counts.Runs[f.From] >= manyArrivals && !counts.Ran(f.Block)
-}
-
-// namesPackage reports whether the benchmark's name tells the package that it times from a rival,
-// whose own benchmarks are no siblings to compare with.
-func (j *judge) namesPackage(own, rival string) bool {
-	says := func(pkg string) bool { return strings.Contains(strings.ToLower(j.Name), path.Base(pkg)) }
-	return says(own) && !says(rival)
-}
-
-// namesArm reports whether the benchmark's name has a word that tells the function which b
-// begins from production's ways, or a word of the case or the condition that leads to b.
-func (j *judge) namesArm(b *block.Block, ways []*block.Block) bool {
-	if b.Kind == block.Entry {
-		// Methods that stand in for each other share a name.
-		return slices.ContainsFunc(fault.Words(cmp.Or(b.Func.Receiver(), b.Func.Base())), func(word string) bool {
-			return fault.Says(j.Name, word) && !slices.ContainsFunc(ways, func(way *block.Block) bool { return fault.Says(way.Func.Name, word) })
-		})
-	}
-	if b.Kind != block.Branch {
-		return false
-	}
-	var conds []ast.Expr
-	for n := range ast.Preorder(b.Guard()) {
-		switch n := n.(type) {
-		case *ast.CaseClause:
-			if len(n.Body) > 0 && n.Body[0] == b.Syntax()[0] {
-				conds = n.List
-			}
-		case *ast.IfStmt:
-			if len(n.Body.List) > 0 && n.Body.List[0] == b.Syntax()[0] {
-				conds = []ast.Expr{n.Cond}
-			}
-		}
-	}
-	named := func(word string) bool {
-		return len(word) > 2 && fault.Says(j.Name, word) && !fault.Says(j.name.Timed, word)
-	}
-	return slices.ContainsFunc(conds, func(e ast.Expr) bool { return slices.ContainsFunc(fault.Words(types.ExprString(e)), named) })
+	// The fields that a recursive function tests are those of a node.
+	recursive := slices.ContainsFunc(f.Block.Func.Blocks, func(b *block.Block) bool { return slices.Contains(j.Later.Graph().Callees(b), f.Block.Func) })
+	return alternative{}, testsSetting(f.Block) && !recursive && counts.Runs[f.From] >= manyArrivals && !counts.Ran(f.Block)
 }
 
 // otherArm returns the block with the same guard as b that production takes most, and timed does not.
