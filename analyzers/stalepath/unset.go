@@ -118,6 +118,9 @@ func setter(f *facts.Func, alloc *facts.Instr, field facts.ID) *facts.Instr {
 
 // isMade reports whether a value is one that f has made or chosen, as opposed to zero, or whatever it was given.
 func isMade(f *facts.Func, v *facts.Instr) bool {
+	if v.Kind == facts.Error {
+		return false // it is nil when all goes well
+	}
 	switch v.Op {
 	case facts.Const:
 		return v.Int != 0

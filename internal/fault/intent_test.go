@@ -23,6 +23,7 @@ func TestDeclares(t *testing.T) {
 		{"everyday", "BenchmarkImportFull", "BenchmarkExport", "", fault.Settled, ""},
 		{"shares only Benchmark", "BenchmarkOld", "BenchmarkNew", "", fault.Reference, ""},
 		{"sibling lacks it", "BenchmarkEncodeStd", "BenchmarkEncode", "", fault.Reference, "std"},
+		{"before and after", "BenchmarkParseInitial", "BenchmarkParseNew", "", fault.Reference, "initial"},
 		{"sibling differs there", "BenchmarkGetHit", "BenchmarkGetMiss", "", fault.Warm, "hit"},
 		{"a level", "BenchmarkSort/sorted", "", "", fault.Settled, "sorted"},
 		{"a level's value", "BenchmarkSort/input=sorted/n=8", "", "", fault.Settled, "sorted"},

@@ -27,8 +27,11 @@ var vocabularies = map[Intent]vocabulary{
 		everyday: []string{"miss", "misses", "fresh", "new", "with setup", "end to end", "e 2 e"},
 	},
 	Reference: {
-		certain:  []string{"legacy", "naive", "baseline", "stdlib", "brute force", "bruteforce", "deprecated", "unoptimized", "unoptimised"},
-		everyday: []string{"reference", "ref", "oracle", "std", "old", "slow", "generic", "fallback", "alt", "alternative", "original", "vs", "versus", "comparison"},
+		certain: []string{"legacy", "naive", "baseline", "stdlib", "brute force", "bruteforce", "deprecated", "unoptimized", "unoptimised"},
+		everyday: []string{
+			"reference", "ref", "oracle", "std", "old", "slow", "generic", "fallback", "alt", "alternative", "original", "orig", "initial",
+			"before", "previous", "prev", "vs", "versus", "comparison",
+		},
 	},
 	Failure: {
 		certain: []string{

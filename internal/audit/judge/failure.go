@@ -151,7 +151,10 @@ func (j *judge) meant(e collect.Failure) bool {
 	switch {
 	case heeded, j.First.Ran(e.Block) && j.Setup.Ran(e.Block) && !e.Miss:
 		j.excuse("it looks at the failure of %s", e.Block.Func)
-	case call != nil && slices.ContainsFunc(call.Args, func(arg ast.Expr) bool { return mentions(arg, namesFailure) }):
+	case call != nil && slices.ContainsFunc(call.Args, func(arg ast.Expr) bool {
+		text, isLiteral := arg.(*ast.BasicLit)
+		return mentions(arg, namesFailure) || isLiteral && namesFailure(text.Value)
+	}):
 		j.excuse("the name of its input says that %s fails", e.Block.Func)
 	case !e.Miss && j.fixtureFails():
 		j.excuse("its own fixture makes the error")

@@ -45,6 +45,10 @@ func (j *judge) aboutFeature(f fault.Fork, instead alternative, counts work.Coun
 // oneOfMany reports whether fn has so many peers that they are a choice of features.
 func (j *judge) oneOfMany(fn *block.Func, named bool, counts work.Counts) bool {
 	peers := len(peersOf(fn, counts))
+	if fn.Lit {
+		// A compiler to closures has one for each type and kind of operand.
+		peers = len(seenFuncs(counts, func(other *block.Func) bool { return other.Lit && other.Outer == fn.Outer }))
+	}
 	return peers >= manyInAll || named && peers >= manyInProduction
 }
 

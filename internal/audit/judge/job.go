@@ -54,11 +54,14 @@ func returnsValue(b *block.Block) bool {
 	})
 }
 
-// skips reports whether b only passes over an element, which is no way to do a job.
+// skips reports whether b only passes over an element, or returns nothing, which is no way to do a job.
 func skips(b *block.Block) bool {
 	stmts := b.Syntax()
 	if len(stmts) != 1 {
 		return false
+	}
+	if ret, ok := stmts[0].(*ast.ReturnStmt); ok {
+		return len(results(b.Func)) == 0 || len(ret.Results) > 0 && !returnsValue(b)
 	}
 	jump, ok := stmts[0].(*ast.BranchStmt)
 	return ok && (jump.Tok == token.CONTINUE || jump.Tok == token.BREAK)
