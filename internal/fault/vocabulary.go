@@ -14,9 +14,9 @@ var vocabularies = map[Intent]vocabulary{
 		certain: []string{
 			"warm", "warmed", "cached", "with cache", "cache hit", "cache hits", "memoized", "memoised", "reuse", "reused", "reusing",
 			"steady state", "primed", "precompiled", "prebuilt", "precomputed", "amortized", "amortised",
-			"cache true", "cache on", "cache enabled",
+			"cache true", "cache on", "cache enabled", "repeated",
 		},
-		everyday: []string{"hot", "hit", "hits", "cache", "caching", "memo", "steady", "compiled", "prepared", "existing", "repeat", "repeated", "same"},
+		everyday: []string{"hot", "hit", "hits", "cache", "caching", "memo", "steady", "compiled", "prepared", "existing", "repeat", "same"},
 		last:     []string{"hot"},
 	},
 	Cold: {
@@ -56,7 +56,7 @@ var vocabularies = map[Intent]vocabulary{
 		certain: []string{
 			"disabled", "disable", "off", "inactive", "suppressed", "filtered", "muted", "silent", "quiet", "skip", "skipped", "ignored", "below",
 			"discard", "discarded", "dropped", "unsampled", "no", "not", "none", "without", "empty", "blank", "nil", "null", "zero", "0",
-			"nop", "noop", "nothing", "fast", "early", "short circuit", "overhead", "baseline", "closed", "done",
+			"nop", "noop", "nothing", "fast", "early", "short circuit", "overhead", "baseline", "closed", "done", "clean",
 		},
 	},
 	Sized: {

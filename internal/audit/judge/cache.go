@@ -174,11 +174,12 @@ func (j *judge) inProduction(g gap) (rate, factor float64, ok bool) {
 		return 0, 0, false
 	}
 	rate = w.Counted.Rate(miss, lookup)
-	if w.Counted.Runs[lookup] < manyArrivals && w.Counted.Runs[miss]*g.each < w.Counted.Statements/10 && rate == 1 {
-		return 0, 0, false // it has only started up, and that is little of its work
-	}
-	if w.Counted.Runs[miss] < manyArrivals && rate <= seldom {
+	switch misses := w.Counted.Runs[miss]; {
+	case misses >= manyArrivals:
+	case rate <= seldom:
 		return rate, 1, true // it misses only as it starts up
+	case misses*g.each < muchOfWorkload*w.Counted.Statements:
+		return 0, 0, false // it may have got no further than that, which is little of its work
 	}
 	missed := (rate - j.Later.Rate(miss, lookup)) * j.Later.Runs[lookup]
 	return min(rate, 1), 1 + missed*g.each/j.Later.Cost(), true

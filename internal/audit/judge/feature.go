@@ -30,7 +30,7 @@ func (j *judge) aboutFeature(f fault.Fork, instead alternative, counts work.Coun
 	switch {
 	case row != nil:
 		j.excuse("%s times the way that production goes", row.Name)
-	case !whole && j.namesArm(f, ways):
+	case !whole && (j.namesArm(f, ways) || j.namesCase()):
 		j.excuse("it is named for a part of %s that the workload does not use", fn)
 	case whole && j.oneOfMany(fn, named, counts):
 		j.excuse("it times %s, one of many that a user may choose", fn)
@@ -87,9 +87,24 @@ func (j *judge) namesArm(f fault.Fork, ways []*block.Block) bool {
 		}
 	}
 	return slices.ContainsFunc(fault.Words(strings.Join(names, " ")), func(word string) bool {
-		says := func(name string) bool { return fault.Says(name, word, strings.TrimSuffix(word, "s"), word+"s") }
-		return len(word) > 2 && says(j.Name) && !says(j.name.Timed) && !saidBy(ways, word)
+		return len(word) > 2 && saysWord(j.Name, word) && !saysWord(j.name.Timed, word) && !saidBy(ways, word)
 	})
+}
+
+// namesCase reports whether the benchmark's own name says so much beyond the timed
+// function, its package and a size that it describes one case, as AppendCompressFlate does.
+func (j *judge) namesCase() bool {
+	const mostForJob = 1 // as in EncodeOrder
+	job := j.calls[0].Func.String() + " benchmark parallel"
+	extra := slices.DeleteFunc(fault.Words(j.Benchmark.Name), func(word string) bool {
+		return len(word) <= 2 || saysWord(job, word) || fault.Benchmark{Name: word}.Sized()
+	})
+	return len(extra) > mostForJob
+}
+
+// saysWord reports whether name holds word, in the singular or the plural.
+func saysWord(name, word string) bool {
+	return fault.Says(name, word, strings.TrimSuffix(word, "s"), word+"s")
 }
 
 // selectors returns the cases that lead to b, or the condition if b runs when what that tests is there.

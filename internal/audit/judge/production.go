@@ -33,8 +33,8 @@ func (j *judge) missedInProduction() *flaw {
 	forks, _ := fault.Forks(counts.Graph().Along(j.Later), j.Later)
 	reader := cause.NewReader(*counts, j.Later)
 	for _, f := range forks {
-		// No miss was seen, and its work is only estimated. So the cache must be near, and plainly store an entry for a key.
-		if f.From == nil || f.Statements < j.Later.Cost() || remote(f) {
+		// No miss was seen, and its work is only estimated. So the cache must be near, be missed often, and plainly store an entry for a key.
+		if f.From == nil || f.Statements < j.Later.Cost() || remote(f) || counts.Runs[f.Block] < manyArrivals {
 			continue
 		}
 		if c := reader.Explain(f); c.Plain && c.Kind == cause.Keyed && !j.dispatches(f.From, *counts) {
@@ -75,7 +75,7 @@ func (j *judge) rebuiltInProduction() *flaw {
 			continue // a copy costs what its original holds, which the workload does not say
 		}
 		each := j.sharedWork(build, *counts) * j.Setup.Cost() / j.Setup.Statements
-		if !habitual(entry, *counts) && each*counts.Runs[entry] < muchOfWorkload*counts.Statements {
+		if counts.Runs[entry] < manyArrivals && each*counts.Runs[entry] < muchOfWorkload*counts.Statements {
 			continue // it builds only as it starts up
 		}
 		perBuild := uses / counts.Runs[entry]

@@ -98,7 +98,7 @@ func compared(op token.Token, state, other *Value, isLiteral bool, depth int) []
 // empty returns the caches that are empty if v is nil or zero.
 func empty(v *Value, depth int) (found []*Cache) {
 	switch {
-	case depth <= 0:
+	case depth <= 0, v.kind == facts.Error: // a nil error says that all went well, and not that work is still to do
 	case v.instr.Op == facts.Assert:
 		return empty(v.args[0], depth)
 	case v.instr.Op == facts.Load:
