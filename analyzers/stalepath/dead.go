@@ -134,6 +134,10 @@ func unreached(s *suite.Suite, r *trace.Region, c *trace.Call) *trace.Suspicion 
 		if other.Times(f.ID) {
 			return false
 		}
+		// One loop that is given each implementation in turn is a comparison, whatever they are called.
+		if r.Shape != nil && other.Shape == r.Shape && slices.ContainsFunc(other.Subjects(), func(c *trace.Call) bool { return c.Dynamic && s.Production.Live(c.ID) }) {
+			return true
+		}
 		if successor != nil && other.Times(successor.ID) || inner != nil && other.Times(inner.Name) {
 			return true
 		}
