@@ -116,8 +116,8 @@ func (j *judge) hasColdSibling(paid *block.Block) bool {
 func (j *judge) missIsTimed(g gap) bool {
 	var miss work.Counts
 	for _, p := range slices.Concat(j.First.Paths, j.Setup.Paths) {
-		if i := slices.IndexFunc(p.Frames, func(f work.Frame) bool { return f.Block.Follows(g.Block) }); i >= 0 {
-			miss.Paths, miss.Statements = append(miss.Paths, work.Path{Frames: p.Frames[i+1:], Statements: p.Statements}), miss.Statements+p.Statements
+		if _, beyond, found := cutAt(p, g.Block); found {
+			miss.Paths, miss.Statements = append(miss.Paths, work.Path{Frames: beyond, Statements: p.Statements}), miss.Statements+p.Statements
 		}
 	}
 	mostlyIn := func(c work.Counts, fn *block.Func) bool {
@@ -150,12 +150,12 @@ func (j *judge) missIsTimed(g gap) bool {
 //	cache.GetOrCreate(key, func() int { return compute(key) })
 func (j *judge) ownCounters(g gap) (lookup, miss *block.Block) {
 	for _, p := range slices.Concat(j.First.Paths, j.Setup.Paths) {
-		at := slices.IndexFunc(p.Frames, func(f work.Frame) bool { return f.Block.Follows(g.Block) })
-		for _, inner := range p.Frames[at+1:] {
-			if at < 0 || !inProduction(inner) || inner.Block.Func.Outer == nil || inner.Block.Func.Outer == g.Func {
+		before, beyond, _ := cutAt(p, g.Block)
+		for _, inner := range beyond {
+			if !inProduction(inner) || inner.Block.Func.Outer == nil || inner.Block.Func.Outer == g.Func {
 				continue
 			}
-			for _, outer := range p.Frames[:at] {
+			for _, outer := range before {
 				if outer.Block != nil && outer.Block.Func == inner.Block.Func.Outer {
 					return outer.Block, inner.Block.Func.Entry()
 				}

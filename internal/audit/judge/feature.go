@@ -44,10 +44,12 @@ func (j *judge) aboutFeature(f fault.Fork, instead alternative, counts work.Coun
 
 // oneOfMany reports whether fn has so many peers that they are a choice of features.
 func (j *judge) oneOfMany(fn *block.Func, named bool, counts work.Counts) bool {
-	peers := len(peersOf(fn, counts))
+	var peers int
 	if fn.Lit {
 		// A compiler to closures has one for each type and kind of operand.
 		peers = len(seenFuncs(counts, func(other *block.Func) bool { return other.Lit && other.Outer == fn.Outer }))
+	} else {
+		peers = len(peersOf(fn, counts))
 	}
 	return peers >= manyInAll || named && peers >= manyInProduction
 }
@@ -79,9 +81,9 @@ func (j *judge) namesArm(f fault.Fork, ways []*block.Block) bool {
 		names = append(names, types.ExprString(e))
 	}
 	for _, p := range j.Later.Paths {
-		at := slices.IndexFunc(p.Frames, func(frame work.Frame) bool { return frame.Block.Follows(f.Block) })
-		for _, frame := range p.Frames[at+1:] {
-			if at >= 0 && inProduction(frame) {
+		_, beyond, _ := cutAt(p, f.Block)
+		for _, frame := range beyond {
+			if inProduction(frame) {
 				names = append(names, frame.Block.Func.Name)
 			}
 		}

@@ -162,3 +162,12 @@ func declAt(file *block.File, line int) *ast.FuncDecl {
 func sourceOf(file *block.File, n ast.Node) string {
 	return string(file.Text[file.Position(n.Pos()).Offset:file.Position(n.End()).Offset])
 }
+
+// cutAt splits p round its first frame that is in b, or that is reached by way of b.
+func cutAt(p work.Path, b *block.Block) (before, beyond []work.Frame, found bool) {
+	at := slices.IndexFunc(p.Frames, func(f work.Frame) bool { return f.Block.Follows(b) })
+	if at < 0 {
+		return nil, nil, false
+	}
+	return p.Frames[:at], p.Frames[at+1:], true
+}

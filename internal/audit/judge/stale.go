@@ -158,8 +158,13 @@ func (j *judge) otherWay(f fault.Fork, counts work.Counts) (alternative, bool) {
 	}
 	// What a setting makes production pass by every time is switched off. What data chooses, or it enters now and then, is another job.
 	// The fields that a recursive function tests are those of a node.
-	recursive := slices.ContainsFunc(f.Block.Func.Blocks, func(b *block.Block) bool { return slices.Contains(j.Later.Graph().Callees(b), f.Block.Func) })
-	return alternative{}, testsSetting(f.Block) && !recursive && counts.Runs[f.From] >= manyArrivals && !counts.Ran(f.Block)
+	return alternative{}, testsSetting(f.Block) && counts.Runs[f.From] >= manyArrivals && !counts.Ran(f.Block) && !j.recurses(f.Block.Func)
+}
+
+// recurses reports whether fn calls itself.
+func (j *judge) recurses(fn *block.Func) bool {
+	graph := j.Later.Graph()
+	return slices.ContainsFunc(fn.Blocks, func(b *block.Block) bool { return slices.Contains(graph.Callees(b), fn) })
 }
 
 // otherArm returns the block with the same guard as b that production takes most, and timed does not.
