@@ -142,16 +142,30 @@ func borrowedWorkers(p *check.Pass, b *model.Benchmark) *check.Fault {
 	return nil
 }
 
-// printsFigure reports whether c prints something with a fraction, as one does a rate or a mean.
-func printsFigure(c *model.Call) bool {
-	if c.Callee == nil || c.Callee.FullName() != "fmt.Printf" || c.Conditional {
-		return false
+// keepsOwnTime reports whether b is an experiment that gives figures of its own: it reports a
+// metric, or prints something with a fraction, as one does a rate, or prints after it reads the clock.
+func keepsOwnTime(b *model.Benchmark) bool {
+	clocked := false
+	for _, c := range b.Calls {
+		if c.Callee == nil {
+			continue
+		}
+		name := c.Callee.FullName()
+		clocked = clocked || name == "time.Since" || name == "(time.Time).Sub"
+		if c.Conditional || !printer.MatchString(name) || len(c.Expr.Args) == 0 {
+			continue
+		}
+		if format, ok := c.Expr.Args[0].(*ast.BasicLit); clocked || ok && floatVerb.MatchString(format.Value) {
+			return true
+		}
 	}
-	format, ok := c.Expr.Args[0].(*ast.BasicLit)
-	return ok && floatVerb.MatchString(format.Value)
+	return len(b.Testing("ReportMetric")) > 0
 }
 
-var floatVerb = regexp.MustCompile(`%[-+ #\d.]*[efg]`)
+var (
+	printer   = regexp.MustCompile(`^(fmt|log)\.Print|testing\..*\.Logf?$`)
+	floatVerb = regexp.MustCompile(`%[-+ #\d.]*[efg]`)
+)
 
 // ignored matches a benchmark that works, and never asks how much to do.
 func ignored(p *check.Pass, b *model.Benchmark) *check.Fault {
@@ -175,7 +189,7 @@ func ignored(p *check.Pass, b *model.Benchmark) *check.Fault {
 	switch {
 	case !works:
 		return nil
-	case len(b.Testing("ReportMetric")) > 0, slices.ContainsFunc(b.Calls, printsFigure):
+	case keepsOwnTime(b):
 		return check.Excusef("it ignores b.N, but reports figures of its own")
 	case effort >= wholeRun:
 		return check.Excusef("it ignores b.N, but one pass outlasts the default -benchtime, so b.N stays 1")

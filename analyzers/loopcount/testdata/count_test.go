@@ -59,6 +59,12 @@ func BenchmarkPrintsRate(b *testing.B) {
 	fmt.Printf("%.0f a second\n", 1/time.Since(start).Seconds())
 }
 
+func BenchmarkLogsElapsed(b *testing.B) {
+	start := time.Now()
+	Fib(20)
+	b.Logf("took %v", time.Since(start))
+}
+
 func BenchmarkPrintsResult(b *testing.B) { // want `the work is the same whatever b.N is`
 	fmt.Printf("%d\n", Fib(20))
 }
