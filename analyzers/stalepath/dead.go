@@ -127,6 +127,8 @@ func unreached(s *suite.Suite, r *trace.Region, c *trace.Call) *trace.Suspicion 
 		if findTest(s, func(uses []*facts.Func) bool { return slices.ContainsFunc(uses, isOfPackage) }) != nil {
 			found.Excuse = "with tests and no importer, a package is more likely on its way in than out"
 		}
+	case f.ID.Exported() && isStock(s, f.Package):
+		found.Excuse = "production uses little of what " + f.Package + " exports, so the rest is in stock and has not been left"
 	}
 	found.Witnesses = append(found.Witnesses, trace.Declaration(f, "only tests reach %s", name))
 	inner := wrapped(s, f)
@@ -147,6 +149,23 @@ func unreached(s *suite.Suite, r *trace.Region, c *trace.Call) *trace.Suspicion 
 		})
 	}
 	return found
+}
+
+// isStock reports whether production leaves most of a package's large API unused, as it
+// does that of a library which was copied in, or which is being written ahead of its callers.
+func isStock(s *suite.Suite, path string) bool {
+	const fewestUnused = 8
+	used, unused := 0, 0
+	for id := range s.Production.Package(path).Funcs {
+		switch {
+		case id.IsLiteral() || !id.Exported():
+		case s.Production.Live(id):
+			used++
+		default:
+			unused++
+		}
+	}
+	return unused >= max(used, fewestUnused)
 }
 
 // isTwin reports whether two calls, each in its Region, look like two ways to do one job.
