@@ -97,7 +97,7 @@ func setupAudit(fs *flag.FlagSet) action {
 		if verdict != nil && !errors.Is(verdict, errFound) {
 			return verdict
 		}
-		if err := report.WriteCoverage(notes); err != nil {
+		if err := errors.Join(report.WriteUnused(notes), report.WriteCoverage(notes)); err != nil {
 			return err
 		}
 		if len(report.Findings) == 0 && !*verbose {

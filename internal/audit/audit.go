@@ -67,6 +67,7 @@ type Result struct {
 	namesake bool // it is in the external test package, and has the name of one in the package
 	finding  *finding.Finding
 	omission *judge.Omission
+	unused   string // as in [judge.Verdict]
 }
 
 // A Report is the outcome of an audit.

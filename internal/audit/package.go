@@ -131,7 +131,7 @@ func (pa *packageAudit) weigh(ctx context.Context, t *collect.Trace, r *Result) 
 			pa.confirmed[suspicionOf(suspected)] = true
 		}
 	}
-	r.Detail, r.Excuses, r.finding = counts(t), v.Excuses, v.Finding
+	r.Detail, r.Excuses, r.finding, r.unused = counts(t), v.Excuses, v.Finding, v.Unused
 	if r.finding != nil {
 		r.Status = Faulty
 	} else if o, ok := judge.LeftOut(t); ok {

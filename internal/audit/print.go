@@ -9,6 +9,7 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/perfvet/perfvet/internal/run/testname"
 	"github.com/perfvet/perfvet/internal/text/human"
 )
 
@@ -85,6 +86,21 @@ func (r *Report) WriteOmissions(w io.Writer) error {
 	}
 	for _, result := range shown {
 		fmt.Fprintf(&b, "\t%s %s: %s\n", result.Package, result.label(), result.omission)
+	}
+	_, err := io.WriteString(w, b.String())
+	return err
+}
+
+// WriteUnused writes the benchmarks of features that the workload does not use, one for each top-level benchmark.
+func (r *Report) WriteUnused(w io.Writer) error {
+	unused := slices.DeleteFunc(slices.Clone(r.Results), func(r Result) bool { return r.unused == "" })
+	unused = slices.CompactFunc(unused, func(a, b Result) bool { return a.Package == b.Package && testname.Top(a.Name) == testname.Top(b.Name) })
+	var b strings.Builder
+	if len(unused) > 0 {
+		b.WriteString("these say which way they time, so it is no fault that the workload goes another:\n")
+	}
+	for _, result := range unused {
+		fmt.Fprintf(&b, "\t%s %s: %s\n", result.Package, result.label(), result.unused)
 	}
 	_, err := io.WriteString(w, b.String())
 	return err

@@ -37,21 +37,39 @@ func judgeUnder(t *testing.T, dir string) func(profiles ...string) *Report {
 	}
 }
 
+// record runs the command of the module in dir, and returns the folder of its counts.
+func record(t *testing.T, dir string, args ...string) (counts string) {
+	counts = t.TempDir()
+	goCommand(t, dir, "GOCOVERDIR="+counts, append([]string{"run", "-cover", "-covermode=count", "./cmd/send"}, args...)...)
+	return counts
+}
+
+func goCommand(t *testing.T, dir, env string, args ...string) {
+	cmd := exec.CommandContext(t.Context(), "go", args...)
+	cmd.Dir, cmd.Env = dir, append(os.Environ(), env)
+	out, err := cmd.CombinedOutput()
+	require.NoError(t, err, string(out))
+}
+
+func TestWayThatInputChooses(t *testing.T) {
+	dir, archive := unpack(t, "input.txtar")
+	report := judgeUnder(t, dir)(record(t, dir))
+	check(t, archive, report.Results)
+
+	var unused strings.Builder
+	require.NoError(t, report.WriteUnused(&unused))
+	assert.Equal(t, `these say which way they time, so it is no fault that the workload goes another:
+	example.com/tunnel BenchmarkMarkJumps: times a part of tunnel.Window.Mark, which the workload never runs
+	example.com/tunnel BenchmarkReadV6: times tunnel.readV6, which the workload never runs
+	example.com/tunnel BenchmarkSealPortable: times a part of tunnel.Seal, which the workload never runs
+`, unused.String())
+}
+
 func TestWorkload(t *testing.T) {
 	dir, archive := unpack(t, "workload.txtar")
-	run := func(env string, args ...string) {
-		cmd := exec.CommandContext(t.Context(), args[0], args[1:]...)
-		cmd.Dir, cmd.Env = dir, append(os.Environ(), env)
-		out, err := cmd.CombinedOutput()
-		require.NoError(t, err, string(out))
-	}
-	program := filepath.Join(t.TempDir(), "send.exe")
-	run("", "go", "build", "-cover", "-covermode=count", "-o", program, "./cmd/send")
-	same, other := t.TempDir(), t.TempDir()
-	run("GOCOVERDIR="+same, program, "same")
-	run("GOCOVERDIR="+other, program, "other")
+	same, other := record(t, dir, "same"), record(t, dir, "other")
 	text := filepath.Join(t.TempDir(), "other.txt")
-	run("", "go", "tool", "covdata", "textfmt", "-i="+other, "-o="+text)
+	goCommand(t, dir, "", "tool", "covdata", "textfmt", "-i="+other, "-o="+text)
 	under := judgeUnder(t, dir)
 	checks := func(r *Report) map[string]string {
 		found := map[string]string{}

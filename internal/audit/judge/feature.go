@@ -23,14 +23,19 @@ func (j *judge) aboutFeature(f fault.Fork, instead alternative, counts work.Coun
 	fn, ways := f.Block.Func, instead.entries(counts)
 	whole := f.Block.Kind == block.Entry
 	named := whole && j.namesFunc(fn, ways)
-	// A sub-benchmark, or a benchmark that is named for its function, is one side of a comparison.
+	qualified := named || len(j.ownWords(j.Name)) > 0 && j.namedFor(j.calls[0].Func)
+	// A sub-benchmark, or a benchmark whose name tells it apart, is one side of a comparison.
 	row := j.sibling(func(t *collect.Trace) bool {
-		return slices.ContainsFunc(ways, t.Later.Ran) && (named || t.Benchmark == j.Benchmark)
+		paired := named || t.Benchmark == j.Benchmark || qualified && t.Later.Ran(j.calls[0].Func.Entry())
+		return paired && slices.ContainsFunc(ways, t.Later.Ran)
 	})
+	const mostForJob = 1 // as in EncodeOrder; AppendCompressFlate describes one case
 	switch {
 	case row != nil:
 		j.excuse("%s times the way that production goes", row.Name)
-	case !whole && (j.namesArm(f, ways) || j.namesCase()):
+	case qualified && chosenByData(f.Block, instead.block):
+		j.excuse("it is named for a kind of input that the workload does not give to %s", fn)
+	case !whole && (j.namesArm(f, ways) || len(j.ownWords(j.Benchmark.Name)) > mostForJob):
 		j.excuse("it is named for a part of %s that the workload does not use", fn)
 	case whole && j.oneOfMany(fn, named, counts):
 		j.excuse("it times %s, one of many that a user may choose", fn)
@@ -93,15 +98,17 @@ func (j *judge) namesArm(f fault.Fork, ways []*block.Block) bool {
 	})
 }
 
-// namesCase reports whether the benchmark's own name says so much beyond the timed
-// function, its package and a size that it describes one case, as AppendCompressFlate does.
-func (j *judge) namesCase() bool {
-	const mostForJob = 1 // as in EncodeOrder
+// ownWords returns what a name says beyond the timed function, its package and a size.
+func (j *judge) ownWords(name string) []string {
 	job := j.calls[0].Func.String() + " benchmark parallel"
-	extra := slices.DeleteFunc(fault.Words(j.Benchmark.Name), func(word string) bool {
+	return slices.DeleteFunc(fault.Words(name), func(word string) bool {
 		return len(word) <= 2 || saysWord(job, word) || fault.Benchmark{Name: word}.Sized()
 	})
-	return len(extra) > mostForJob
+}
+
+// chosenByData reports whether a test of the input, and no setting or table, picks one of the arms.
+func chosenByData(arms ...*block.Block) bool {
+	return slices.ContainsFunc(arms, func(arm *block.Block) bool { return arm != nil && arm.Kind != block.Entry && !testsSetting(arm) })
 }
 
 // saysWord reports whether name holds word, in the singular or the plural.

@@ -58,6 +58,8 @@ type Verdict struct {
 	Doubt bool
 	// Excuses say why differences that were seen are no fault.
 	Excuses []string
+	// Unused names the feature that the benchmark times and the workload does not use, if any.
+	Unused string
 }
 
 // A flaw is a finding that does not yet know its benchmark.
@@ -75,6 +77,7 @@ type judge struct {
 	name    fault.Benchmark
 	calls   []work.Call // what its later iterations call, with the most work first
 	excuses []string
+	unused  string
 }
 
 // Judge judges a trace that has counts. It need not be among p.Traces.
@@ -99,7 +102,7 @@ func (p *Package) Judge(t *collect.Trace) Verdict {
 			}}
 		}
 	}
-	return Verdict{Doubt: j.rising() || j.stillFilling(), Excuses: j.excuses}
+	return Verdict{Doubt: j.rising() || j.stillFilling(), Excuses: j.excuses, Unused: j.unused}
 }
 
 func (p *Package) newJudge(t *collect.Trace) *judge {

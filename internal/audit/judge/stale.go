@@ -71,9 +71,6 @@ func (j *judge) staleByCounts(counts work.Counts) *flaw {
 	if 2*stale <= all || j.declares(fault.Cold, fault.Failure) {
 		return nil
 	}
-	if j.aboutFeature(worst, instead, counts) {
-		return nil
-	}
 	fn, often := worst.Block.Func, "never"
 	what := "a part of " + fn.String()
 	if worst.Block.Kind == block.Entry {
@@ -82,8 +79,12 @@ func (j *judge) staleByCounts(counts work.Counts) *flaw {
 	if counts.Ran(worst.Block) {
 		often = "hardly ever"
 	}
-	f := &flaw{check: stalepath, at: j.timedSite(fn), message: fmt.Sprintf("times %s, which the workload %s runs\n%s of an iteration is there",
-		what, often, human.Percent(min(1, stale/all)))}
+	fact := fmt.Sprintf("times %s, which the workload %s runs", what, often)
+	if j.aboutFeature(worst, instead, counts) {
+		j.unused = fact
+		return nil
+	}
+	f := &flaw{check: stalepath, at: j.timedSite(fn), message: fmt.Sprintf("%s\n%s of an iteration is there", fact, human.Percent(min(1, stale/all)))}
 	entered := "the workload never enters this"
 	if worst.From != nil && !counts.Presence {
 		entered = fmt.Sprintf("the workload enters this %s times in %s", number(counts.Runs[worst.Block]), number(counts.Runs[worst.From]))
