@@ -6,6 +6,7 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+	"strings"
 
 	"github.com/perfvet/perfvet/internal/lint/check"
 	"github.com/perfvet/perfvet/internal/lint/effect"
@@ -98,7 +99,9 @@ func newWorker(p *check.Pass, l *model.Loop) *worker {
 		locks, unlocks := p.Waits(s), false
 		if c := l.Benchmark.CallAt(s); c != nil && c.IsWork() {
 			takes, gives := p.Effect(c).Always(effect.Elsewhere, effect.Locks) != nil, p.Effect(c).Anywhere(effect.Unlocks) != nil
-			locks, unlocks = takes && !gives, gives && !takes
+			// A lock of the user's own may be built of anything, and is taken at its word.
+			named := func(verb string) bool { return c.Callee != nil && strings.HasPrefix(c.Callee.Name(), verb) }
+			locks, unlocks = takes && !gives || named("Lock"), gives && !takes || named("Unlock")
 		}
 		switch last := len(held) - 1; {
 		case locks:

@@ -63,3 +63,17 @@ func (l *Lazy) Get(i int) int {
 	l.table = make([]int, 8)
 	return 0
 }
+
+// A leaseLock is held on a server, so its own mutex is free again when Lock returns.
+type leaseLock struct {
+	mu    sync.Mutex
+	owner string
+}
+
+func (l *leaseLock) Lock(owner string) {
+	l.mu.Lock()
+	l.owner = owner
+	l.mu.Unlock()
+}
+
+func (l *leaseLock) Unlock() { l.Lock("") }

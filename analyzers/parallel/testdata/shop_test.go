@@ -346,3 +346,16 @@ func BenchmarkBehindCheck(b *testing.B) {
 		}
 	})
 }
+
+func BenchmarkOwnLock(b *testing.B) {
+	var lock leaseLock
+	var held, done int
+	b.RunParallel(func(pb *testing.PB) {
+		for pb.Next() {
+			lock.Lock("a")
+			held++
+			lock.Unlock()
+			done++ // want `every RunParallel worker writes done`
+		}
+	})
+}
