@@ -49,13 +49,13 @@ func unsetField(s *suite.Suite, r *trace.Region) *trace.Suspicion {
 }
 
 // isDetour reports whether b sends the work of entry another way, or leaves out
-// as much as it does. A call that does nothing at all is for errorpath, and one
-// that fills the field is for warmonly.
+// as much as it does. A call that does nothing at all is for errorpath, one that
+// fills the field is for warmonly, and a callee that does nothing is a feature that is off.
 func isDetour(s *suite.Suite, entry *trace.Call, b *trace.Choice, outcome bool) bool {
 	f := b.Func
 	taken, skipped := f.Only(b.Block, outcome), f.Only(b.Block, !outcome)
 	leaves := slices.ContainsFunc(taken, func(block int32) bool { return len(f.Blocks[block].Succs) == 0 })
-	isGuard := leaves && len(b.Stack()) == 1 && b.Caller.Cost == 0 && !works(s, f, taken)
+	isGuard := leaves && (len(b.Stack()) > 1 || b.Caller.Cost == 0) && !works(s, f, taken)
 	if _, checks := f.Checks(b.Block); checks || isGuard || b.Value.TestsCache() {
 		return false
 	}
