@@ -13,6 +13,12 @@ type Package struct{ Path, Name string }
 // IsCommand reports whether p builds a program.
 func (p Package) IsCommand() bool { return p.Name == "main" }
 
+// ServesCommand reports whether p builds a program, or lies where the parts of one or of an example do.
+func (p Package) ServesCommand() bool {
+	holdsCommands := func(element string) bool { return element == "cmd" || element == "example" || element == "examples" }
+	return p.IsCommand() || slices.ContainsFunc(strings.Split(p.Path, "/"), holdsCommands)
+}
+
 // Importable reports whether other modules can import p. Unless the module is
 // an application, all that such a package exports counts as production.
 func (p Package) Importable() bool {

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/perfvet/perfvet/internal/fault"
 	"github.com/perfvet/perfvet/internal/lint/facts"
 	"github.com/perfvet/perfvet/internal/lint/suite"
 	"github.com/perfvet/perfvet/internal/lint/trace"
@@ -228,7 +229,7 @@ func (s *survey) judgeNew(t *trace.Trace, c *trace.Call, o *trace.Object, loop *
 	code := s.Production
 	isShorthand := loop == t.Period && t.Root.Recv == "" && code.Public(t.Root.ID) && len(code.Callers(t.Root.ID)) == 0
 	// Nor does one of a library's commands speak for its other users.
-	isSample := s.build != "" && code.Package(t.Root.Package).Name == "main"
+	isSample := s.build != "" && fault.Package{Path: t.Root.Package, Name: code.Package(t.Root.Package).Name}.ServesCommand()
 	if (isShorthand || isSample) && code.Public(c.ID) {
 		return
 	}
