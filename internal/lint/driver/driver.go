@@ -8,6 +8,7 @@ package driver
 import (
 	"context"
 	"errors"
+	"fmt"
 	"runtime"
 	"slices"
 	"strings"
@@ -56,7 +57,12 @@ func (r *Result) Err() error {
 	if len(r.Problems) == 0 {
 		return nil
 	}
-	text := strings.Join(r.Problems, "\n")
+	// One missing file, such as a generated mock, can break most packages of a module.
+	const mostShown = 5
+	text := strings.Join(r.Problems[:min(len(r.Problems), mostShown)], "\n")
+	if more := len(r.Problems) - mostShown; more > 0 {
+		text += fmt.Sprintf("\nand %d more; go vet shows them all", more)
+	}
 	if len(r.Unjudged) > 0 {
 		text += "\nnot judged: " + strings.Join(r.Unjudged, ", ")
 	}
