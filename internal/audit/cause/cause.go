@@ -248,7 +248,7 @@ type test struct {
 
 	sense    sense
 	disk     *state // it asks the file system
-	once     bool   // it is a sync.Once
+	once     bool   // it is a sync.Once, or a flag that serves as one
 	pooled   bool   // it is a sync.Pool, or a channel of spare objects
 	clock    bool   // it reads the time
 	capacity bool   // it reads a capacity

@@ -5,6 +5,7 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+	"strings"
 
 	"github.com/perfvet/perfvet/internal/run/block"
 )
@@ -154,6 +155,8 @@ func (r *Reader) readCall(t *test, s *scope, call *ast.CallExpr, f form, depth i
 		t.clock = true
 	case name == "cap":
 		t.capacity = true
+	case raisesFlag(call):
+		t.once = true
 	}
 	callees := r.skippedCalls.Resolve(s.fn.File, call)
 	for _, callee := range callees {
@@ -173,6 +176,15 @@ func (r *Reader) readCall(t *test, s *scope, call *ast.CallExpr, f form, depth i
 		states[i].length = states[i].length || name == "len"
 	}
 	return states
+}
+
+// raisesFlag reports whether call sets a flag if it is not yet set, which only one call does.
+//
+//	started.CompareAndSwap(false, true)
+func raisesFlag(call *ast.CallExpr) bool {
+	name, n := strings.ToLower(block.LastName(call.Fun)), len(call.Args)
+	return (name == "cas" || strings.HasPrefix(name, "compareandswap")) && n >= 2 &&
+		isZero(call.Args[n-2]) && slices.Contains([]string{"true", "1"}, types.ExprString(call.Args[n-1]))
 }
 
 // readCallee returns what the result of a call depends on, by the way that the call goes when it skips.

@@ -30,6 +30,14 @@ func (j *judge) weighCache(g gap) (witnesses []finding.Related, guilty bool) {
 		}
 		return []finding.Related{missWitness(g, rate, factor)}, true
 	}
+	if j.liesDeep(g.Func) {
+		j.excuse("%s lies far below the timed function, where only a workload can tell whose cache it is", g.Func)
+		return nil, false
+	}
+	if g.Kind == cause.Keyed && j.drawsAtRandom() {
+		j.excuse("it draws its keys at random, and so has chosen how often %s hits", g.Func)
+		return nil, false
+	}
 	if g.Table && j.outsideTests() > idleStatements*j.Later.Runs[g.Steps[len(g.Steps)-1].Func.Entry()] {
 		j.excuse("%s extends a table once a process, and later iterations do more than to read it", g.Func)
 		return nil, false
@@ -283,6 +291,34 @@ func (j *judge) framesTo(b *block.Block) []work.Frame {
 		}
 	}
 	return nil
+}
+
+// liesDeep reports whether the benchmark reaches fn only through many of the module's functions.
+// Reading cannot tell there one user of a type of container from another.
+func (j *judge) liesDeep(fn *block.Func) bool {
+	const shallow = 4
+	for _, p := range slices.Concat(j.First.Paths, j.Later.Paths) {
+		i := slices.IndexFunc(p.Frames, func(f work.Frame) bool { return f.Block != nil && f.Block.Func == fn })
+		if i >= 0 && depth(p.Frames[:i+1]) <= shallow {
+			return false
+		}
+	}
+	// A lookup may be too cheap to have a sample.
+	graph, reached := j.Later.Graph(), map[*block.Func]bool{}
+	for _, timed := range j.calledByTests(j.Later) {
+		reached[timed] = true
+	}
+	for range shallow - 1 {
+		for caller := range maps.Clone(reached) {
+			for _, b := range caller.Blocks {
+				for _, callee := range graph.Callees(b) {
+					reached[callee] = reached[callee] || j.Later.Ran(b)
+				}
+			}
+		}
+		maps.DeleteFunc(reached, func(_ *block.Func, ran bool) bool { return !ran })
+	}
+	return !reached[fn]
 }
 
 // inSequence reports whether the benchmark ran after its siblings, in their process.

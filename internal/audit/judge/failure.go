@@ -5,6 +5,7 @@ import (
 	"go/ast"
 	"go/token"
 	"go/types"
+	"path"
 	"slices"
 	"strings"
 
@@ -160,6 +161,8 @@ func (j *judge) meant(e collect.Failure) bool {
 		j.excuse("its own fixture makes the error")
 	case j.inMixedTable(e):
 		j.excuse("it is one of several failing rows in a table whose others succeed")
+	case !e.Miss && j.inTableOfBadInputs(e):
+		j.excuse("each row of its table describes an input that fails")
 	default:
 		return false
 	}
@@ -189,6 +192,18 @@ func (j *judge) inMixedTable(e collect.Failure) bool {
 		})
 	}
 	return row(false) && (e.Miss || row(true))
+}
+
+// inTableOfBadInputs reports whether the benchmark is one of several rows that all fail, and
+// are each named by a description. Rows of sizes or of formats that all fail share a broken fixture.
+func (j *judge) inTableOfBadInputs(e collect.Failure) bool {
+	describesFailure := func(t *collect.Trace) bool {
+		row := path.Base(t.Name)
+		return len(fault.Words(row)) > 1 && !fault.Benchmark{Name: "/" + row}.Sized() && !fault.Says(row, "valid", "good", "success") && alwaysFails(t, e)
+	}
+	isRow := func(t *collect.Trace) bool { return fault.Rows(j.Name, t.Name) }
+	return describesFailure(j.Trace) && j.sibling(isRow) != nil &&
+		j.sibling(func(t *collect.Trace) bool { return isRow(t) && !describesFailure(t) }) == nil
 }
 
 // callOn returns the call of fn that a frame makes, and whether the caller makes

@@ -174,7 +174,8 @@ func holdsJob(b *block.Block, c work.Counts) bool {
 	}
 	// The job follows the guard, or is the whole of a function's last if statement.
 	last := !slices.ContainsFunc(b.Func.Blocks, func(other *block.Block) bool { return other != b && other.Parent == b.Parent && c.Ran(other) })
-	if _, plain := b.Guard().(*ast.IfStmt); !plain || b.Kind == block.Branch && (!last || len(results(b.Func)) > 0) {
+	// In "if err := do(); err != nil", the job is done before the test.
+	if guard, plain := b.Guard().(*ast.IfStmt); !plain || b.Kind == block.Branch && (!last || guard.Init != nil || len(results(b.Func)) > 0) {
 		return false
 	}
 	return slices.ContainsFunc(b.Func.Blocks, func(inner *block.Block) bool {

@@ -70,13 +70,17 @@ func skips(b *block.Block) bool {
 // remote reports whether a fork lies beyond the timed function and those that it calls.
 func remote(f fault.Fork) bool {
 	const near = 2
-	depth := 0
-	for _, frame := range f.Frames {
+	return depth(f.Frames) > near
+}
+
+// depth counts the frames that are in the module's production code.
+func depth(frames []work.Frame) (n int) {
+	for _, frame := range frames {
 		if inProduction(frame) {
-			depth++
+			n++
 		}
 	}
-	return depth > near
+	return n
 }
 
 // testsSetting reports whether the guard of b asks only whether a field or a variable is on, set or some constant.
@@ -107,9 +111,12 @@ func testsSetting(b *block.Block) bool {
 	return false
 }
 
-// declares reports whether fn has a local variable of the given name.
+// declares reports whether fn has a result or a local variable of the given name.
 func declares(fn *block.Func, name string) bool {
-	_, _, body := fn.Syntax()
+	_, signature, body := fn.Syntax()
+	if signature.Results != nil && mentions(signature.Results, func(id string) bool { return id == name }) {
+		return true
+	}
 	for n := range ast.Preorder(body) {
 		var names []ast.Expr
 		switch n := n.(type) {

@@ -111,6 +111,11 @@ func (j *judge) shape() (s loopShape) {
 	return s
 }
 
+// drawsAtRandom reports whether the loop's own code asks for random numbers.
+func (j *judge) drawsAtRandom() bool {
+	return slices.ContainsFunc(j.calledByTests(j.Later), func(fn *block.Func) bool { return fn.File.Name == "rand" })
+}
+
 // mentions reports whether n, which may be nil, holds an identifier for which match holds.
 func mentions(n ast.Node, match func(name string) bool) bool {
 	if n == nil {
