@@ -32,5 +32,5 @@
 //
 // The check passes over writes under a lock, after a channel operation or behind a
 // test of an atomic variable, slice elements that each worker picks for itself, and
-// one last store to a sink.
+// one last store to a sink. Any call named Lock is taken for a lock.
 package parallel

@@ -49,7 +49,8 @@
 // reference or baseline. It also spares code that a file of another build or of a
 // nested module mentions, wrappers that call live code as production does, checks
 // of a result, generated benchmarks, and packages that support tests, with whatever
-// those use.
+// those use. Where production leaves most of a package's large API unused, the rest
+// is taken to be in stock. A field that only switches a callee off is a feature.
 //
 // It takes any function that is used as a value, or is a method of a value that
 // becomes an interface, to be reached. It knows production's flags and sizes only
