@@ -95,7 +95,7 @@ func addsRising(p *check.Pass, s *model.Step, place ast.Expr, i int) bool {
 	return p.Variable(counter) != nil && rises(p, call.Args[1], s.Frame, p.Variable(counter))
 }
 
-// rises reports whether e grows with counter, or is a struct made from such a number and constants.
+// rises reports whether e grows with counter, or is a struct made from such numbers and constants.
 func rises(p *check.Pass, e ast.Expr, f *model.Frame, counter *types.Var) bool {
 	var parts []ast.Expr
 	switch e := ast.Unparen(e).(type) {
@@ -110,5 +110,5 @@ func rises(p *check.Pass, e ast.Expr, f *model.Frame, counter *types.Var) bool {
 		return p.Size(e, f, counter).Scales
 	}
 	parts = slices.DeleteFunc(slices.Clone(parts), func(part ast.Expr) bool { return p.Constant(part, f) != nil })
-	return len(parts) == 1 && rises(p, parts[0], f, counter)
+	return len(parts) > 0 && !slices.ContainsFunc(parts, func(part ast.Expr) bool { return !rises(p, part, f, counter) })
 }

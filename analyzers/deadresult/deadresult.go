@@ -7,6 +7,7 @@ import (
 	"go/types"
 	"go/version"
 	"slices"
+	"strings"
 
 	"golang.org/x/tools/go/ast/edge"
 
@@ -39,7 +40,11 @@ func deadCall(p *check.Pass, l *compiled) *check.Fault {
 	alone := len(stay) == 0 && l.own[kept] <= glue
 	named := func(c *model.Call) bool { return check.NamedFor(l.Benchmark, c) }
 	for _, c := range slices.Concat(check.Always(l.Loop), l.Calls) {
-		isSubject := alone || p.Production(c.Callee) && named(c) && !slices.ContainsFunc(stay, named)
+		// A benchmark that says Bool may as well be named for PutBool.
+		rival := func(kept *model.Call) bool {
+			return named(kept) || kept.Callee != nil && fault.Says(kept.Callee.Name(), strings.Join(fault.Words(c.Callee.Name()), " "))
+		}
+		isSubject := alone || p.Production(c.Callee) && named(c) && !slices.ContainsFunc(stay, rival)
 		if !c.Timed || !isSubject {
 			continue
 		}

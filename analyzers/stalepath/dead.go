@@ -18,10 +18,11 @@ import (
 func deadSubject(s *suite.Suite, r *trace.Region) *trace.Suspicion {
 	var dead, live []*trace.Call
 	for _, c := range r.Subjects() {
-		if isDead(s, c.Callee) {
-			dead = append(dead, c)
-		} else {
+		switch {
+		case !isDead(s, c.Callee):
 			live = append(live, c)
+		case !rewinds(r, c):
+			dead = append(dead, c)
 		}
 	}
 	slices.SortStableFunc(dead, func(a, b *trace.Call) int { return cmp.Compare(b.Cost, a.Cost) })
@@ -31,6 +32,17 @@ func deadSubject(s *suite.Suite, r *trace.Region) *trace.Suspicion {
 		}
 	}
 	return nil
+}
+
+// rewinds reports whether c, which costs nothing and gives nothing back, only readies an object for a library.
+func rewinds(r *trace.Region, c *trace.Call) bool {
+	if c.Cost > 0 || len(c.Callee.Results) > 0 || len(c.Args) == 0 || c.Args[0].Object() == nil || isNamedFor(r, c.ID) {
+		return false
+	}
+	isObject := func(v *trace.Value) bool { return v.Object() == c.Args[0].Object() }
+	return slices.ContainsFunc(r.Calls, func(other *trace.Call) bool {
+		return other.Callee == nil && !other.InProduction() && slices.ContainsFunc(other.Args, isObject)
+	})
 }
 
 // outweighs tells a dead call that r is about from a probe or a reset that

@@ -230,3 +230,13 @@ func BenchmarkAppendedFalling(b *testing.B) {
 		slices.Sort(xs) // want `sorts xs in place`
 	}
 }
+
+func BenchmarkEveryFieldRising(b *testing.B) {
+	entries := make([]entry, 100)
+	for i := range entries {
+		entries[i] = entry{id: i, weight: i + 1}
+	}
+	for b.Loop() {
+		slices.SortFunc(entries, func(x, y entry) int { return x.weight - y.weight })
+	}
+}

@@ -105,3 +105,12 @@ func SortedWords(text string) iter.Seq[string] {
 
 // Within tests one element before it indexes another, so that test stays.
 func Within(addr, mask []uint32) bool { return addr[0]&mask[0] == 10 && addr[1]&mask[1] == 0 }
+
+type Flags struct {
+	set  []bool
+	last bool
+}
+
+func (f *Flags) PutBool(v bool) { f.set = append(f.set[:0], v) }
+
+func (f *Flags) Bool() bool { return f.last }

@@ -256,3 +256,12 @@ func BenchmarkWithin(b *testing.B) {
 		Within(addr, mask)
 	}
 }
+
+var flags Flags
+
+func BenchmarkBool(b *testing.B) {
+	for range b.N {
+		flags.PutBool(true)
+		_ = flags.Bool()
+	}
+}

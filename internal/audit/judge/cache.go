@@ -23,6 +23,10 @@ func (j *judge) weighCache(g gap) (witnesses []finding.Related, guilty bool) {
 	if j.declares(fault.Warm) || j.hasColdSibling(g.Block) || j.missIsTimed(g) {
 		return nil, false
 	}
+	if fault.Says(j.name.Timed, "once") {
+		j.excuse("the name of %s says that it skips what it has done", j.name.Timed)
+		return nil, false
+	}
 	if rate, factor, ok := j.inProduction(g); ok {
 		if factor < 2 {
 			j.excuse("the workload hits what %s keeps, as the benchmark does", g.Func)

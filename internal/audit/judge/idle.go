@@ -123,16 +123,16 @@ func unreached(fn *block.Func, c work.Counts) *block.Block {
 
 // idles reports whether b returns no result, and calls nothing whose work the counters would miss.
 func idles(b *block.Block, graph *work.Graph) bool {
+	if callsUncounted(b, graph) {
+		return false
+	}
 	for _, stmt := range b.Syntax() {
 		ret, ok := stmt.(*ast.ReturnStmt)
 		if ok && slices.ContainsFunc(ret.Results, func(e ast.Expr) bool { return !isNothing(e) && !passedThrough(e, b) }) {
 			return b.Kind == block.After && loopsOverInput(b.Guard(), b.Func) // the sum of nothing
 		}
 	}
-	if b.Kind == block.Branch && len(callsIn(b)) > 0 {
-		return false // that is another way to do the job
-	}
-	return !callsUncounted(b, graph)
+	return b.Kind != block.Branch || len(callsIn(b)) == 0 // a call there is another way to do the job
 }
 
 // isNothing reports whether e is nil, zero or empty.

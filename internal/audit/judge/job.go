@@ -38,12 +38,23 @@ func (j *judge) dispatches(b *block.Block, counts work.Counts) bool {
 	return inProduction >= manyInProduction || inAll >= manyInAll
 }
 
-// turnedAway reports whether fn has nothing to do whenever production calls it.
+// turnedAway reports whether fn has nothing to do whenever production calls it, but to hand the job on.
 func turnedAway(fn *block.Func, counts work.Counts) bool {
 	works := func(call *ast.CallExpr) bool { return !slices.Contains(cheapCalls, block.LastName(call.Fun)) }
 	return !slices.ContainsFunc(fn.Blocks, func(b *block.Block) bool {
-		return counts.Ran(b) && (b.Kind == block.LoopBody || slices.ContainsFunc(callsIn(b), works) || returnsValue(b))
+		return counts.Ran(b) && !handsOn(b) && (b.Kind == block.LoopBody || slices.ContainsFunc(callsIn(b), works) || returnsValue(b))
 	})
+}
+
+// handsOn reports whether b is an arm that only passes its function's arguments down a chain of handlers.
+//
+//	if !h.enabled { h.next.ServeHTTP(w, r); return }
+func handsOn(b *block.Block) bool {
+	calls := callsIn(b)
+	params, _ := b.Func.Params()
+	isOwn := func(arg ast.Expr) bool { return !slices.Contains(params, types.ExprString(arg)) }
+	return b.Kind == block.Branch && len(b.Syntax()) <= 2 && len(calls) == 1 && !slices.ContainsFunc(calls[0].Args, isOwn) &&
+		mentions(calls[0].Fun, func(name string) bool { return fault.Says(name, "next") })
 }
 
 // returnsValue reports whether b returns something other than nothing or no.
