@@ -143,19 +143,19 @@ func borrowedWorkers(p *check.Pass, b *model.Benchmark) *check.Fault {
 }
 
 // keepsOwnTime reports whether b is an experiment that gives figures of its own: it reports a
-// metric, or prints something with a fraction, as one does a rate, or prints after it reads the clock.
+// metric, or prints something with a fraction, as one does a rate, or prints after it reads the clock or the heap's size.
 func keepsOwnTime(b *model.Benchmark) bool {
-	clocked := false
+	measured := false
 	for _, c := range b.Calls {
 		if c.Callee == nil {
 			continue
 		}
 		name := c.Callee.FullName()
-		clocked = clocked || name == "time.Since" || name == "(time.Time).Sub"
+		measured = measured || slices.Contains([]string{"time.Since", "(time.Time).Sub", "runtime.ReadMemStats"}, name)
 		if c.Conditional || !printer.MatchString(name) || len(c.Expr.Args) == 0 {
 			continue
 		}
-		if format, ok := c.Expr.Args[0].(*ast.BasicLit); clocked || ok && floatVerb.MatchString(format.Value) {
+		if format, ok := c.Expr.Args[0].(*ast.BasicLit); measured || ok && floatVerb.MatchString(format.Value) {
 			return true
 		}
 	}

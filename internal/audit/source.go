@@ -100,7 +100,8 @@ func (s *source) Misses(c cause.Cause) (witness *finding.Related, hits bool) {
 			return related(&e.Witness), false
 		}
 	}
-	if c.Kind != cause.Keyed || c.Partial {
+	// An argument that varies may be only a part of what a dependency takes, and no part of its key.
+	if c.Kind != cause.Keyed || c.Partial || !c.Func.File.Own {
 		return nil, false
 	}
 	// Arguments that differ may well have one length, as the frames of a signal do.

@@ -2,6 +2,7 @@ package shop
 
 import (
 	"fmt"
+	"runtime"
 	"sync"
 	"testing"
 	"time"
@@ -63,6 +64,13 @@ func BenchmarkLogsElapsed(b *testing.B) {
 	start := time.Now()
 	Fib(20)
 	b.Logf("took %v", time.Since(start))
+}
+
+func BenchmarkLogsHeap(b *testing.B) {
+	Fib(20)
+	var stats runtime.MemStats
+	runtime.ReadMemStats(&stats)
+	b.Log(stats.HeapInuse)
 }
 
 func BenchmarkPrintsResult(b *testing.B) { // want `the work is the same whatever b.N is`

@@ -177,7 +177,9 @@ func (r *Reader) classify(f fault.Fork, t *test, region []*block.Block, writes [
 		return Once, state{}
 	case t.sense == absent && len(t.states) > 0 && t.states[0].kept:
 		return Lazy, t.states[0] // something else that the first run calls has filled it
-	case slices.ContainsFunc(writes, func(w write) bool { return w.kept && (w.how == build || w.how == store) }):
+	case slices.ContainsFunc(writes, func(w write) bool {
+		return w.kept && (w.how == build || w.how == store || w.how == set && t.sense == absent)
+	}):
 		// It keeps something, by a way that the test does not show.
 		return Lazy, state{origins: origins{owner: r.scope(f.From.Func).receiver()}}
 	}

@@ -31,7 +31,7 @@ func (j *judge) ignoredCount() *flaw {
 	// Timed setup may hide the growth of a cheap loop, and a loop may take many operations on each trip.
 	fixed := j.Loop == nil && many.N >= 100*few.N ||
 		few.Loop != nil && many.Loop != nil && few.Loop.Trips == many.Loop.Trips && (few.Loop.Trips > 1 || many.N >= 100*few.N)
-	if !fixed || many.CutShort || many.Timed > few.Timed+few.Timed/10 || j.handsOverCount() || j.declares(fault.Overhead) {
+	if !fixed || many.CutShort || many.Timed > few.Timed+few.Timed/10 || j.handsOverCount() || j.readsMemory() || j.declares(fault.Overhead) {
 		return nil
 	}
 	return &flaw{check: loopcount, at: j.Benchmark.Position, message: "does no work per iteration\n" + timedAt(few, many)}
@@ -53,6 +53,11 @@ func (j *judge) handsOverCount() (found bool) {
 		}
 	}
 	return found
+}
+
+// readsMemory reports whether the benchmark asks for the size of the heap, and so has a figure of its own.
+func (j *judge) readsMemory() bool {
+	return mentions(declAt(j.Benchmark.File, j.Benchmark.Position.Line), func(name string) bool { return name == "ReadMemStats" })
 }
 
 // sizedByCount finds a benchmark whose operation costs more the larger b.N is,

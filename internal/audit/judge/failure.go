@@ -138,7 +138,9 @@ func (j *judge) meant(e collect.Failure) bool {
 		return true
 	}
 	_, sub, _ := strings.Cut(j.Name, "/")
-	quoted := func(w string) bool { return len(w) > 3 && fault.Says(e.Text, w) }
+	quoted := func(w string) bool {
+		return len(w) > 3 && slices.ContainsFunc(fault.Words(e.Text), func(said string) bool { return strings.HasPrefix(said, w) })
+	}
 	// Nobody gives a negative number by mistake.
 	if slices.ContainsFunc(fault.Words(sub), quoted) || strings.HasPrefix(sub, "-") && strings.Contains(e.Text, sub) {
 		j.excuse("its name quotes the error")

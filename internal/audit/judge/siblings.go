@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/perfvet/perfvet/internal/audit/collect"
 	"github.com/perfvet/perfvet/internal/fault"
@@ -149,12 +150,26 @@ func (j *judge) copied() *flaw {
 		return t.Name == t.Benchmark.Name && t.Name != j.Name && t.Benchmark.File == j.Benchmark.File &&
 			sameWork(j.Trace, t) && bodyOf(t.Benchmark) == bodyOf(j.Benchmark)
 	})
-	if other == nil {
+	if other == nil || j.spellsOutDefault(other) {
 		return nil
 	}
 	f := j.sameAs(other, "its name promises something else")
 	f.related[0].Message = "its twin, whose source is the same"
 	return f
+}
+
+// spellsOutDefault reports whether the benchmark is one of a series of variants of plain, and so the one that plain uses.
+//
+//	BenchmarkEncode      BenchmarkEncodeGray      BenchmarkEncodeRGBA
+func (j *judge) spellsOutDefault(plain *collect.Trace) bool {
+	variant := j.sibling(func(t *collect.Trace) bool {
+		return t.Name != plain.Name && strings.HasPrefix(t.Name, plain.Name) && t.Later.Ran(j.calls[0].Func.Entry()) && !sameWork(j.Trace, t)
+	})
+	if variant == nil || !strings.HasPrefix(j.Name, plain.Name) {
+		return false
+	}
+	j.excuse("it names what %s does, beside %s", plain.Name, variant.Name)
+	return true
 }
 
 // bodyOf returns the source of a benchmark's body.
