@@ -92,9 +92,14 @@ func timedInputs(p *check.Pass, b *model.Benchmark) *check.Fault {
 		return nil
 	}
 	fill, l := b.Loops[0], b.Loops[1]
-	// Loops in branches may be alternatives, and one in a goroutine runs beside the other.
+	// Loops in branches may be alternatives, and one in a goroutine or a handler runs beside the other.
 	if !fill.Timed || !l.Timed || l.Outer != nil || fill.Worker != nil || fill.Conditional || fill.Repeat != nil || fill.Deferred {
 		return nil
+	}
+	for f := fill.Frame; f != nil && f != l.Frame; f = f.Caller {
+		if f.Callback {
+			return nil
+		}
 	}
 	isWork := func(c *model.Call) bool { return c.IsWork() && c.Timed }
 	isProduction := func(c *model.Call) bool { return c.Timed && p.Production(c.Callee) }

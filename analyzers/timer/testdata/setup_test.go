@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math/rand"
+	"strconv"
 	"sync"
 	"testing"
 	"time"
@@ -129,6 +130,18 @@ func BenchmarkPop(b *testing.B) {
 	}
 	for range b.N {
 		s.Pop()
+	}
+}
+
+func BenchmarkFedByHandler(b *testing.B) {
+	words := make([]string, b.N)
+	time.AfterFunc(0, func() {
+		for i := range b.N {
+			words[i] = strconv.Itoa(i)
+		}
+	})
+	for i := range b.N {
+		Shout(words[i])
 	}
 }
 
