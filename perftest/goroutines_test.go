@@ -1,6 +1,7 @@
 package perftest_test
 
 import (
+	"runtime"
 	"sync"
 	"testing"
 	"time"
@@ -78,6 +79,31 @@ func TestOlderWorkersCountAndCleanupsDoNot(t *testing.T) {
 			s.Phase("serve", func() { queue <- true })
 		}
 	}, perftest.Calls(built).In("serve").Exactly(4))
+}
+
+// startSlowly is a worker on a busy machine: it is still starting when its creator has moved on.
+func startSlowly() {
+	for start := time.Now(); time.Since(start) < 30*time.Millisecond; {
+		runtime.Gosched()
+	}
+	built.Hit()
+	sink = make([]byte, 1<<20)
+}
+
+func TestTheStartOfAnOlderGoroutineDoesNotCount(t *testing.T) {
+	checks := []perftest.Option{perftest.Never(built), perftest.Takes(used), perftest.Bytes().AtMost(1 << 19)}
+	t.Run("before the scenario", func(t *testing.T) {
+		if perftest.InChild() {
+			go startSlowly()
+		}
+		perftest.Run(t, func(*perftest.S) { used.Hit() }, checks...)
+	})
+	t.Run("in setup", func(t *testing.T) {
+		perftest.Run(t, func(s *perftest.S) {
+			s.Setup(func() { go startSlowly() })
+			used.Hit()
+		}, checks...)
+	})
 }
 
 func TestWorkThatNeverEndsIsInconclusive(t *testing.T) {

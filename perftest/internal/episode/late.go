@@ -10,7 +10,10 @@ func (r *Recorder) follow() (stop func()) {
 	if r.dump == nil {
 		r.dump = make([]byte, 4<<20)
 	}
-	r.lineage.Store(newLineage(r.episodes, r.parts[:cap(r.parts)], r.dump))
+	l := newLineage(r.episodes, r.parts[:cap(r.parts)], r.dump)
+	r.headStart.spent = 0
+	r.letOthersStart(l)
+	r.lineage.Store(l)
 	return func() { r.lineage.Store(nil) }
 }
 

@@ -68,7 +68,10 @@ func (l *lineage) enter(p *part) {
 // scenario itself is in setup or, for nil, has returned.
 func (l *lineage) billed(setup *part) *part {
 	labels := currentLabels()
-	if labels == l.harness || setup != nil && labels == l.labels[setup.index] {
+	if labels == l.harness {
+		return nil
+	}
+	if setup != nil && labels == l.labels[setup.index] {
 		return setup
 	}
 	for i := range maxPhases + 1 {
@@ -128,6 +131,7 @@ type survey struct {
 	running   bool   // one is running, or could be
 	working   bool   // one is running, or one that measured code started is asleep
 	blocked   bool   // one that the scenario started may yet wake
+	syscalls  int    // how many are in a system call
 	straggler []byte // the stack of a working one that measured code started
 }
 
@@ -143,6 +147,9 @@ func (l *lineage) survey() (s survey) {
 		measured := bytes.Contains(header, l.measuredTag)
 		running := bytes.Contains(header, []byte("[runn"))
 		s.running = s.running || running
+		if bytes.Contains(header, []byte("[syscall")) {
+			s.syscalls++
+		}
 		switch {
 		case running, measured && bytes.Contains(header, []byte("[sleep")):
 			s.working = true

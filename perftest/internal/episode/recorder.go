@@ -64,6 +64,7 @@ type Recorder struct {
 	excused   atomic.Int64
 	lineage   atomic.Pointer[lineage] // during a counted episode
 	dump      []byte                  // room for the stacks of all goroutines
+	headStart headStart
 
 	parts    []part
 	setup    part
@@ -197,7 +198,14 @@ func (r *Recorder) Setup(f func()) {
 		defer func() { r.setupTime += time.Since(start) }()
 	}
 	f()
-	r.setupWorkers = r.setupWorkers || runtime.NumGoroutine() > before
+	if runtime.NumGoroutine() <= before {
+		return
+	}
+	r.setupWorkers = true
+	if l := r.lineage.Load(); l != nil {
+		l.enter(nil)
+		r.letOthersStart(l)
+	}
 }
 
 // Steps yields 0 to n-1. Only the outermost measured loop numbers the episode's steps.
