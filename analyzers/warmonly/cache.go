@@ -98,8 +98,12 @@ func describe(cache *trace.Cache) string {
 }
 
 // isTheCache reports whether cache is the one that a name speaks of: its miss is
-// most of the work, and r goes on missing no other.
+// most of the work, and r goes on missing no other. What another package works
+// out once a process is not for the benchmark to empty.
 func isTheCache(r *trace.Region, entry *trace.Call, cache *trace.Cache) bool {
+	if cache.Kind == trace.Lazy && cache.Owner().Global() && entry.Callee != nil && cache.Func.Package != entry.Callee.Package {
+		return false
+	}
 	return 2*cache.Cost >= entry.Cost && !slices.ContainsFunc(r.Trace.Caches, func(other *trace.Cache) bool {
 		return other.Cost >= production.CostCall && r.Entry(other.Point) != nil && !cache.InMiss(other.Point) && other.MayMiss(r.Span)
 	})
