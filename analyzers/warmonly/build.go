@@ -56,7 +56,7 @@ func (c checker) judgeBuild(r *trace.Region, build, use *trace.Call, i int) *tra
 	}
 	return &trace.Suspicion{
 		Call:      use,
-		Fault:     fmt.Sprintf("%s, but %s calls %s for each use", hoisted, why.Witness.Func.ID.Short(), build.ID.Short()),
+		Fault:     fmt.Sprintf("%s, but %s calls %s for each use", hoisted, why.Maker.Short(), build.ID.Short()),
 		Remedy:    remedy,
 		Witnesses: []trace.Witness{why.Witness, trace.At(build.Site, "%s is not timed", build.ID.Short())},
 		Intents:   warm,

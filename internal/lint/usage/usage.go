@@ -19,7 +19,8 @@ import (
 type Evidence struct {
 	Fact, Remedy string
 	Witness      trace.Witness
-	InLoop       bool // it pays on each turn of a loop
+	InLoop       bool     // it pays on each turn of a loop
+	Maker        facts.ID // the function that makes the object anew, if that is the evidence
 
 	regardless bool // keeping the object does not help
 }
@@ -219,7 +220,8 @@ func (s *survey) note(why *Evidence) {
 func (s *survey) judgeNew(t *trace.Trace, c *trace.Call, o *trace.Object, loop *trace.Span) {
 	isNew := o.Allocated()
 	if s.build != "" {
-		isNew = slices.ContainsFunc(o.Makers(), func(maker *trace.Call) bool { return maker.ID == s.build }) && !isUsedInLoop(t, o, loop)
+		isNew = slices.ContainsFunc(o.Makers(), func(maker *trace.Call) bool { return maker.ID == s.build }) &&
+			!isUsedInLoop(t, o, loop) && !isAside(t, c, o)
 	}
 	if !isNew || o.Outlives(loop) && !o.Replaces(loop, c.Point) {
 		s.Kept = true
@@ -243,6 +245,7 @@ func dropsIt(t *trace.Trace, c *trace.Call) *Evidence {
 		Fact:    fmt.Sprintf("%s starts afresh for each use", t.Root.ID.Short()),
 		Remedy:  "make the object in the loop, or time " + t.Root.ID.Short(),
 		Witness: trace.At(c.Site, "production calls %s on a new object here, and then drops it", c.ID.Short()),
+		Maker:   t.Root.ID,
 	}
 }
 
@@ -250,6 +253,17 @@ func dropsIt(t *trace.Trace, c *trace.Call) *Evidence {
 func isUsedInLoop(t *trace.Trace, o *trace.Object, outer *trace.Span) bool {
 	return slices.ContainsFunc(t.Calls, func(c *trace.Call) bool {
 		return c.Func.ID.Declared() == t.Root.ID && len(c.Args) > 0 && c.Args[0].Object().Original() == o && c.Loop != outer
+	})
+}
+
+// isAside reports whether c takes nothing but o, and its caller asks more of o
+// than that. Then o was not built for c.
+//
+//	if a.Min() != b.Min() || a.Max() != b.Max() {
+func isAside(t *trace.Trace, c *trace.Call, o *trace.Object) bool {
+	return len(c.Operands()) == 1 && slices.ContainsFunc(t.Calls, func(other *trace.Call) bool {
+		return other.Caller == c.Caller && other.ID != c.ID && other.Cost >= c.Cost && len(other.Results) > 0 &&
+			len(other.Args) > 0 && other.Args[0].Object().Original() == o
 	})
 }
 
