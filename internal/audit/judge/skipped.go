@@ -266,6 +266,10 @@ func (j *judge) addedWork() *flaw {
 	if len(forks) == 0 || !large(forks[0].Statements, j.First.Statements) || forks[0].From == nil || forks[0].Block.File().Test {
 		return nil
 	}
+	if b := forks[0].Block; b.Kind == block.LoopBody && !j.First.Ran(b) {
+		j.excuse("the first iteration only gives %s something to go round", b.Func)
+		return nil
+	}
 	if j.declares(fault.Settled, fault.Warm, fault.Growth, fault.Failure) {
 		return nil
 	}
