@@ -193,6 +193,11 @@ func BenchmarkTally(b *testing.B) {
 			TallyLazily(&Page{Text: "a\n", Lines: 1})
 		}
 	})
+	b.Run("either", func(b *testing.B) {
+		for b.Loop() {
+			TallyEither(Page{Text: "a\n", Lines: 1}) // half of a guard turns nothing away
+		}
+	})
 	b.Run("assigned", func(b *testing.B) {
 		page := &Page{Text: "a\n"}
 		page.Size = 2

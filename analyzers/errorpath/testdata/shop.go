@@ -138,6 +138,13 @@ func Tally(p *Page) {
 	p.Lines = strings.Count(p.Text[:p.Size], "\n")
 }
 
+func TallyEither(p Page) int {
+	if p.Lines == 0 && p.Size == 0 {
+		return 0
+	}
+	return strings.Count(p.Text[:p.Size], "\n") + strings.Count(p.Text, " ") + p.Lines
+}
+
 func TallyLazily(p *Page) {
 	if p.Lines != 0 {
 		return

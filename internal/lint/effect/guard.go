@@ -67,7 +67,11 @@ func (b *body) findGuards() {
 			if !ok || t.Field == "" || len(b.loops[block.Index]) > 0 || !leaves(out) {
 				continue
 			}
-			if unread := b.unread(t.Place, block.Succs[1-i]); len(unread) > 0 {
+			rest := block.Succs[1-i]
+			if !block.Dominates(rest) {
+				continue // there is a way round the test, as in: if a && b { return }
+			}
+			if unread := b.unread(t.Place, rest); len(unread) > 0 {
 				b.Guards = append(b.Guards, Guard{t, unread, b.position(last(block).(*ssa.If).Cond.Pos())})
 			}
 		}
