@@ -90,6 +90,7 @@ func onlyAllocates(s *suite.Suite, f *facts.Func) bool {
 
 // replacement returns the function that takes the place of f, if f is deprecated
 // in favour of one of its own package, and only deprecated code still calls it.
+// If f calls nothing but that function, timing the one is timing the other.
 func replacement(s *suite.Suite, f *facts.Func) *facts.Func {
 	if f.Deprecated == "" {
 		return nil
@@ -105,9 +106,18 @@ func replacement(s *suite.Suite, f *facts.Func) *facts.Func {
 			// An ordinary word of the note may happen to be the name of an unexported function.
 			g := s.Production.Func(id)
 			if g != nil && g != f && g.Deprecated == "" && (token.IsExported(word) || !f.ID.Exported()) && s.Production.Live(id) {
+				if callsOnly(f, id) {
+					return nil
+				}
 				return g
 			}
 		}
 	}
 	return nil
+}
+
+// callsOnly reports whether f calls the function id, and no other.
+func callsOnly(f *facts.Func, id facts.ID) bool {
+	isOther := func(in facts.Instr) bool { return in.IsCall() && in.Name != id }
+	return slices.ContainsFunc(f.Code, func(in facts.Instr) bool { return in.IsCall() }) && !slices.ContainsFunc(f.Code, isOther)
 }
