@@ -275,7 +275,8 @@ func (t *tracer) hasProduct(c *Cache) bool {
 
 // starver returns the stub whose constant result keeps the miss of c from filling it, or nil.
 func (t *tracer) starver(c *Cache) *facts.Func {
-	if c.Name() == "" {
+	// State that the miss changes all the same is no cache that waits to be filled.
+	if c.Name() == "" || slices.ContainsFunc(inMiss(c, t.writes), func(w *write) bool { return w.place.name == c.Name() }) {
 		return nil
 	}
 	for _, b := range inMiss(c, t.stubbed) {
@@ -289,11 +290,11 @@ func (t *tracer) starver(c *Cache) *facts.Func {
 	return nil
 }
 
-// storesTo reports whether some code of f, or what it calls within depth, writes the field or variable id.
+// storesTo reports whether some code of f, or what it calls within depth, puts something in the field or variable id.
 func (t *tracer) storesTo(id facts.ID, f *facts.Func, code []facts.Instr, depth int) bool {
 	return slices.ContainsFunc(code, func(in facts.Instr) bool {
 		if in.Op != facts.Call || depth == 0 {
-			return in.Op == facts.Store && f.Holder(f.Arg(&in, 0)) == id
+			return in.Op == facts.Store && f.Holder(f.Arg(&in, 0)) == id && (f.Arg(&in, 1).Op != facts.Const || f.Arg(&in, 1).Int != 0)
 		}
 		callee := t.suite.Func(in.Name)
 		return callee != nil && t.storesTo(id, callee, callee.Code, depth-1)
