@@ -51,7 +51,7 @@ const (
 	Slice                            // Args[0][Args[1]:Args[2]]; Int is the length of an array, or -1
 	Unary                            // Tok Args[0]
 	Binary                           // Args[0] Tok Args[1]
-	Convert                          // Args[0] as another type; between structs, to Name from the type of Const Args[1]
+	Convert                          // Args[0] as another type; between structs, to Name from the type of Const Args[1]; of an unsafe.Pointer, to or from a *Name
 	Box                              // Args[0], of type Name, as an interface; Int is 1 if that has methods
 	Assert                           // the value in the interface Args[0]
 	Phi                              // one of Args, by the block's Preds

@@ -240,6 +240,11 @@ func (l *lowerer) single(in ssa.Instruction) (out Instr) {
 		out = Instr{Op: Assert, Kind: kindOf(in.AssertedType), Args: l.args(in.X)}
 	case *ssa.Convert:
 		out = l.value(Convert, in, in.X)
+		for _, t := range []types.Type{in.Type(), in.X.Type()} {
+			if structOf(t) != nil { // the other is an unsafe.Pointer
+				out.Name = typeID(t)
+			}
+		}
 	case *ssa.Slice:
 		out = l.value(Slice, in, in.X, in.Low, in.High)
 		out.Int = arrayLength(in.X.Type())

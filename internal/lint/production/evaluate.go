@@ -151,8 +151,8 @@ func (e *evaluator) note(in *facts.Instr) {
 	case facts.Make:
 		e.use(in.Name, zeroed)
 	case facts.Convert:
+		e.scramble(in.Name)
 		if len(in.Args) > 1 {
-			e.scramble(in.Name)
 			e.scramble(e.f.Arg(in, 1).Name)
 		}
 	case facts.Box:
@@ -212,11 +212,12 @@ func (e *evaluator) reflect(box *facts.Instr) {
 	}
 }
 
-// scramble gives up on the fields of a struct type that is converted to or from another.
+// scramble gives up on the fields of a struct type that is converted to or from another, or an unsafe.Pointer.
 func (e *evaluator) scramble(id facts.ID) {
 	if t := e.types[id]; t != nil {
 		for _, f := range t.Fields {
 			e.store(e.cells[f.ID], known.Anything)
+			e.scramble(f.Struct)
 		}
 	}
 }
