@@ -128,9 +128,8 @@ func isMade(f *facts.Func, v *facts.Instr) bool {
 		return !v.Kind.Scalar()
 	case facts.Phi:
 		// if pool == nil { pool = newPool() }
-		isZero := func(ref facts.Ref) bool { return f.Code[ref].Op == facts.Const && f.Code[ref].Int == 0 }
 		isDefault := func(ref facts.Ref) bool { return f.Code[ref].Op != facts.Phi && isMade(f, &f.Code[ref]) }
-		return !slices.ContainsFunc(v.Args, isZero) && slices.ContainsFunc(v.Args, isDefault)
+		return !slices.ContainsFunc(v.Args, f.IsZero) && slices.ContainsFunc(v.Args, isDefault)
 	}
 	return slices.Contains([]facts.Op{facts.Alloc, facts.Make, facts.Slice, facts.Closure, facts.Function, facts.Box}, v.Op)
 }

@@ -76,6 +76,9 @@ func (in *Instr) IsAddress() bool {
 	return in.Op == Alloc || in.Op == Global || in.Op == Free || in.Op == Select || in.Op == Index
 }
 
+// IsZero reports whether ref is a constant that has its type's zero value.
+func (f *Func) IsZero(ref Ref) bool { return f.Code[ref].Op == Const && f.Code[ref].Int == 0 }
+
 // Arg returns the Instr that is argument i of in.
 func (f *Func) Arg(in *Instr, i int) *Instr { return &f.Code[in.Args[i]] }
 

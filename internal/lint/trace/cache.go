@@ -294,7 +294,7 @@ func (t *tracer) starver(c *Cache) *facts.Func {
 func (t *tracer) storesTo(id facts.ID, f *facts.Func, code []facts.Instr, depth int) bool {
 	return slices.ContainsFunc(code, func(in facts.Instr) bool {
 		if in.Op != facts.Call || depth == 0 {
-			return in.Op == facts.Store && f.Holder(f.Arg(&in, 0)) == id && (f.Arg(&in, 1).Op != facts.Const || f.Arg(&in, 1).Int != 0)
+			return in.Op == facts.Store && f.Holder(f.Arg(&in, 0)) == id && !f.IsZero(in.Args[1])
 		}
 		callee := t.suite.Func(in.Name)
 		return callee != nil && t.storesTo(id, callee, callee.Code, depth-1)
