@@ -72,6 +72,11 @@ func (o *Object) Replaces(loop *Span, use Point) bool {
 // Outlives reports whether o may still be in use when s has ended.
 func (o *Object) Outlives(s *Span) bool { return o.outlives(s, map[*Object]bool{}) }
 
+// Stored reports whether o is put in something that may still be in use when s has ended.
+func (o *Object) Stored(s *Span) bool {
+	return o != nil && slices.ContainsFunc(o.holders, func(h *Object) bool { return h.Outlives(s) })
+}
+
 func (o *Object) outlives(s *Span, seen map[*Object]bool) bool {
 	if seen[o] {
 		return false

@@ -6,6 +6,7 @@
 package usage
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -67,6 +68,9 @@ func (s *Surveyor) ask(q question, how survey) Verdict {
 	if _, done := s.answers[q]; !done {
 		how.Suite = s.suite
 		how.climb([]facts.ID{q.callee}, q.except)
+		if how.build != "" && how.Evidence() != nil {
+			how.findKeeper()
+		}
 		s.answers[q] = how.Verdict
 	}
 	return s.answers[q]
@@ -129,6 +133,7 @@ type survey struct {
 	keyed   bool     // the cache has a key, so even a kept one may miss
 
 	traced []*facts.Func
+	builds []*facts.Instr // the calls of build whose objects were followed to a use
 	Verdict
 }
 
@@ -137,7 +142,7 @@ func (s *survey) climb(path []facts.ID, except facts.ID) {
 	callee := path[0]
 	for _, site := range s.Production.Callers(path[len(path)-1].Declared()) {
 		caller := s.Production.Func(site.Func.ID.Declared())
-		if caller.ID == except || slices.Contains(path, caller.ID) || slices.Contains(s.traced, caller) {
+		if caller.ID == except || slices.Contains(path, caller.ID) || slices.Contains(s.traced, caller) || s.supportsTests(caller) {
 			continue
 		}
 		if s.Kept && !s.keyed {
@@ -164,11 +169,37 @@ func (s *survey) climb(path []facts.ID, except facts.ID) {
 	}
 }
 
+// supportsTests reports whether f is a mock or the like, which says nothing of production.
+func (s *survey) supportsTests(f *facts.Func) bool {
+	return fault.Package{Path: f.Package, Name: s.Production.Package(f.Package).Name}.SupportsTests()
+}
+
+// findKeeper looks for production that builds the object and puts it away, for
+// uses that cannot be followed, such as those through an interface in a field.
+func (s *survey) findKeeper() {
+	for _, site := range s.Production.Callers(s.build) {
+		caller := s.Production.Func(site.Func.ID.Declared())
+		if slices.Contains(s.builds, site.Instr) || s.supportsTests(caller) {
+			continue
+		}
+		t := trace.Production(s.Suite, caller, nil, nil)
+		for _, c := range t.Calls {
+			if c.Instr == site.Instr && len(c.Results) > 0 && c.Results[0].Object().Stored(cmp.Or(t.Period, t.Whole)) {
+				s.Kept, s.Keeper = true, caller
+				return
+			}
+		}
+	}
+}
+
 // judge weighs one call. It reports whether the answer lies with the root's callers.
 func (s *survey) judge(t *trace.Trace, c *trace.Call) (handed bool) {
 	o, cache := s.subject(t, c)
 	if o == nil {
 		return false
+	}
+	for _, maker := range o.Makers() {
+		s.builds = append(s.builds, maker.Instr)
 	}
 	for loop := range c.Loops() {
 		why := missesIn(t, c, cache, loop)
