@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/perfvet/perfvet/internal/fault"
 	"github.com/perfvet/perfvet/internal/lint/facts"
+	"github.com/perfvet/perfvet/internal/lint/production"
 	"github.com/perfvet/perfvet/internal/lint/suite"
 	"github.com/perfvet/perfvet/internal/lint/trace"
 )
@@ -28,10 +30,10 @@ func (k catalogue) driftedCopy(s *suite.Suite, r *trace.Region) *trace.Suspicion
 		tried[c.Callee] = true
 		if c.ID.IsLiteral() {
 			if f := k.original(s, r, k.features(s, c.Callee), ""); f != nil && borrowsOnly(s, r, f) {
-				return copied(nil, "the timed code is a copy", f)
+				return copied(r, nil, "the timed code is a copy", f)
 			}
-		} else if f := k.original(s, r, k.features(s, c.Callee), c.ID.Name()); f != nil && doesOwnWork(r, c) {
-			found := copied(c, c.ID.Short()+" is a test file's copy", f)
+		} else if f := k.original(s, r, k.features(s, c.Callee), c.ID.Name()); f != nil && doesOwnWork(r, c) && !delegates(s, c.Callee) {
+			found := copied(r, c, c.ID.Short()+" is a test file's copy", f)
 			found.Excuse = twinExcuse(s, c.Callee)
 			return found
 		}
@@ -41,7 +43,7 @@ func (k catalogue) driftedCopy(s *suite.Suite, r *trace.Region) *trace.Suspicion
 	}
 	body := featuresOf(s, r.Func, r.Func.Blocks[r.Shape.Head:r.Shape.End])
 	if f := k.original(s, r, body, ""); f != nil && borrowsOnly(s, r, f) {
-		return copied(nil, "the timed code is a copy", f)
+		return copied(r, nil, "the timed code is a copy", f)
 	}
 	return nil
 }
@@ -62,14 +64,30 @@ func doesOwnWork(r *trace.Region, c *trace.Call) bool {
 	})
 }
 
-func copied(c *trace.Call, what string, f *facts.Func) *trace.Suspicion {
+// delegates reports whether f leaves all its loops to production, so that changes there do show.
+func delegates(s *suite.Suite, f *facts.Func) bool {
+	return len(f.Loops) == 0 && slices.ContainsFunc(callees(s, f), func(g *facts.Func) bool {
+		return !g.Test && s.Production.Cost(g) >= production.CostLoop
+	})
+}
+
+func copied(r *trace.Region, c *trace.Call, what string, f *facts.Func) *trace.Suspicion {
 	return &trace.Suspicion{
 		Call:      c,
 		Fault:     fmt.Sprintf("%s of %s, so changes to production do not show", what, f.ID.Short()),
 		Remedy:    fmt.Sprintf("time %s itself", f.ID.Short()),
 		Witnesses: []trace.Witness{trace.Declaration(f, "production runs this instead")},
-		ExcusedBy: func(other *trace.Region) bool { return other.Times(f.ID) },
+		ExcusedBy: func(other *trace.Region) bool {
+			return other.Times(f.ID) || isRival(r, other) && (c == nil || !other.Times(c.ID))
+		},
 	}
+}
+
+// isRival reports whether two benchmarks are named as entries in one contest:
+// they are rows of one parent, or all but the last of several words are the same.
+func isRival(a, b *trace.Region) bool {
+	x, y := fault.Words(a.Name), fault.Words(b.Name)
+	return fault.Rows(a.Name, b.Name) || len(x) > 3 && len(x) == len(y) && a.Name != b.Name && slices.Equal(x[:len(x)-1], y[:len(y)-1])
 }
 
 // original returns the live function of the package under test that dup is a copy of, or nil.

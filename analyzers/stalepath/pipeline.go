@@ -34,7 +34,8 @@ func oldPipeline(s *suite.Suite, r *trace.Region) *trace.Suspicion {
 		return nil
 	}
 	for _, f := range subjects {
-		if !spans(f, first.Callee, last.Callee) || r.Times(f.ID) {
+		isMeant := len(subjects) == 1 || f.Recv == "" || isNamedFor(r, f.Recv)
+		if !isMeant || !spans(f, first.Callee, last.Callee) || r.Times(f.ID) {
 			continue
 		}
 		var names []string

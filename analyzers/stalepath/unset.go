@@ -28,7 +28,7 @@ func unsetField(s *suite.Suite, r *trace.Region) *trace.Suspicion {
 			continue
 		}
 		maker, always := alwaysSet(s, field)
-		if !always {
+		if !always || startsEmpty(maker, b) {
 			continue
 		}
 		name, constructor := field.Short(), maker.Func.ID.Short()
@@ -46,6 +46,14 @@ func unsetField(s *suite.Suite, r *trace.Region) *trace.Suspicion {
 		}
 	}
 	return nil
+}
+
+// startsEmpty reports whether b tests the length of a list or a map to which
+// the store only gives room. Production may then find it empty too.
+func startsEmpty(store production.Site, b *trace.Choice) bool {
+	cond := b.Func.Arg(b.Instr, 0)
+	isRoom := slices.Contains([]facts.Op{facts.Make, facts.Slice}, store.Func.Arg(store.Instr, 1).Op)
+	return isRoom && cond.Op == facts.Binary && b.Func.Arg(cond, 0).Kind == facts.Int
 }
 
 // isDetour reports whether b sends the work of entry another way, or leaves out

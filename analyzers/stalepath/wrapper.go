@@ -37,6 +37,9 @@ func isShorthand(s *suite.Suite, f *facts.Func) bool {
 
 // standsFor reports whether an argument that the wrapper f passes may be like one that production does.
 func standsFor(f *facts.Func, own, theirs *facts.Instr) bool {
+	if own.Op == facts.Const && own.Kind == facts.Callable || own.Name.Package() == "context" {
+		return true // no callback, or no way to cancel: the work is the same
+	}
 	switch own.Op {
 	case facts.Const:
 		return theirs.Op == facts.Param || theirs.Op == facts.Const && theirs.Int == own.Int && theirs.Name == own.Name

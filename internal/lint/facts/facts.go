@@ -26,7 +26,7 @@ type Package struct {
 
 	API      []ID     // the types that exported declarations mention
 	Assigned []ID     // sorted fields and variables that change after they are initialised
-	Linked   []ID     // what directives let the linker, C or an embedded file use or set
+	Linked   []ID     // what directives let the linker, C, a build tool or an embedded file use or set
 	Mentions []string // sorted identifiers in code that has no facts: other builds, assembly, cgo
 
 	built *ssa.Package

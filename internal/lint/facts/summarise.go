@@ -306,6 +306,26 @@ func (s *summariser) directives(file *ast.File) {
 			}
 		}
 	}
+	for _, decl := range file.Decls {
+		decl, ok := decl.(*ast.GenDecl)
+		if !ok || decl.Tok != token.VAR {
+			continue
+		}
+		for _, spec := range decl.Specs {
+			if spec := spec.(*ast.ValueSpec); isForBuildTool(decl.Doc) || isForBuildTool(spec.Doc) {
+				s.pkg.Linked = append(s.pkg.Linked, Qualify(s.pkg.Path, spec.Names[0].Name))
+			}
+		}
+	}
+}
+
+// isForBuildTool reports whether doc holds a directive for a tool that may
+// rewrite the declaration, as one given to -toolexec can.
+func isForBuildTool(doc *ast.CommentGroup) bool {
+	return doc != nil && slices.ContainsFunc(doc.List, func(c *ast.Comment) bool {
+		d, ok := ast.ParseDirective(c.Slash, c.Text)
+		return ok && d.Tool != "go" && d.Tool != "perfvet" && !strings.HasSuffix(d.Tool, "lint")
+	})
 }
 
 var pointerReceiver = strings.NewReplacer("(*", "", ")", "")
