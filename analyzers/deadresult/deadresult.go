@@ -93,13 +93,8 @@ func isIterator(t types.Type) bool {
 // emptyLoop matches a loop that calls nothing, and of whose own work nothing is left.
 func emptyLoop(_ *check.Pass, l *compiled) *check.Fault {
 	calls := slices.ContainsFunc(l.Calls, func(c *model.Call) bool { return c.Testing() == "" && l.fates[c.Expr] != inPlace })
-	// A loop that only counts shows what a loop costs.
-	computes := slices.ContainsFunc(l.Body.List, func(stmt ast.Stmt) bool {
-		_, counts := stmt.(*ast.IncDecStmt)
-		return !counts
-	})
 	switch {
-	case calls || !computes || l.own[kept] > 0:
+	case calls || !slices.ContainsFunc(l.Body.List, computes) || l.own[kept] > 0:
 		return nil
 	case l.own[unused] > 0:
 		return check.Faultf(l.Stmt, "nothing uses what the loop computes, so the compiler leaves nothing to time; store the result in a package-level variable").
@@ -109,6 +104,22 @@ func emptyLoop(_ *check.Pass, l *compiled) *check.Fault {
 			Unless("", fault.Overhead)
 	}
 	return nil
+}
+
+// computes reports whether stmt does more than count, or name a value and drop it.
+// A loop of nothing else is there to show what a loop costs.
+func computes(stmt ast.Stmt) bool {
+	assign, ok := stmt.(*ast.AssignStmt)
+	if !ok {
+		_, counts := stmt.(*ast.IncDecStmt)
+		return !counts
+	}
+	e := assign.Rhs[0]
+	for sel, ok := e.(*ast.SelectorExpr); ok; sel, ok = e.(*ast.SelectorExpr) {
+		e = sel.X
+	}
+	_, isName := e.(*ast.Ident)
+	return !isName || len(assign.Lhs) > 1 || types.ExprString(assign.Lhs[0]) != "_"
 }
 
 // offerLoop offers b.Loop for a benchmark that is no more than setup and

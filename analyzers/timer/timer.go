@@ -20,6 +20,7 @@ var Analyzer = check.Analyzer("timer", doc, judge)
 
 func judge(p *check.Pass, b *model.Benchmark) {
 	switch {
+	case len(b.Subs) > 0: // package testing reports only the sub-benchmarks
 	case b.Opaque && len(b.Loops) > 0:
 		note.GaveUp(p.Pass, b.Name, "its *testing.B goes to code that may work the timer")
 	case b.Opaque:

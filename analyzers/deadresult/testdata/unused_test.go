@@ -265,3 +265,11 @@ func BenchmarkBool(b *testing.B) {
 		_ = flags.Bool()
 	}
 }
+
+// A loop that only names its input is the row to subtract from the others.
+func BenchmarkUntouched(b *testing.B) {
+	row := struct{ input string }{b.Name()}
+	for range b.N {
+		_ = row.input
+	}
+}

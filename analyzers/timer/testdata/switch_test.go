@@ -310,3 +310,17 @@ func shout(b *testing.B, pause bool) {
 }
 
 func BenchmarkBranchNotTaken(b *testing.B) { shout(b, false) }
+
+// A parent's own time is never reported, so it may try each case before it runs it.
+func BenchmarkTriedFirst(b *testing.B) {
+	try := func(b *testing.B, n int) {
+		b.ResetTimer()
+		for range b.N {
+			_ = make([]byte, n)
+		}
+	}
+	for _, n := range []int{10, 100} {
+		try(b, n)
+		b.Run("size", func(b *testing.B) { try(b, n) })
+	}
+}
