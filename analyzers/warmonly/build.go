@@ -40,7 +40,7 @@ func (c checker) hoistedBuild(_ *suite.Suite, r *trace.Region) *trace.Suspicion 
 func (c checker) judgeBuild(r *trace.Region, build, use *trace.Call, i int) *trace.Suspicion {
 	// A scenario promises to time all that a step does, so there any costly operand counts.
 	engine := isEngine(r, build, use, i)
-	if !engine && (!r.Scenario || build.Cost < production.CostLoop) {
+	if !engine && (!r.Scenario || eachTime(r, build) < production.CostLoop) {
 		return nil
 	}
 	where, remedy := "outside the timer", "call it in the loop"
@@ -84,20 +84,37 @@ func builder(o *trace.Object) *trace.Call {
 // questions. A later stage turns all of its data into something else.
 func isEngine(r *trace.Region, build, use *trace.Call, i int) bool {
 	compiles := func(c *trace.Call) bool {
-		return production.LibraryCost(c.ID) == production.CostCompile && (c == build || build.Contains(c.Point))
+		return production.LibraryCost(c.ID) == production.CostCompile && (c == build || build.Contains(c.Point)) && !isOnce(r, c.Point)
 	}
 	if slices.ContainsFunc(r.Trace.Calls, compiles) {
 		return true
 	}
 	isOwn := use.Callee.Recv != "" || use.Closure != nil || use.ID.Package() == build.ID.Package() && !use.Constructs()
-	if i > 0 || !isOwn || build.Cost < production.CostLoop || !use.Operands()[0].IsObject() {
+	cost := eachTime(r, build)
+	if i > 0 || !isOwn || cost < production.CostLoop || !use.Operands()[0].IsObject() {
 		return false
 	}
 	if slices.ContainsFunc(use.Callee.Params, isOutput) {
 		return false
 	}
 	takesInput := len(use.Operands()) > 1
-	return takesInput || build.Cost > use.Cost && len(use.Results) > 0 && use.Results[0].IsNumber()
+	return takesInput || cost > use.Cost && len(use.Results) > 0 && use.Results[0].IsNumber()
+}
+
+// isOnce reports whether p lies in work that a process does only once.
+func isOnce(r *trace.Region, p trace.Point) bool {
+	return slices.ContainsFunc(r.Trace.Caches, func(c *trace.Cache) bool { return c.Kind == trace.Lazy && c.Owner().Global() && c.InMiss(p) })
+}
+
+// eachTime returns the cost of build without what only a process's first one does.
+func eachTime(r *trace.Region, build *trace.Call) production.Cost {
+	cost := build.Cost
+	for _, c := range r.Trace.Caches {
+		if c.Kind == trace.Lazy && c.Owner().Global() && build.Contains(c.Point) && !isOnce(r, c.Point) {
+			cost -= c.Cost
+		}
+	}
+	return cost
 }
 
 func isOutput(typ string) bool {
