@@ -35,6 +35,27 @@ func isShorthand(s *suite.Suite, f *facts.Func) bool {
 	})
 }
 
+// isRetold reports whether f only strings together several live functions, which
+// some live function also calls side by side. Timing f is then timing that one's work.
+func isRetold(s *suite.Suite, f *facts.Func) bool {
+	var steps []facts.ID
+	for _, in := range f.Code {
+		if g := s.Func(in.Name); in.Op == facts.Invoke && in.Name.Package() == f.Package || in.Op == facts.Call && g != nil && s.Production.Cost(g) > 0 {
+			steps = append(steps, in.Name)
+		} else if in.IsCall() && g == nil && production.LibraryCost(in.Name) > 0 && in.Name != "" {
+			return false
+		}
+	}
+	if steps = slices.Compact(steps); len(steps) < 2 || len(f.Loops) > 0 {
+		return false
+	}
+	return slices.ContainsFunc(s.Production.Callers(steps[len(steps)-1]), func(site production.Site) bool {
+		return !slices.ContainsFunc(steps, func(id facts.ID) bool {
+			return !slices.ContainsFunc(site.Func.Code, func(in facts.Instr) bool { return in.IsCall() && in.Name.Name() == id.Name() })
+		})
+	})
+}
+
 // standsFor reports whether an argument that the wrapper f passes may be like one that production does.
 func standsFor(f *facts.Func, own, theirs *facts.Instr) bool {
 	if own.Op == facts.Const && own.Kind == facts.Callable || own.Name.Package() == "context" {
