@@ -72,6 +72,14 @@ func (b Benchmark) PromisesCold() bool {
 	return false
 }
 
+// ExpectsHits reports whether a benchmark's comments say that it times the hits
+// of a cache. To warm up in general is not to know of one.
+func ExpectsHits(comments string) bool {
+	knows := Says(comments, "cache hit", "cache hits", "hits the cache", "hit the cache", "warm cache", "steady state") ||
+		Says(comments, "cache", "caches") && Says(comments, "warm", "warms", "prime", "primes", "populate", "prepopulate", "fill")
+	return knows && !Says(comments, slices.Concat(vocabularies[Cold].certain, []string{"clear", "clears", "avoid", "avoids", "defeat", "bypass"})...)
+}
+
 // IsReference reports whether a function's own name says that it is kept for
 // comparison. One that is called old or legacy may be just what a benchmark forgot.
 func IsReference(function string) bool {

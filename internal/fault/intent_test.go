@@ -35,3 +35,16 @@ func TestDeclares(t *testing.T) {
 		assert.Equal(t, c.want != "", ok, c.name)
 	}
 }
+
+func TestExpectsHits(t *testing.T) {
+	for comments, want := range map[string]bool{
+		"Prime the cache.":                      true,
+		"Every lookup is a cache hit.":          true,
+		"Warm up.":                              false,
+		"BenchmarkGet times the cache.":         false,
+		"Fill the cache, and then clear it.":    false,
+		"Use new keys, to avoid any cache hit.": false,
+	} {
+		assert.Equal(t, want, fault.ExpectsHits(comments), comments)
+	}
+}

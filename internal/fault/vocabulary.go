@@ -40,6 +40,7 @@ var vocabularies = map[Intent]vocabulary{
 			"unmatched", "fuzz", "worst case", "404", "evicted", "eviction", "evictions", "disabled", "suppressed", "fast path",
 			"non existent", "non existing", "nonexisting", "not exist", "not exists", "not existing", "not present", "no such",
 			"non matching", "not matching", "not allowed", "denied", "forbidden", "unauthorized", "expired", "malicious", "hostile", "junk",
+			"sad", "saddest", "unhappy",
 		},
 		everyday: []string{
 			"bad", "broken", "garbage", "overflow", "reject", "rejection", "rejects", "truncated", "wrong", "empty", "false", "negative",

@@ -34,6 +34,10 @@ func (j *judge) weighCache(g gap) (witnesses []finding.Related, guilty bool) {
 		}
 		return []finding.Related{missWitness(g, rate, factor)}, true
 	}
+	if fault.ExpectsHits(j.comments()) {
+		j.excuse("its comments say that it means to hit a cache")
+		return nil, false
+	}
 	if j.liesDeep(g.Func) {
 		j.excuse("%s lies far below the timed function, where only a workload can tell whose cache it is", g.Func)
 		return nil, false

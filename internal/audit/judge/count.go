@@ -47,10 +47,13 @@ func timedAt(few, many collect.Call) string {
 //	hash.Write(make([]byte, b.N))
 func (j *judge) handsOverCount() (found bool) {
 	isCount := func(arg ast.Expr) bool { return mentions(arg, func(name string) bool { return name == "N" }) }
-	for b := range j.Later.Runs {
-		if b.File().Test {
-			found = found || slices.ContainsFunc(callsIn(b), func(call *ast.CallExpr) bool { return slices.ContainsFunc(call.Args, isCount) })
-		}
+	takesCount := func(call *ast.CallExpr) bool { return slices.ContainsFunc(call.Args, isCount) }
+	runs := j.Later.Runs
+	if j.Loop == nil {
+		runs = j.Later.Plus(j.Setup).Runs // setup may make one input of that size
+	}
+	for b := range runs {
+		found = found || b.File().Test && slices.ContainsFunc(callsIn(b), takesCount)
 	}
 	return found
 }

@@ -164,6 +164,24 @@ func declAt(file *block.File, line int) *ast.FuncDecl {
 	return nil
 }
 
+// comments returns the comments on and in the benchmark, and the function that holds its loop.
+func (j *judge) comments() string {
+	var text strings.Builder
+	add := func(file *block.File, line int) {
+		decl := declAt(file, line)
+		for _, group := range file.Syntax().Comments {
+			if decl != nil && (group == decl.Doc || decl.Pos() < group.Pos() && group.End() < decl.End()) {
+				text.WriteString(group.Text())
+			}
+		}
+	}
+	add(j.Benchmark.File, j.Benchmark.Position.Line)
+	if j.Loop != nil && inTestFile(j.Loop.Body) {
+		add(j.Loop.Body.File(), j.Loop.Body.GuardLine)
+	}
+	return text.String()
+}
+
 func sourceOf(file *block.File, n ast.Node) string {
 	return string(file.Text[file.Position(n.Pos()).Offset:file.Position(n.End()).Offset])
 }
