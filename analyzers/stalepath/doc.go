@@ -46,14 +46,17 @@
 //
 // It stays quiet about a reference twin: code whose live counterpart another
 // benchmark times, or that a test compares with it, or that is named as a
-// reference or baseline. It also spares code that a file of another build or of a
-// nested module mentions, wrappers that call live code as production does, checks
-// of a result, generated benchmarks, and packages that support tests, with whatever
-// those use. Where production leaves most of a package's large API unused, the rest
-// is taken to be in stock. A field that only switches a callee off is a feature.
+// reference or baseline. A copy is meant if it is one of several rivals, as in
+// BenchmarkSumByLoop and BenchmarkSumByTable. It also spares code that a file of
+// another build or of a nested module mentions, wrappers that call live code as
+// production does, checks of a result, generated benchmarks, and packages that
+// support tests, with whatever those use. Where production leaves most of a
+// package's large API unused, the rest is taken to be in stock. A field that only
+// switches a callee off is a feature.
 //
 // It takes any function that is used as a value, or is a method of a value that
 // becomes an interface, to be reached. It knows production's flags and sizes only
-// where they are constants in the module. Under go vet, the whole exported API of
-// a package counts as reached.
+// where they are constants in the module, and a variable under a build tool's
+// directive may have any value. Under go vet, the whole exported API of a package
+// counts as reached.
 package stalepath

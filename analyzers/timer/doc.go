@@ -37,5 +37,6 @@
 //
 // Light setup before the loop is no fault, since the iterations outweigh it.
 // Setup counts as heavy only if its constant sizes show that it takes 10 ms or more.
-// The check passes over a benchmark that reports its own metrics.
+// The check passes over a benchmark that reports its own metrics, and over the
+// parent of sub-benchmarks, whose own time is never reported.
 package timer

@@ -45,7 +45,7 @@
 // benchmark of the package pays the miss or the build, or if the name declares
 // the hit, with a word such as warm, hot, hit, cached, reuse or steady. A table
 // that is built once a process is no fault, nor is a public constructor that one
-// of a library's own commands or examples happens to use once.
+// of a library's own commands or examples, or a mock, happens to use once.
 //
 // It cannot see a cache inside another module, nor how often production's keys
 // repeat when they come from its input. Under go vet it sees no callers in other
