@@ -48,7 +48,7 @@ var vocabularies = map[Intent]vocabulary{
 		},
 	},
 	Settled: {
-		certain: []string{"presorted", "already", "best case", "drained", "exhausted", "eof", "idempotent", "unchanged"},
+		certain: []string{"presorted", "already", "best case", "drained", "exhausted", "eof", "idempotent", "unchanged", "fast path"},
 		everyday: []string{
 			"sorted", "ordered", "ascending", "equal", "same", "empty", "full", "dup", "duplicate", "existing", "again", "twice", "closed",
 		},

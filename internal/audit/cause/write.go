@@ -289,6 +289,8 @@ func (s *scope) assignment(lhs ast.Expr, op token.Token, rhs ast.Expr) change {
 		mentions = mentions || ok && types.ExprString(e) == types.ExprString(lhs)
 	}
 	switch {
+	case op == token.OR_ASSIGN && element:
+		return store // a set of bits gains an entry
 	case op != token.ASSIGN && op != token.DEFINE, types.ExprString(rhs) == "nil":
 		return drain
 	case element:

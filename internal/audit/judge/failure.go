@@ -66,6 +66,9 @@ func (j *judge) isFailure(e collect.Failure) bool {
 	if !e.Miss {
 		return !makesErrors(fn) && (e.Text != "EOF" || !j.First.Ran(e.Block))
 	}
+	if !reportsPresence(fn) {
+		return false
+	}
 	// A lookup takes a key, changes nothing, and follows a setup that has filled the object.
 	// A search is none, since it does its whole work whether or not it finds.
 	params, paramTypes := fn.Params()
@@ -83,6 +86,20 @@ func (j *judge) isFailure(e collect.Failure) bool {
 	// One that stores says by false or nil that there was nothing to replace.
 	stores := fault.Says(fn.Base(), "add", "insert", "put", "set", "store", "swap", "replace", "upsert", "push", "append", "create", "register")
 	return fn.Method() && filled && !searches && !stores && (keys == 1 && j.Later.Stores() == 0 || keys == 0 && !j.First.Ran(e.Block))
+}
+
+// reportsPresence reports whether a false from fn can mean that it found nothing.
+// A name for that result may say that it means something else.
+//
+//	func (t *Table) Find(name string) (col *Column, legacy bool)
+func reportsPresence(fn *block.Func) bool {
+	_, typ, _ := fn.Syntax()
+	last := typ.Results.List[len(typ.Results.List)-1]
+	if block.LastName(last.Type) != "bool" || len(last.Names) == 0 {
+		return true
+	}
+	name := last.Names[len(last.Names)-1].Name
+	return len(name) <= len("ok") || fault.Says(name, "ok", "found", "exist", "exists", "existed", "present", "hit", "has", "loaded", "matched", "valid", "success")
 }
 
 // makesErrors reports whether an error is the product of fn, rather than its failure.
