@@ -46,7 +46,7 @@ func (b *body) findInline() {
 	if in == nil {
 		return
 	}
-	if in.Weight = b.weight(); in.Weight <= inlineBudget {
+	if in.Weight = b.weight(); in.Weight <= inlineBudget-unwritten {
 		b.Inline = in
 	}
 }

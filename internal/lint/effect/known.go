@@ -48,8 +48,9 @@ func init() {
 
 	// These compile to a few instructions, on amd64 and arm64 alike.
 	add(Func{Steps: 2, Inline: &Inline{Weight: 16, Ops: 1, Removable: true}},
-		"math.Abs", "math.Copysign", "math.Sqrt", "math.IsNaN", "math.Signbit",
+		"math.Abs", "math.Sqrt", "math.IsNaN", "math.Signbit",
 		"math.Float32bits", "math.Float32frombits", "math.Float64bits", "math.Float64frombits")
+	add(Func{Steps: 2, Inline: &Inline{Weight: 23, Ops: 1, Removable: true}}, "math.Copysign")
 	add(Func{Steps: 2, Inline: &Inline{Weight: callWeight, Ops: 1, Removable: true}},
 		"(encoding/binary.bigEndian).Uint16", "(encoding/binary.bigEndian).Uint32", "(encoding/binary.bigEndian).Uint64",
 		"(encoding/binary.littleEndian).Uint16", "(encoding/binary.littleEndian).Uint32", "(encoding/binary.littleEndian).Uint64")
@@ -81,7 +82,11 @@ func standard(fn *types.Func) *Func {
 	switch fn.Pkg().Path() {
 	case "math/bits":
 		if !hasPrefix(name, "Div", "Rem") && fn.Exported() {
-			return &Func{Steps: 2, Inline: &Inline{Ops: 1, Removable: true, Folds: hasPrefix(name, "OnesCount", "Len")}}
+			weight := 8 // it is an instruction, or wraps one
+			if hasPrefix(name, "Reverse") && !hasPrefix(name, "ReverseBytes") {
+				weight = 47
+			}
+			return &Func{Steps: 2, Inline: &Inline{Weight: weight, Ops: 1, Removable: true, Folds: hasPrefix(name, "OnesCount", "Len")}}
 		}
 	case "sync", "sync/atomic":
 		return guess(fn)

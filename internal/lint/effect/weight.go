@@ -15,6 +15,9 @@ const (
 	never        = 1 << 20
 )
 
+// unwritten allows for nodes that the syntax does not show, such as implicit conversions.
+const unwritten = 3
+
 // weight measures a function as the inliner does, in nodes of its syntax, since
 // the size of its SSA does not predict that. Where the inliner's tree differs
 // from the syntax, it rounds up.
@@ -97,6 +100,9 @@ func (b *body) node(n ast.Node) (weight int, descend bool) {
 	case *ast.KeyValueExpr:
 		return b.nodes(n.Value), false
 	case *ast.CompositeLit:
+		if Is[*types.Slice](info.TypeOf(n)) {
+			return 2 + len(n.Elts), true
+		}
 		return 1 + len(n.Elts), true
 	case *ast.CallExpr:
 		if info.Types[n.Fun].IsType() && sameBits(info.TypeOf(n), info.TypeOf(n.Args[0])) {

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"errors"
 	"io"
+	"math/bits"
 	"slices"
 	"strconv"
 )
@@ -162,3 +163,14 @@ func mixSmall(x uint64) uint64 {
 	}
 	return mixPinned(x)
 }
+
+type lists struct{ a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t []int }
+
+// A slice literal weighs more than one of a struct, which puts this just over the budget.
+func mixLists(to *lists) {
+	to.a, to.b, to.c, to.d, to.e, to.f, to.g = []int{}, []int{}, []int{}, []int{}, []int{}, []int{}, []int{}
+	to.h, to.i, to.j, to.k, to.l, to.m, to.n = []int{}, []int{}, []int{}, []int{}, []int{}, []int{}, []int{}
+	to.o, to.p, to.q, to.r, to.s, to.t = []int{}, []int{}, []int{}, []int{}, []int{}, []int{}
+}
+
+func mixBits(x uint64) uint64 { return bits.Reverse64(x) ^ bits.Reverse64(x>>1) }
