@@ -139,8 +139,8 @@ func unreached(s *suite.Suite, r *trace.Region, c *trace.Call) *trace.Suspicion 
 		if findTest(s, func(uses []*facts.Func) bool { return slices.ContainsFunc(uses, isOfPackage) }) != nil {
 			found.Excuse = "with tests and no importer, a package is more likely on its way in than out"
 		}
-	case f.ID.Exported() && isStock(s, f.Package):
-		found.Excuse = "production uses little of what " + f.Package + " exports, so the rest is in stock and has not been left"
+	case isStock(s, f.Package):
+		found.Excuse = "production leaves much of " + f.Package + " unused, so this is in stock and has not been left"
 	}
 	found.Witnesses = append(found.Witnesses, trace.Declaration(f, "only tests reach %s", name))
 	inner := wrapped(s, f)
@@ -163,10 +163,10 @@ func unreached(s *suite.Suite, r *trace.Region, c *trace.Call) *trace.Suspicion 
 	return found
 }
 
-// isStock reports whether production leaves most of a package's large API unused, as it
+// isStock reports whether production leaves much of a package's large API unused, as it
 // does that of a library which was copied in, or which is being written ahead of its callers.
 func isStock(s *suite.Suite, path string) bool {
-	const fewestUnused = 8
+	const fewestUnused, usedForEach = 8, 4
 	used, unused := 0, 0
 	for id := range s.Production.Package(path).Funcs {
 		switch {
@@ -177,7 +177,7 @@ func isStock(s *suite.Suite, path string) bool {
 			unused++
 		}
 	}
-	return unused >= max(used, fewestUnused)
+	return unused >= max(used/usedForEach, fewestUnused)
 }
 
 // isTwin reports whether two calls, each in its Region, look like two ways to do one job.

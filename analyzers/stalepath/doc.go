@@ -50,9 +50,9 @@
 // BenchmarkSumByLoop and BenchmarkSumByTable. It also spares code that a file of
 // another build or of a nested module mentions, wrappers that call live code as
 // production does, checks of a result, generated benchmarks, and packages that
-// support tests, with whatever those use. Where production leaves most of a
-// package's large API unused, the rest is taken to be in stock. A field that only
-// switches a callee off is a feature.
+// support tests, with whatever those use. Where production leaves a fifth of
+// a package's large API unused, what it does not reach there is taken to be in stock.
+// A field that only switches a callee off is a feature.
 //
 // It takes any function that is used as a value, or is a method of a value that
 // becomes an interface, to be reached. It knows production's flags and sizes only
