@@ -123,6 +123,9 @@ func feedsWriter(p *check.Pass, c *model.Call, i int) bool {
 	if t := p.InputType(c, i); t != nil || c.Callee == nil {
 		return effect.Is[*types.Interface](t) && effect.HasMethod(t, "Write") && !effect.HasMethod(t, "Close", "Flush")
 	}
+	if p.Effect(c).Always(effect.Elsewhere, effect.Flushes) != nil {
+		return false
+	}
 	// Adding to a batch is a subject of its own, if the benchmark is named for it.
 	adds := p.Effect(c).Find(i, effect.Appends) != nil && p.Effect(c).Anywhere(effect.Outputs) == nil
 	return slices.Contains([]string{"Write", "WriteByte", "WriteRune", "WriteString"}, c.Callee.Name()) || adds && !check.NamedFor(c.Loop.Benchmark, c)

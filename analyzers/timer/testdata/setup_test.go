@@ -248,3 +248,10 @@ func BenchmarkCompress(b *testing.B) {
 		}
 	})
 }
+
+func BenchmarkFlushedByWrite(b *testing.B) {
+	for b.Loop() {
+		w := NewReport(io.Discard)
+		w.Write([]string{"line"})
+	}
+}

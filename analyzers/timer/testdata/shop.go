@@ -1,6 +1,7 @@
 package shop
 
 import (
+	"bufio"
 	"crypto/sha256"
 	"io"
 	"slices"
@@ -89,3 +90,19 @@ func NewTee(dst io.Writer) *Tee { return &Tee{dst} }
 func (t *Tee) Write(p []byte) (int, error) { return t.dst.Write(p) }
 
 func (t *Tee) Close() error { return nil }
+
+// A Report writes a whole document in one call.
+type Report struct{ w *bufio.Writer }
+
+func NewReport(dst io.Writer) *Report { return &Report{bufio.NewWriter(dst)} }
+
+func (r *Report) Write(lines []string) error {
+	for _, line := range lines {
+		if _, err := r.w.WriteString(line); err != nil {
+			return err
+		}
+	}
+	return r.w.Flush()
+}
+
+func (r *Report) Flush() error { return r.w.Flush() }

@@ -74,6 +74,7 @@ const (
 	Locks
 	Unlocks
 	Buffers // returns a writer that keeps work for Close or Flush
+	Flushes // has such a writer do that work
 )
 
 // A Term is Units of work for each combination of the elements of Of, whose

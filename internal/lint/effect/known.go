@@ -173,7 +173,9 @@ func guessMethod(sig *types.Signature, name string) []Use {
 		return always(0, Rewinds)
 	case is("Decode", "Discard", "Next", "Scan", "Token", "WriteTo") || hasPrefix(name, "Read") && !is("ReadAt", "ReadFrom") && !toldWhere(sig):
 		return always(0, Drains)
-	case is("Flush", "ReadFrom") || hasPrefix(name, "Write", "Encode"):
+	case is("Flush"):
+		return append(always(0, Outputs), always(Elsewhere, Flushes)...)
+	case is("ReadFrom") || hasPrefix(name, "Write", "Encode"):
 		return always(0, Outputs)
 	}
 	return nil
