@@ -65,6 +65,10 @@ func turnedAway(p *check.Pass, c *model.Call) *check.Fault {
 		if guard.Input >= len(c.Operands) {
 			continue
 		}
+		// The guard may test a field of one of the operand's fields.
+		if own, _, _ := types.LookupFieldOrMethod(p.TypesInfo.TypeOf(c.Operands[guard.Input]), true, c.Callee.Pkg(), guard.Field); own == nil {
+			continue
+		}
 		fields, f := untouched(p, c, c.Operands[guard.Input])
 		value, unread := 0.0, ""
 		for field, e := range fields {

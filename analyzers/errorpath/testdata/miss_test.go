@@ -220,3 +220,10 @@ func BenchmarkTraceDisabled(b *testing.B) {
 		l.Trace("ready")
 	}
 }
+
+func BenchmarkCut(b *testing.B) {
+	c := Cutter{Limits: Limits{Longest: 2}, Marks: []int{1}}
+	for b.Loop() {
+		c.Cut("pears")
+	}
+}

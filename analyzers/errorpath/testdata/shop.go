@@ -151,3 +151,17 @@ func TallyLazily(p *Page) {
 	}
 	p.Lines = strings.Count(p.Text, "\n")
 }
+
+type Limits struct{ Longest int }
+
+type Cutter struct {
+	Limits Limits
+	Marks  []int
+}
+
+func (c *Cutter) Cut(text string) string {
+	if c.Limits.Longest == 0 {
+		return text
+	}
+	return text[:c.Limits.Longest+len(c.Marks)]
+}
