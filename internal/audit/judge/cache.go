@@ -38,6 +38,10 @@ func (j *judge) weighCache(g gap) (witnesses []finding.Related, guilty bool) {
 		j.excuse("its comments say that it means to hit a cache")
 		return nil, false
 	}
+	if g.Kind == cause.Keyed && j.updatesEntry() {
+		j.excuse("it updates the entry that %s finds, as the users of a registry do", g.Func)
+		return nil, false
+	}
 	if j.liesDeep(g.Func) {
 		j.excuse("%s lies far below the timed function, where only a workload can tell whose cache it is", g.Func)
 		return nil, false

@@ -218,10 +218,12 @@ func (j *judge) inMixedTable(e collect.Failure) bool {
 func (j *judge) inTableOfBadInputs(e collect.Failure) bool {
 	describesFailure := func(t *collect.Trace) bool {
 		row := path.Base(t.Name)
-		return len(fault.Words(row)) > 1 && !fault.Benchmark{Name: "/" + row}.Sized() && !fault.Says(row, "valid", "good", "success") && alwaysFails(t, e)
+		return len(fault.Words(row)) > 1 && !fault.Says(row, "valid", "good", "success") && alwaysFails(t, e)
 	}
 	isRow := func(t *collect.Trace) bool { return fault.Rows(j.Name, t.Name) }
-	return describesFailure(j.Trace) && j.sibling(isRow) != nil &&
+	isSize := func(t *collect.Trace) bool { return fault.Benchmark{Name: "/" + path.Base(t.Name)}.Sized() }
+	allSizes := isSize(j.Trace) && j.sibling(func(t *collect.Trace) bool { return isRow(t) && !isSize(t) }) == nil
+	return describesFailure(j.Trace) && j.sibling(isRow) != nil && !allSizes &&
 		j.sibling(func(t *collect.Trace) bool { return isRow(t) && !describesFailure(t) }) == nil
 }
 

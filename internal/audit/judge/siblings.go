@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -146,9 +147,9 @@ func (j *judge) copied() *flaw {
 	if len(j.calls) == 0 || !j.calls[0].Func.File.Production() || j.Name != j.Benchmark.Name {
 		return nil
 	}
-	other := j.earlierSibling(func(t *collect.Trace) bool {
+	other := j.sibling(func(t *collect.Trace) bool {
 		return t.Name == t.Benchmark.Name && t.Name != j.Name && t.Benchmark.File == j.Benchmark.File &&
-			sameWork(j.Trace, t) && bodyOf(t.Benchmark) == bodyOf(j.Benchmark)
+			sameWork(j.Trace, t) && bodyOf(t.Benchmark) == bodyOf(j.Benchmark) && isOriginal(t.Benchmark, j.Benchmark)
 	})
 	if other == nil || j.spellsOutDefault(other) {
 		return nil
@@ -173,6 +174,16 @@ func (j *judge) spellsOutDefault(plain *collect.Trace) bool {
 }
 
 // bodyOf returns the source of a benchmark's body.
+// isOriginal reports whether a, of two benchmarks with one body, is the one that
+// was copied: fewer words of its name are missing from the body, or else it comes first.
+func isOriginal(a, b *collect.Benchmark) bool {
+	body := bodyOf(a)
+	missing := func(name string) int {
+		return len(slices.DeleteFunc(fault.Words(name), func(word string) bool { return fault.Says(body, word) }))
+	}
+	return cmp.Or(missing(a.Name)-missing(b.Name), a.Position.Line-b.Position.Line) < 0
+}
+
 func bodyOf(b *collect.Benchmark) string {
 	return sourceOf(b.File, declAt(b.File, b.Position.Line).Body)
 }
