@@ -3,6 +3,8 @@ package judge
 import (
 	"fmt"
 	"go/ast"
+	"go/token"
+	"go/types"
 	"slices"
 	"strings"
 	"time"
@@ -46,10 +48,33 @@ const (
 	fewTime       = 2 * time.Microsecond // under counters; more shows work that has none
 )
 
+// timesUncounted reports whether later iterations call, with the timer on, a
+// function that has no counters, such as one in assembly.
+func (j *judge) timesUncounted() bool {
+	graph := j.Later.Graph()
+	for _, b := range j.Later.Blocks() {
+		found, stopped := false, false
+		for _, call := range callsIn(b) {
+			switch name := block.LastName(call.Fun); {
+			case name == "StopTimer":
+				stopped = true
+			case name == "StartTimer":
+				found, stopped = found && stopped, false // if an earlier block stopped it, nothing here was timed
+			case !stopped && token.IsIdentifier(name) && types.Universe.Lookup(name) == nil && !slices.Contains(cheapCalls, name):
+				found = found || len(graph.Resolve(b.File(), call)) == 0
+			}
+		}
+		if found {
+			return true
+		}
+	}
+	return false
+}
+
 // toggledTimer finds a benchmark that stops the timer in each iteration, round very little.
 func (j *judge) toggledTimer() *flaw {
 	l := j.Loop
-	if l == nil || l.Stops < l.Trips-1 || len(l.Windows) < 5 || j.Later.Statements > fewStatements {
+	if l == nil || l.Stops < l.Trips-1 || len(l.Windows) < 5 || j.Later.Statements > fewStatements || j.timesUncounted() {
 		return nil
 	}
 	// The quickest window is the one that the machine's load has spared.
