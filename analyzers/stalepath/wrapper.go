@@ -36,7 +36,8 @@ func isShorthand(s *suite.Suite, f *facts.Func) bool {
 }
 
 // isRetold reports whether f only strings together several live functions, which
-// some live function also calls side by side. Timing f is then timing that one's work.
+// some live function also calls side by side. Timing f is then timing that one's work,
+// unless it has a loop, out of which it may have moved a step.
 func isRetold(s *suite.Suite, f *facts.Func) bool {
 	var steps []facts.ID
 	for _, in := range f.Code {
@@ -50,7 +51,7 @@ func isRetold(s *suite.Suite, f *facts.Func) bool {
 		return false
 	}
 	return slices.ContainsFunc(s.Production.Callers(steps[len(steps)-1]), func(site production.Site) bool {
-		return !slices.ContainsFunc(steps, func(id facts.ID) bool {
+		return len(site.Func.Loops) == 0 && !slices.ContainsFunc(steps, func(id facts.ID) bool {
 			return !slices.ContainsFunc(site.Func.Code, func(in facts.Instr) bool { return in.IsCall() && in.Name.Name() == id.Name() })
 		})
 	})
