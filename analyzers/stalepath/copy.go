@@ -78,7 +78,7 @@ func copied(r *trace.Region, c *trace.Call, what string, f *facts.Func) *trace.S
 		Remedy:    fmt.Sprintf("time %s itself", f.ID.Short()),
 		Witnesses: []trace.Witness{trace.Declaration(f, "production runs this instead")},
 		ExcusedBy: func(other *trace.Region) bool {
-			return other.Times(f.ID) || isRival(r, other) && (c == nil || !other.Times(c.ID))
+			return other.Times(f.ID) || isRival(r, other) && other.Shape != r.Shape && (c == nil || !other.Times(c.ID))
 		},
 	}
 }

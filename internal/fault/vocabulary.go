@@ -40,7 +40,7 @@ var vocabularies = map[Intent]vocabulary{
 			"unmatched", "fuzz", "worst case", "404", "evicted", "eviction", "evictions", "disabled", "suppressed", "fast path",
 			"non existent", "non existing", "nonexisting", "not exist", "not exists", "not existing", "not present", "no such",
 			"non matching", "not matching", "not allowed", "denied", "forbidden", "unauthorized", "expired", "malicious", "hostile", "junk",
-			"sad", "saddest", "unhappy",
+			"sad path", "saddest path", "unhappy path",
 		},
 		everyday: []string{
 			"bad", "broken", "garbage", "overflow", "reject", "rejection", "rejects", "truncated", "wrong", "empty", "false", "negative",
@@ -48,7 +48,7 @@ var vocabularies = map[Intent]vocabulary{
 		},
 	},
 	Settled: {
-		certain: []string{"presorted", "already", "best case", "drained", "exhausted", "eof", "idempotent", "unchanged", "fast path"},
+		certain: []string{"presorted", "already", "best case", "drained", "exhausted", "eof", "idempotent", "unchanged"},
 		everyday: []string{
 			"sorted", "ordered", "ascending", "equal", "same", "empty", "full", "dup", "duplicate", "existing", "again", "twice", "closed",
 		},
