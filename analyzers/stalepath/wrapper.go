@@ -39,21 +39,29 @@ func isShorthand(s *suite.Suite, f *facts.Func) bool {
 // some live function also calls side by side. Timing f is then timing that one's work,
 // unless it has a loop, out of which it may have moved a step.
 func isRetold(s *suite.Suite, f *facts.Func) bool {
+	if len(f.Loops) > 0 {
+		return false
+	}
 	var steps []facts.ID
 	for _, in := range f.Code {
-		if g := s.Func(in.Name); in.Op == facts.Invoke && in.Name.Package() == f.Package || in.Op == facts.Call && g != nil && s.Production.Cost(g) > 0 {
+		if !in.IsCall() {
+			continue
+		}
+		switch g := s.Func(in.Name); {
+		case in.Op == facts.Invoke && in.Name.Package() == f.Package, in.Op == facts.Call && g != nil && s.Production.Cost(g) > 0:
 			steps = append(steps, in.Name)
-		} else if in.IsCall() && g == nil && production.LibraryCost(in.Name) > 0 && in.Name != "" {
-			return false
+		case g == nil && in.Name != "" && production.LibraryCost(in.Name) > 0:
+			return false // it does work of its own
 		}
 	}
-	if steps = slices.Compact(steps); len(steps) < 2 || len(f.Loops) > 0 {
+	if steps = slices.Compact(steps); len(steps) < 2 {
 		return false
 	}
 	return slices.ContainsFunc(s.Production.Callers(steps[len(steps)-1]), func(site production.Site) bool {
-		return len(site.Func.Loops) == 0 && !slices.ContainsFunc(steps, func(id facts.ID) bool {
-			return !slices.ContainsFunc(site.Func.Code, func(in facts.Instr) bool { return in.IsCall() && in.Name.Name() == id.Name() })
-		})
+		isSkipped := func(step facts.ID) bool {
+			return !slices.ContainsFunc(site.Func.Code, func(in facts.Instr) bool { return in.IsCall() && in.Name.Name() == step.Name() })
+		}
+		return len(site.Func.Loops) == 0 && !slices.ContainsFunc(steps, isSkipped)
 	})
 }
 

@@ -103,14 +103,14 @@ func isEngine(r *trace.Region, build, use *trace.Call, i int) bool {
 
 // isOnce reports whether p lies in work that a process does only once.
 func isOnce(r *trace.Region, p trace.Point) bool {
-	return slices.ContainsFunc(r.Trace.Caches, func(c *trace.Cache) bool { return c.Kind == trace.Lazy && c.Owner().Global() && c.InMiss(p) })
+	return slices.ContainsFunc(r.Trace.Caches, func(c *trace.Cache) bool { return isPerProcess(c) && c.InMiss(p) })
 }
 
 // eachTime returns the cost of build without what only a process's first one does.
 func eachTime(r *trace.Region, build *trace.Call) production.Cost {
 	cost := build.Cost
 	for _, c := range r.Trace.Caches {
-		if c.Kind == trace.Lazy && c.Owner().Global() && build.Contains(c.Point) && !isOnce(r, c.Point) {
+		if isPerProcess(c) && build.Contains(c.Point) && !isOnce(r, c.Point) {
 			cost -= c.Cost
 		}
 	}

@@ -97,11 +97,14 @@ func describe(cache *trace.Cache) string {
 	return "does the work that " + name + " guards"
 }
 
+// isPerProcess reports whether a process misses cache just once.
+func isPerProcess(cache *trace.Cache) bool { return cache.Kind == trace.Lazy && cache.Owner().Global() }
+
 // isTheCache reports whether cache is the one that a name speaks of: its miss is
 // most of the work, and r goes on missing no other. What another package works
 // out once a process is not for the benchmark to empty.
 func isTheCache(r *trace.Region, entry *trace.Call, cache *trace.Cache) bool {
-	if cache.Kind == trace.Lazy && cache.Owner().Global() && entry.Callee != nil && cache.Func.Package != entry.Callee.Package {
+	if isPerProcess(cache) && entry.Callee != nil && cache.Func.Package != entry.Callee.Package {
 		return false
 	}
 	return 2*cache.Cost >= entry.Cost && !slices.ContainsFunc(r.Trace.Caches, func(other *trace.Cache) bool {

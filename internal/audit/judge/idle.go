@@ -162,9 +162,12 @@ var cheapCalls = []string{
 
 // callsUncounted reports whether b calls something whose work the counters would miss.
 func callsUncounted(b *block.Block, graph *work.Graph) bool {
-	return slices.ContainsFunc(callsIn(b), func(call *ast.CallExpr) bool {
-		return len(graph.Resolve(b.File(), call)) == 0 && !slices.Contains(cheapCalls, block.LastName(call.Fun))
-	})
+	return slices.ContainsFunc(callsIn(b), func(call *ast.CallExpr) bool { return isUncounted(b, call, graph) })
+}
+
+// isUncounted is [callsUncounted] for one call that b makes.
+func isUncounted(b *block.Block, call *ast.CallExpr, graph *work.Graph) bool {
+	return len(graph.Resolve(b.File(), call)) == 0 && !slices.Contains(cheapCalls, block.LastName(call.Fun))
 }
 
 // holdsJob reports whether b, which never ran, is where its function would do its job.

@@ -173,7 +173,6 @@ func (j *judge) spellsOutDefault(plain *collect.Trace) bool {
 	return true
 }
 
-// bodyOf returns the source of a benchmark's body.
 // isOriginal reports whether a, of two benchmarks with one body, is the one that
 // was copied: fewer words of its name are missing from the body, or else it comes first.
 func isOriginal(a, b *collect.Benchmark) bool {
@@ -184,6 +183,7 @@ func isOriginal(a, b *collect.Benchmark) bool {
 	return cmp.Or(missing(a.Name)-missing(b.Name), a.Position.Line-b.Position.Line) < 0
 }
 
+// bodyOf returns the source of a benchmark's body.
 func bodyOf(b *collect.Benchmark) string {
 	return sourceOf(b.File, declAt(b.File, b.Position.Line).Body)
 }

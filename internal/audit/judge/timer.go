@@ -60,8 +60,8 @@ func (j *judge) timesUncounted() bool {
 				stopped = true
 			case name == "StartTimer":
 				found, stopped = found && stopped, false // if an earlier block stopped it, nothing here was timed
-			case !stopped && token.IsIdentifier(name) && types.Universe.Lookup(name) == nil && !slices.Contains(cheapCalls, name):
-				found = found || len(graph.Resolve(b.File(), call)) == 0
+			case !stopped && token.IsIdentifier(name) && types.Universe.Lookup(name) == nil:
+				found = found || isUncounted(b, call, graph)
 			}
 		}
 		if found {
