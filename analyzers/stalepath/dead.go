@@ -21,7 +21,7 @@ func deadSubject(s *suite.Suite, r *trace.Region) *trace.Suspicion {
 		switch {
 		case !isDead(s, c.Callee):
 			live = append(live, c)
-		case !rewinds(r, c):
+		case !rewinds(r, c) && !isTool(s, r, c):
 			dead = append(dead, c)
 		}
 	}
@@ -32,6 +32,12 @@ func deadSubject(s *suite.Suite, r *trace.Region) *trace.Suspicion {
 		}
 	}
 	return nil
+}
+
+// isTool reports whether c is of another package, and nothing in r's name speaks of it.
+// It then serves the benchmark, as a client does that drives the server under test.
+func isTool(s *suite.Suite, r *trace.Region, c *trace.Call) bool {
+	return c.Callee.Package != s.Path && !sharesWord(c.ID.Short(), r.Label)
 }
 
 // rewinds reports whether c, which costs nothing and gives nothing back, only readies an object for a library.

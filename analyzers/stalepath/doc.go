@@ -44,6 +44,11 @@
 // ignores the buffer, as io.Discard does, and a baseline of encoding/json or
 // encoding/xml on a type that has generated methods for them.
 //
+// And it reports two slips among benchmarks that are written side by side: a row of
+// a table, or a b.Run, that has the code of an earlier one under another name; and one
+// that is not given the size in its name, where two or more siblings are given theirs.
+// A b.Run may repeat the one before it, if that can change what they share.
+//
 // It stays quiet about a reference twin: code whose live counterpart another
 // benchmark times, or that a test compares with it, or that is named as a
 // reference or baseline. A copy is meant if it is one of several rivals, as in
@@ -52,7 +57,8 @@
 // production does, checks of a result, generated benchmarks, and packages that
 // support tests, with whatever those use. Where production leaves a fifth of
 // a package's large API unused, what it does not reach there is taken to be in stock.
-// A field that only switches a callee off is a feature.
+// A field that only switches a callee off is a feature. A function of another package
+// that the benchmark is not named for is a tool, as a client that drives a server is.
 //
 // It takes any function that is used as a value, or is a method of a value that
 // becomes an interface, to be reached. It knows production's flags and sizes only

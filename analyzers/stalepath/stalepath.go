@@ -25,7 +25,9 @@ var Analyzer = &analysis.Analyzer{
 	Requires: append(trace.Requires(), model.Analyzer),
 	Run: func(pass *analysis.Pass) (any, error) {
 		trace.Judge(pass, catalogue{}.firstFault)
-		judgeBypasses(check.New(pass))
+		p := check.New(pass)
+		judgeBypasses(p)
+		judgeSlips(p)
 		return nil, nil
 	},
 }

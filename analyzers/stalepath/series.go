@@ -1,0 +1,158 @@
+package stalepath
+
+import (
+	"go/ast"
+	"go/constant"
+	"go/token"
+	"go/types"
+	"maps"
+	"slices"
+	"strconv"
+
+	"golang.org/x/tools/go/ast/inspector"
+
+	"github.com/perfvet/perfvet/internal/lint/check"
+	"github.com/perfvet/perfvet/internal/lint/model"
+)
+
+// A series is benchmarks that are written side by side, and that nothing but
+// their names and their own code tells apart: the benchmarks of a file, a run of
+// b.Run statements, or the rows of a table.
+type series []member
+
+// A member is one benchmark of a series.
+type member struct {
+	*model.Benchmark
+	at    ast.Node   // where it is written
+	label string     // its name, as far as that is its own
+	code  []ast.Node // its function, or the values in its row; nil for a field that the row leaves out
+}
+
+// allSeries returns the series of a package.
+func allSeries(p *check.Pass) (all []series) {
+	files := map[*token.File]int{}
+	for _, b := range p.Benchmarks {
+		file := p.Fset.File(b.Decl.Pos())
+		if _, ok := files[file]; !ok {
+			files[file], all = len(all), append(all, nil)
+		}
+		all[files[file]] = append(all[files[file]], member{b, b.Decl.Name, b.Name, []ast.Node{b.Decl.Body}})
+	}
+	for b := range p.All() {
+		all = append(all, subSeries(p, b)...)
+	}
+	return slices.DeleteFunc(all, func(s series) bool { return len(s) < 2 || s[0].Generated || s[0].Rerun })
+}
+
+// subSeries returns the series among the sub-benchmarks that b runs itself.
+func subSeries(p *check.Pass, b *model.Benchmark) (all []series) {
+	var run series
+	var last ast.Node
+	for _, sub := range b.Subs {
+		if b.Frame == nil || sub.Frame == nil || len(sub.Testing("Name")) > 0 {
+			continue // it may go by its name
+		}
+		call, ok := b.Frame.Cursor.FindNode(sub.Run)
+		if !ok || call.Parent().Node() == last {
+			continue // a helper runs it, or it is one more function of the same table
+		}
+		if before, ok := call.Parent().PrevSibling(); !ok || before.Node() != last {
+			all, run = append(all, run), nil // what lies between may change their state
+		}
+		last = call.Parent().Node()
+		run = append(run, member{sub, sub.Run, labelOf(p, sub.Run.Args[0]), []ast.Node{sub.Run.Args[1]}})
+		all = append(all, rowsOf(p, b, sub, call))
+	}
+	return append(all, run)
+}
+
+// rowsOf returns the rows of the table, written in b, for which the call of b.Run runs sub.
+// It returns nil unless one string of each row serves only to name it.
+func rowsOf(p *check.Pass, b, sub *model.Benchmark, call inspector.Cursor) (rows series) {
+	for c := range call.Enclosing((*ast.RangeStmt)(nil)) {
+		loop := c.Node().(*ast.RangeStmt)
+		written, _ := p.Resolve(loop.X, b.Frame)
+		table := model.Literal(written)
+		if table == nil || !model.Within(table.Pos(), b.Decl) || isAltered(p, b, p.Variable(loop.X), loop) {
+			continue
+		}
+		name := onlyNames(p, c, sub.Run)
+		if name == nil {
+			continue
+		}
+		for _, row := range table.Elts {
+			m := member{Benchmark: sub, at: row}
+			if entry, keyed := row.(*ast.KeyValueExpr); keyed && name == p.Variable(loop.Key) {
+				m.label, m.code = labelOf(p, entry.Key), []ast.Node{entry.Value}
+			} else if fields := p.Fields(row); fields[name] != nil {
+				m.label = labelOf(p, fields[name])
+				for _, field := range fieldsOf(p, table) {
+					if field != name {
+						m.code = append(m.code, fields[field])
+					}
+				}
+			}
+			if m.code != nil {
+				rows = append(rows, m)
+			}
+		}
+		return rows
+	}
+	return nil
+}
+
+// fieldsOf returns the fields that any row of a table sets, in the order of their declaration.
+func fieldsOf(p *check.Pass, table *ast.CompositeLit) []*types.Var {
+	set := map[*types.Var]ast.Expr{}
+	for _, row := range table.Elts {
+		maps.Copy(set, p.Fields(row))
+	}
+	return slices.SortedFunc(maps.Keys(set), func(a, b *types.Var) int { return int(a.Pos() - b.Pos()) })
+}
+
+// isAltered reports whether b does anything with a table but to range over it.
+func isAltered(p *check.Pass, b *model.Benchmark, table *types.Var, loop *ast.RangeStmt) bool {
+	for n := range ast.Preorder(b.Decl) {
+		if id, ok := n.(*ast.Ident); ok && table != nil && p.TypesInfo.Uses[id] == table && n != loop.X {
+			return true
+		}
+	}
+	return false
+}
+
+// onlyNames returns the key of a range loop, or the field of its value, that is a
+// string and goes into the name that run gives and nowhere else.
+func onlyNames(p *check.Pass, loop inspector.Cursor, run *ast.CallExpr) *types.Var {
+	stmt := loop.Node().(*ast.RangeStmt)
+	key, value := p.Variable(stmt.Key), p.Variable(stmt.Value)
+	var names, used []*types.Var
+	for c := range loop.Preorder((*ast.Ident)(nil)) {
+		id := c.Node().(*ast.Ident)
+		v, _ := p.TypesInfo.Uses[id].(*types.Var)
+		if v == nil || v != key && v != value {
+			continue
+		}
+		if sel, ok := c.Parent().Node().(*ast.SelectorExpr); ok && p.Variable(sel) != nil {
+			v = p.Variable(sel)
+		}
+		if model.Within(id.Pos(), run.Args[0]) {
+			names = append(names, v)
+		} else {
+			used = append(used, v)
+		}
+	}
+	isName := func(v *types.Var) bool { return v.Type() == types.Typ[types.String] && !slices.Contains(used, v) }
+	i := slices.IndexFunc(names, isName)
+	if i < 0 || slices.Contains(used, key) || names[i] != key && slices.Contains(used, value) {
+		return nil // the row is handed on whole, or its place in the table matters
+	}
+	return names[i]
+}
+
+// labelOf returns the name that e gives, in quotes, or else its source.
+func labelOf(p *check.Pass, e ast.Expr) string {
+	if c := p.TypesInfo.Types[e].Value; c != nil && c.Kind() == constant.String {
+		return strconv.Quote(constant.StringVal(c))
+	}
+	return types.ExprString(e)
+}
