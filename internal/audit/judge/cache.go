@@ -17,7 +17,9 @@ import (
 // weighCache decides whether it is a fault that later iterations hit the cache
 // of g, and returns the witnesses if so.
 func (j *judge) weighCache(g gap) (witnesses []finding.Related, guilty bool) {
-	if phrase, ok := j.name.Promises(fault.Cold); ok {
+	// A name speaks of the module's own caches, and not of those in what it builds on.
+	borrowed := !g.Func.File.Own && slices.ContainsFunc(g.Frames, inProduction)
+	if phrase, ok := j.name.Promises(fault.Cold); ok && !borrowed {
 		return []finding.Related{{Position: j.Benchmark.Position, Message: fmt.Sprintf("the benchmark's name promises a cold start: %q", phrase)}}, true
 	}
 	if j.declares(fault.Warm) || j.hasColdSibling(g.Block) || j.missIsTimed(g) {
@@ -28,7 +30,7 @@ func (j *judge) weighCache(g gap) (witnesses []finding.Related, guilty bool) {
 		return nil, false
 	}
 	if rate, factor, ok := j.inProduction(g); ok {
-		if factor < 2 {
+		if factor < gapFactor {
 			j.excuse("the workload hits what %s keeps, as the benchmark does", g.Func)
 			return nil, false
 		}
@@ -38,7 +40,7 @@ func (j *judge) weighCache(g gap) (witnesses []finding.Related, guilty bool) {
 		j.excuse("its comments say that it means to hit a cache")
 		return nil, false
 	}
-	if g.Kind == cause.Keyed && j.updatesEntry() {
+	if g.Kind == cause.Keyed && j.updatesEntry(g) {
 		j.excuse("it updates the entry that %s finds, as the users of a registry do", g.Func)
 		return nil, false
 	}
@@ -68,7 +70,7 @@ func (j *judge) weighCache(g gap) (witnesses []finding.Related, guilty bool) {
 	case g.Kind == cause.Keyed && g.Partial:
 		j.excuse("what %s keeps serves any input, and production is not seen to keep changing its key", g.Func)
 		return nil, false
-	case g.Kind == cause.Keyed && !g.Func.File.Own && slices.ContainsFunc(g.Frames, inProduction):
+	case g.Kind == cause.Keyed && borrowed:
 		j.excuse("%s is a dependency's cache, and production is not seen to keep changing its key", g.Func)
 		return nil, false
 	case g.Kind == cause.Keyed:
@@ -95,8 +97,8 @@ func (j *judge) worksOnAfter(g gap) bool {
 
 // wholeJob reports whether the work that an object does once is all that the timed function is for.
 func (j *judge) wholeJob(g gap) bool {
-	params, _ := g.Func.Params()
-	if len(g.Steps) != 1 || len(params) != 1 || !g.Func.File.Own || g.Test == "" {
+	takesMore := func(s cause.Step) bool { params, _ := s.Func.Params(); return len(params) != 1 }
+	if slices.ContainsFunc(g.Steps, takesMore) || !g.Func.File.Own || g.Test == "" {
 		return false
 	}
 	// A generator that seeds itself on first use goes on to do its job.

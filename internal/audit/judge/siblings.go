@@ -144,7 +144,7 @@ func (j *judge) meantConstantTime() bool {
 // copied finds a benchmark that was copied from an earlier one, and only renamed.
 // A copy in another file is taken for an alias, as for a suite that a tool selects.
 func (j *judge) copied() *flaw {
-	if len(j.calls) == 0 || !j.calls[0].Func.File.Production() || j.Name != j.Benchmark.Name {
+	if len(j.calls) == 0 || j.Name != j.Benchmark.Name {
 		return nil
 	}
 	other := j.sibling(func(t *collect.Trace) bool {

@@ -116,26 +116,6 @@ func (j *judge) drawsAtRandom() bool {
 	return slices.ContainsFunc(j.calledByTests(j.Later), func(fn *block.Func) bool { return fn.File.Name == "rand" })
 }
 
-// updatesEntry reports whether the loop looks something up in order to change it.
-// What a cache returns is only read.
-//
-//	requests.With(route).Inc()
-func (j *judge) updatesEntry() bool {
-	called := j.calledByTests(j.Later)
-	isUpdate := func(call *ast.CallExpr) bool {
-		method, ok := call.Fun.(*ast.SelectorExpr)
-		if !ok {
-			return false
-		}
-		_, isChained := method.X.(*ast.CallExpr)
-		return isChained && slices.ContainsFunc(called, func(fn *block.Func) bool {
-			params, _ := fn.Params()
-			return fn.Method() && fn.Base() == method.Sel.Name && len(results(fn)) == 0 && len(params) <= 2 && !hasLoop(fn)
-		})
-	}
-	return slices.ContainsFunc(j.Later.Blocks(), func(b *block.Block) bool { return b.File().Test && slices.ContainsFunc(callsIn(b), isUpdate) })
-}
-
 // mentions reports whether n, which may be nil, holds an identifier for which match holds.
 func mentions(n ast.Node, match func(name string) bool) bool {
 	if n == nil {
