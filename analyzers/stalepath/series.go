@@ -44,52 +44,48 @@ func allSeries(p *check.Pass) (all []series) {
 	return slices.DeleteFunc(all, func(s series) bool { return len(s) < 2 || s[0].Generated || s[0].Rerun })
 }
 
-// subSeries returns the series among the sub-benchmarks that b runs itself.
+// subSeries returns the series among the sub-benchmarks of b.
 func subSeries(p *check.Pass, b *model.Benchmark) (all []series) {
 	var run series
 	var last ast.Node
-	for _, sub := range b.Subs {
-		if b.Frame == nil || sub.Frame == nil || len(sub.Testing("Name")) > 0 {
+	for _, c := range b.Testing("Run") {
+		i := slices.IndexFunc(b.Subs, func(sub *model.Benchmark) bool { return sub.Run == c.Expr })
+		if i < 0 || b.Subs[i].Frame == nil || len(b.Subs[i].Testing("Name")) > 0 {
 			continue // it may go by its name
 		}
-		call, ok := b.Frame.Cursor.FindNode(sub.Run)
-		if !ok || call.Parent().Node() == last {
-			continue // a helper runs it, or it is one more function of the same table
-		}
-		if before, ok := call.Parent().PrevSibling(); !ok || before.Node() != last {
+		if before, ok := c.Cursor.Parent().PrevSibling(); !ok || before.Node() != last {
 			all, run = append(all, run), nil // what lies between may change their state
 		}
-		last = call.Parent().Node()
-		run = append(run, member{sub, sub.Run, labelOf(p, sub.Run.Args[0]), []ast.Node{sub.Run.Args[1]}})
-		all = append(all, rowsOf(p, b, sub, call))
+		last = c.Cursor.Parent().Node()
+		run = append(run, member{b.Subs[i], c.Expr, labelOf(p, c.Expr.Args[0]), []ast.Node{c.Expr.Args[1]}})
+		all = append(all, rowsOf(p, b.Subs[i], c))
 	}
 	return append(all, run)
 }
 
-// rowsOf returns the rows of the table, written in b, for which the call of b.Run runs sub.
-// It returns nil unless one string of each row serves only to name it.
-func rowsOf(p *check.Pass, b, sub *model.Benchmark, call inspector.Cursor) (rows series) {
-	for c := range call.Enclosing((*ast.RangeStmt)(nil)) {
+// rowsOf returns the rows of the table for which run runs sub. It returns nil
+// unless the table is the function's own, and one string of each row serves only to name it.
+func rowsOf(p *check.Pass, sub *model.Benchmark, run *model.Call) (rows series) {
+	for c := range run.Cursor.Enclosing((*ast.RangeStmt)(nil)) {
 		loop := c.Node().(*ast.RangeStmt)
-		written, _ := p.Resolve(loop.X, b.Frame)
+		written, _ := p.Resolve(loop.X, run.Frame)
 		table := model.Literal(written)
-		if table == nil || !model.Within(table.Pos(), b.Decl) || isAltered(p, b, p.Variable(loop.X), loop) {
+		if table == nil || !model.Within(table.Pos(), sub.Decl) || isAltered(p, sub.Decl, p.Variable(loop.X), loop) {
 			continue
 		}
-		name := onlyNames(p, c, sub.Run)
+		name := onlyNames(p, c, sub.Parent)
 		if name == nil {
 			continue
 		}
+		fields := slices.DeleteFunc(fieldsOf(p, table), func(field *types.Var) bool { return field == name })
 		for _, row := range table.Elts {
 			m := member{Benchmark: sub, at: row}
 			if entry, keyed := row.(*ast.KeyValueExpr); keyed && name == p.Variable(loop.Key) {
 				m.label, m.code = labelOf(p, entry.Key), []ast.Node{entry.Value}
-			} else if fields := p.Fields(row); fields[name] != nil {
-				m.label = labelOf(p, fields[name])
-				for _, field := range fieldsOf(p, table) {
-					if field != name {
-						m.code = append(m.code, fields[field])
-					}
+			} else if values := p.Fields(row); values[name] != nil {
+				m.label = labelOf(p, values[name])
+				for _, field := range fields {
+					m.code = append(m.code, values[field])
 				}
 			}
 			if m.code != nil {
@@ -110,9 +106,9 @@ func fieldsOf(p *check.Pass, table *ast.CompositeLit) []*types.Var {
 	return slices.SortedFunc(maps.Keys(set), func(a, b *types.Var) int { return int(a.Pos() - b.Pos()) })
 }
 
-// isAltered reports whether b does anything with a table but to range over it.
-func isAltered(p *check.Pass, b *model.Benchmark, table *types.Var, loop *ast.RangeStmt) bool {
-	for n := range ast.Preorder(b.Decl) {
+// isAltered reports whether fn does anything with a table but to range over it.
+func isAltered(p *check.Pass, fn *ast.FuncDecl, table *types.Var, loop *ast.RangeStmt) bool {
+	for n := range ast.Preorder(fn) {
 		if id, ok := n.(*ast.Ident); ok && table != nil && p.TypesInfo.Uses[id] == table && n != loop.X {
 			return true
 		}
@@ -121,8 +117,8 @@ func isAltered(p *check.Pass, b *model.Benchmark, table *types.Var, loop *ast.Ra
 }
 
 // onlyNames returns the key of a range loop, or the field of its value, that is a
-// string and goes into the name that run gives and nowhere else.
-func onlyNames(p *check.Pass, loop inspector.Cursor, run *ast.CallExpr) *types.Var {
+// string and goes into the names of b's sub-benchmarks and nowhere else.
+func onlyNames(p *check.Pass, loop inspector.Cursor, b *model.Benchmark) *types.Var {
 	stmt := loop.Node().(*ast.RangeStmt)
 	key, value := p.Variable(stmt.Key), p.Variable(stmt.Value)
 	var names, used []*types.Var
@@ -135,7 +131,7 @@ func onlyNames(p *check.Pass, loop inspector.Cursor, run *ast.CallExpr) *types.V
 		if sel, ok := c.Parent().Node().(*ast.SelectorExpr); ok && p.Variable(sel) != nil {
 			v = p.Variable(sel)
 		}
-		if model.Within(id.Pos(), run.Args[0]) {
+		if slices.ContainsFunc(b.Subs, func(sub *model.Benchmark) bool { return model.Within(id.Pos(), sub.Run.Args[0]) }) {
 			names = append(names, v)
 		} else {
 			used = append(used, v)

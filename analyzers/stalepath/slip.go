@@ -10,7 +10,6 @@ import (
 
 	"github.com/perfvet/perfvet/internal/fault"
 	"github.com/perfvet/perfvet/internal/lint/check"
-	"github.com/perfvet/perfvet/internal/lint/effect"
 )
 
 // judgeSlips reports the benchmarks that were copied from a neighbour, and whose name alone was changed.
@@ -96,10 +95,10 @@ func timesAnything(m member) bool {
 func changesShared(p *check.Pass, s series) bool {
 	for _, m := range s {
 		for _, c := range m.Calls {
-			for i, operand := range c.Operands {
+			for _, operand := range c.Operands {
 				v := p.Object(operand, c.Frame)
 				isShared := v != nil && (v.Pos() < m.Run.Pos() || v.Pos() > m.Run.End()) && check.Refers(p.TypesInfo.TypeOf(operand))
-				if isShared && c.IsWork() && p.Effect(c).Find(i, effect.Writes) != nil {
+				if isShared && c.IsWork() && !p.Effect(c).ReadOnly() {
 					return true
 				}
 			}
