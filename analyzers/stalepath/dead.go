@@ -109,7 +109,7 @@ func isDead(s *suite.Suite, f *facts.Func) bool {
 	if len(f.Blocks) == 0 || f.Generated || s.Production.Live(f.ID) && replacement(s, f) == nil {
 		return false
 	}
-	if fault.SupportsTests(f.ID.Short(), f.File) || isShorthand(s, f) || isRetold(s, f) {
+	if fault.SupportsTests(f.ID.Short(), f.File) || isShorthand(s, f) || isRetold(s, f) || isDriver(s, f) {
 		return false
 	}
 	pkg := s.Production.Package(f.Package)

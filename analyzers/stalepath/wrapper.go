@@ -65,10 +65,28 @@ func isRetold(s *suite.Suite, f *facts.Func) bool {
 	})
 }
 
+// isDriver reports whether f only calls one live method over and over, with nothing of its own making.
+//
+//	func (l *Lexer) All() (tokens []Token) { for { ... l.Next() ... } }
+func isDriver(s *suite.Suite, f *facts.Func) bool {
+	steps := 0
+	for i := range f.Code {
+		in := &f.Code[i]
+		if !in.IsCall() {
+			continue
+		}
+		if in.Op != facts.Call || !s.Production.Live(in.Name) || len(in.Args) != 1 || f.Arg(in, 0).Op != facts.Param {
+			return false
+		}
+		steps++
+	}
+	return steps == 1 && len(f.Loops) == 1 && len(f.Params) == 0 && f.Recv != ""
+}
+
 // standsFor reports whether an argument that the wrapper f passes may be like one that production does.
 func standsFor(f *facts.Func, own, theirs *facts.Instr) bool {
-	if own.Op == facts.Const && own.Kind == facts.Callable || own.Name.Package() == "context" {
-		return true // no callback, or no way to cancel: the work is the same
+	if own.Op == facts.Const && (own.Kind == facts.Callable || own.Kind == facts.Struct) || own.Name.Package() == "context" {
+		return true // no callback, no options, or no way to cancel: the work is the same
 	}
 	switch own.Op {
 	case facts.Const:

@@ -163,6 +163,10 @@ func (j *judge) meant(e collect.Failure) bool {
 		j.excuse("its name quotes the error")
 		return true
 	}
+	if fault.Says(e.Text, "limit", "exceeded", "exceeds") && fault.Says(j.Name, "bounded", "capped", "limited", "limit", "oversized") {
+		j.excuse("its name speaks of the limit that it runs into")
+		return true
+	}
 	call, heeded := callOn(e.Caller, e.Block.Func)
 	namesFailure := func(name string) bool {
 		_, ok := fault.Benchmark{Name: name}.Promises(fault.Failure)

@@ -47,7 +47,7 @@ func (j *judge) missedInProduction() *flaw {
 			continue // each iteration pays for a miss, and the hits that follow are a matter of its input's size
 		}
 		rate, factor, ok := j.inProduction(g)
-		if !ok || factor < 2 || j.declares(fault.Warm) || j.hasColdSibling(g.Block) {
+		if !ok || factor < gapFactor || j.declares(fault.Warm) || j.hasColdSibling(g.Block) {
 			continue
 		}
 		return &flaw{check: warmonly, at: j.timedSite(g.Func), related: []finding.Related{missWitness(g, rate, factor)}, message: fmt.Sprintf(
@@ -65,6 +65,9 @@ func (j *judge) rebuiltInProduction() *flaw {
 		return nil
 	}
 	use := j.calls[0]
+	if slices.ContainsFunc(j.Later.Paths, func(p work.Path) bool { return reenters(p, use.Func) }) {
+		return nil // its count is then of the parts of objects, and not of their uses
+	}
 	uses := counts.Runs[use.Func.Entry()]
 	for _, build := range j.Setup.Calls() {
 		entry := build.Func.Entry()
@@ -91,6 +94,12 @@ func (j *judge) rebuiltInProduction() *flaw {
 				build.Func.Name, human.Plural(int(counts.Runs[entry]), "time"), human.Plural(int(uses), "call"), use.Func.Name, roughly(factor)))}}
 	}
 	return nil
+}
+
+// reenters reports whether p passes fn more than once.
+func reenters(p work.Path, fn *block.Func) bool {
+	i := slices.IndexFunc(p.Frames, func(f work.Frame) bool { return f.Block != nil && f.Block.Func == fn })
+	return i >= 0 && passes(work.Path{Frames: p.Frames[i+1:]}, fn)
 }
 
 // sharedWork returns the statements of one of setup's calls, less those of the

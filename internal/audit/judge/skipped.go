@@ -3,6 +3,7 @@ package judge
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/perfvet/perfvet/internal/audit/cause"
 	"github.com/perfvet/perfvet/internal/audit/collect"
@@ -160,6 +161,8 @@ func (j *judge) usedUp(first work.Counts, gaps []gap, shared float64) *flaw {
 		switch {
 		case g.Block.File().Test && g.Block.Func.Lit && j.Loop.Body != nil && !passes(work.Path{Frames: g.Frames}, j.Loop.Body.Func):
 			j.excuse(explanations[cause.Stray], g.Func) // a worker, which takes what the loop sends when it gets its turn
+		case j.isTidying(g):
+			j.excuse("it empties an object on purpose, which only the first iteration finds full")
 		case g.Kind == cause.Input, g.Kind == cause.Chosen && len(j.calls) == 0 && g.Written && len(first.Calls()) > 0:
 			input, cost, written = append(input, g), cost+g.cost, written || g.Written
 		case !g.Cache() && large(g.cost, j.Later.Cost()):
@@ -175,6 +178,16 @@ func (j *judge) usedUp(first work.Counts, gaps []gap, shared float64) *flaw {
 	}
 	return &flaw{check: carryover, at: j.callSite(input[0].Frames), related: parting(input[0]),
 		message: "the first iteration uses up or changes its input, and later ones skip the work\n" + Contrast(j.Trace)}
+}
+
+// isTidying reports whether g lies in a call that clears an object, and that the benchmark is not named for.
+func (j *judge) isTidying(g gap) bool {
+	i := work.Subject(g.Frames)
+	if i < 0 || g.Frames[i].Block == nil {
+		return false
+	}
+	fn := g.Frames[i].Block.Func
+	return slices.Contains([]string{"clear", "reset"}, strings.ToLower(fn.Base())) && !j.namedFor(fn)
 }
 
 // collapses reports whether later iterations run so much less than first that it can have used up their input.
