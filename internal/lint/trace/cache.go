@@ -280,6 +280,9 @@ func (t *tracer) starver(c *Cache) *facts.Func {
 		return nil
 	}
 	for _, b := range inMiss(c, t.stubbed) {
+		if slices.Equal(b.Value.stub.Results, []string{"error"}) {
+			continue // production's implementation succeeds too
+		}
 		outcome, _ := b.Value.Known.Decides()
 		for _, block := range b.Func.Only(b.Block, !outcome) {
 			if skipped := b.Func.Blocks[block]; t.storesTo(c.Name(), b.Func, b.Func.Code[skipped.From:skipped.To], 2) {

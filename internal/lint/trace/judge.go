@@ -172,7 +172,8 @@ func (all *traces) excuse(accused []accusation) {
 	}
 	for _, a := range accused {
 		name := fault.Benchmark{Name: a.region.Label, Siblings: siblings}
-		if a.Call != nil {
+		// The name of a test file's function is its author's word as much as the benchmark's is.
+		if a.Call != nil && (a.Call.Callee == nil || !a.Call.Callee.Test) {
 			name.Timed = a.Call.ID.Short()
 		}
 		for _, intent := range a.Intents {
