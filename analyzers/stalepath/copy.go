@@ -106,7 +106,7 @@ func (k catalogue) original(s *suite.Suite, r *trace.Region, dup features, name 
 		}
 		common, anchors := dup.common(orig)
 		share := float64(common) / float64(orig.total)
-		if share <= bestShare || float64(common) < minOfCopy*float64(dup.total) || !s.Production.Live(f.ID) {
+		if share <= bestShare || float64(common) < minOfCopy*float64(dup.total) || !s.Production.Live(f.ID) || dup.drives(orig, f.Package) {
 			continue
 		}
 		named := sharesWord(f.ID.Name(), name) || isNamedFor(r, f.ID)
@@ -188,6 +188,17 @@ func (fs *features) add(s *suite.Suite, f *facts.Func, blocks []facts.Block) {
 func (fs features) sharesName(other features, pkg string) bool {
 	for f := range fs.counts {
 		if other.counts[f] > 0 && (f.op != facts.Const && f.name.Package() == pkg || f.n > magic) {
+			return true
+		}
+	}
+	return false
+}
+
+// drives reports whether fs calls a method of one of pkg's interfaces that other does
+// not. That call is then what is timed, and what the two share only makes its input.
+func (fs features) drives(other features, pkg string) bool {
+	for f := range fs.counts {
+		if f.op == facts.Invoke && f.name.Package() == pkg && other.counts[f] == 0 {
 			return true
 		}
 	}

@@ -41,6 +41,8 @@ type Cause struct {
 
 	// Written says that the longer way is seen to change what the test reads, as a sync.Once does.
 	Written bool
+	// Drains says that it takes from it.
+	Drains bool
 	// Plain says that it is a cache beyond doubt: the test looks for the very entry or field that the longer way makes.
 	Plain bool
 	// Memo says that what is kept depends on an argument that the benchmark gives,
@@ -111,6 +113,7 @@ func (r *Reader) Explain(f fault.Fork) Cause {
 	c.Written = t.once || t.disk != nil || slices.ContainsFunc(writes, func(w write) bool {
 		return slices.ContainsFunc(t.states, func(s state) bool { return s.place == w.place })
 	})
+	c.Drains = slices.ContainsFunc(t.states, func(s state) bool { return slices.Contains(writes, write{s.place, drain}) })
 	var kept state
 	if c.Kind, kept = r.classify(f, t, region, writes); c.Cache() {
 		// A call may read much that has no part in the cache.
@@ -153,6 +156,8 @@ func (r *Reader) classify(f fault.Fork, t *test, region []*block.Block, writes [
 		return Scratch, state{}
 	case f.Block.Kind == block.LoopBody && r.taken.Rate(f.Block, f.From) > 2:
 		return classifyLoop(f, t, writes)
+	case f.Block.Kind == block.Branch && r.taken.Rate(f.Block, f.From) < rarely && comparesSizes(t):
+		return Scratch, state{} // a container grows now and then, whereas input is used up as it comes
 	case t.disk != nil:
 		return classifyDisk(*t.disk, writes)
 	case !f.From.File().Own && countsUp(t.states):
@@ -184,6 +189,14 @@ func (r *Reader) classify(f fault.Fork, t *test, region []*block.Block, writes [
 		return Lazy, state{origins: origins{owner: r.scope(f.From.Func).receiver()}}
 	}
 	return Input, state{}
+}
+
+// rarely is the share of the arrivals at a test under which a way is no part of the usual work.
+const rarely = 0.01
+
+// comparesSizes reports whether all that t does is to put an object's own numbers in order.
+func comparesSizes(t *test) bool {
+	return len(t.states) > 0 && t.states[0].kept && !slices.ContainsFunc(t.states, func(s state) bool { return s.form != order || s.owner.global })
 }
 
 // classifyLoop explains a loop that goes round many times, and later not at all.

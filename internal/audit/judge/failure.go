@@ -159,7 +159,7 @@ func (j *judge) meant(e collect.Failure) bool {
 		return len(w) > 3 && slices.ContainsFunc(fault.Words(e.Text), func(said string) bool { return strings.HasPrefix(said, w) })
 	}
 	// Nobody gives a negative number by mistake.
-	if slices.ContainsFunc(fault.Words(sub), quoted) || strings.HasPrefix(sub, "-") && strings.Contains(e.Text, sub) {
+	if slices.ContainsFunc(fault.Words(sub), quoted) || quoted(strings.ToLower(sub)) || strings.HasPrefix(sub, "-") && strings.Contains(e.Text, sub) {
 		j.excuse("its name quotes the error")
 		return true
 	}

@@ -173,7 +173,8 @@ func (j *judge) usedUp(first work.Counts, gaps []gap, shared float64) *flaw {
 	if shared >= first.Statements/4 {
 		cost += max(0, shared-j.Later.Statements)
 	}
-	if len(input) == 0 || !large(cost, j.Later.Cost()) || !j.collapses(first) || j.recurs(first, written) || j.declares(fault.Settled, fault.Warm) {
+	drains := slices.ContainsFunc(input, func(g gap) bool { return g.Drains })
+	if len(input) == 0 || !large(cost, j.Later.Cost()) || !j.collapses(first, drains) || j.recurs(first, written) || j.declares(fault.Settled, fault.Warm) {
 		return nil
 	}
 	return &flaw{check: carryover, at: j.callSite(input[0].Frames), related: parting(input[0]),
@@ -192,12 +193,13 @@ func (j *judge) isTidying(g gap) bool {
 
 // collapses reports whether later iterations run so much less than first that it can have used up their input.
 // A buffer that grows saves only allocations, and a structure that takes in new inputs changes its ways as it fills.
-func (j *judge) collapses(first work.Counts) bool {
+// A lesser saving will do if first drains: it is seen to take out what later iterations look for.
+func (j *judge) collapses(first work.Counts, drains bool) bool {
 	saved := first.Statements - j.Later.Statements
 	if j.shape().varies {
 		return saved >= fault.Hardly*j.Later.Statements
 	}
-	return large(saved, j.Later.Statements) || saved >= 3*gapFloor
+	return large(saved, j.Later.Statements) || drains && saved >= 3*gapFloor
 }
 
 var explanations = map[cause.Kind]string{

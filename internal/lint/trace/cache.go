@@ -275,14 +275,12 @@ func (t *tracer) hasProduct(c *Cache) bool {
 
 // starver returns the stub whose constant result keeps the miss of c from filling it, or nil.
 func (t *tracer) starver(c *Cache) *facts.Func {
-	// State that the miss changes all the same is no cache that waits to be filled.
-	if c.Name() == "" || slices.ContainsFunc(inMiss(c, t.writes), func(w *write) bool { return w.place.name == c.Name() }) {
+	// Only a table of entries is sure to be a cache with no write to show it: a lone field may be a flag or a cursor.
+	// Nor is state that the miss changes all the same a cache that waits to be filled.
+	if c.Kind != Keyed || c.Name() == "" || slices.ContainsFunc(inMiss(c, t.writes), func(w *write) bool { return w.place.name == c.Name() }) {
 		return nil
 	}
 	for _, b := range inMiss(c, t.stubbed) {
-		if slices.Equal(b.Value.stub.Results, []string{"error"}) {
-			continue // production's implementation succeeds too
-		}
 		outcome, _ := b.Value.Known.Decides()
 		for _, block := range b.Func.Only(b.Block, !outcome) {
 			if skipped := b.Func.Blocks[block]; t.storesTo(c.Name(), b.Func, b.Func.Code[skipped.From:skipped.To], 2) {
