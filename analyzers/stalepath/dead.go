@@ -34,10 +34,13 @@ func deadSubject(s *suite.Suite, r *trace.Region) *trace.Suspicion {
 	return nil
 }
 
-// isTool reports whether c is of another package, and nothing in r's name speaks of it.
-// It then serves the benchmark, as a client does that drives the server under test.
+// isTool reports whether c serves the benchmark, as a client does that drives a server: it is
+// of another package, r's name does not speak of it, and r's own package is set going before the loop.
 func isTool(s *suite.Suite, r *trace.Region, c *trace.Call) bool {
-	return c.Callee.Package != s.Path && !sharesWord(c.ID.Short(), r.Label)
+	starts := func(other *trace.Call) bool {
+		return !other.Timed && other.ID.Package() == s.Path && s.Production.Live(other.ID) && !feeds(other, c)
+	}
+	return c.Callee.Package != s.Path && !sharesWord(c.ID.Short(), r.Label) && slices.ContainsFunc(r.Trace.Calls, starts)
 }
 
 // rewinds reports whether c, which costs nothing and gives nothing back, only readies an object for a library.

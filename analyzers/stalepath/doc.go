@@ -59,7 +59,7 @@
 // use. Where production leaves a fifth of
 // a package's large API unused, what it does not reach there is taken to be in stock.
 // A field that only switches a callee off is a feature. A function of another package
-// that the benchmark is not named for is a tool, as a client that drives a server is.
+// that the benchmark is not named for is a tool, as a client is, if setup starts live code.
 //
 // It takes any function that is used as a value, or is a method of a value that
 // becomes an interface, to be reached. It knows production's flags and sizes only

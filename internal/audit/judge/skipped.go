@@ -150,7 +150,7 @@ func (j *judge) savesMuch(caches []gap) bool {
 	for _, g := range caches {
 		cost, statements, entries = cost+g.cost, statements+g.Statements, entries+g.cost/g.each
 	}
-	return large(cost, j.Later.Cost()) && statements >= gapFloor && (statements >= j.Later.Statements || entries >= manyEntries)
+	return large(cost, j.Later.Cost()) && (large(statements, j.Later.Statements) || statements >= gapFloor && entries >= manyEntries)
 }
 
 // usedUp reports a first iteration that consumes or rewrites its input.
