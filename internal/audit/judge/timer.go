@@ -48,23 +48,25 @@ const (
 	fewTime       = 2 * time.Microsecond // under counters; more shows work that has none
 )
 
-// timesUncounted reports whether later iterations call, with the timer on, a
-// function that has no counters, such as one in assembly.
+// timesUncounted reports whether the module's code in later iterations calls, with the timer on,
+// a function that has no counters, such as one in assembly. A method is never in assembly.
 func (j *judge) timesUncounted() bool {
 	graph := j.Later.Graph()
 	for _, b := range j.Later.Blocks() {
 		found, stopped := false, false
 		for _, call := range callsIn(b) {
+			sel, selected := call.Fun.(*ast.SelectorExpr)
+			isMethod := selected && b.File().Imports(sel.X) == ""
 			switch name := block.LastName(call.Fun); {
 			case name == "StopTimer":
 				stopped = true
 			case name == "StartTimer":
 				found, stopped = found && stopped, false // if an earlier block stopped it, nothing here was timed
-			case !stopped && token.IsIdentifier(name) && types.Universe.Lookup(name) == nil:
+			case !stopped && !isMethod && token.IsIdentifier(name) && types.Universe.Lookup(name) == nil:
 				found = found || isUncounted(b, call, graph)
 			}
 		}
-		if found {
+		if found && b.File().Own {
 			return true
 		}
 	}
