@@ -50,8 +50,8 @@ func subSeries(p *check.Pass, b *model.Benchmark) (all []series) {
 	var last ast.Node
 	for _, c := range b.Testing("Run") {
 		i := slices.IndexFunc(b.Subs, func(sub *model.Benchmark) bool { return sub.Run == c.Expr })
-		if i < 0 || b.Subs[i].Frame == nil || len(b.Subs[i].Testing("Name")) > 0 {
-			continue // it may go by its name
+		if i < 0 || len(c.Expr.Args) != 2 || b.Subs[i].Frame == nil || len(b.Subs[i].Testing("Name")) > 0 {
+			continue // its code is out of sight, or goes by its name
 		}
 		if before, ok := c.Cursor.Parent().PrevSibling(); !ok || before.Node() != last {
 			all, run = append(all, run), nil // what lies between may change their state

@@ -27,8 +27,11 @@ func judgeSlips(p *check.Pass) {
 	}
 }
 
-// A form is the code of a member, as it is compared.
+// A form is a member as it is compared.
 type form struct {
+	stem  string       // its label, without the sizes
+	sizes []fault.Size // those
+
 	source  string
 	outline string  // its names and literals, other than whole numbers
 	numbers []int64 // those
@@ -61,6 +64,7 @@ func formOf(p *check.Pass, m member) (f form) {
 			return true
 		})
 	}
+	f.stem, f.sizes = fault.Sizes(m.label)
 	f.source, f.outline = source.String(), outline.String()
 	return f
 }
@@ -113,11 +117,11 @@ func changesShared(p *check.Pass, s series) bool {
 //	func BenchmarkSend64K(b *testing.B)  { send(b, 64<<10) }
 //	func BenchmarkSend256K(b *testing.B) { send(b, 512<<10) }
 func wrongSize(s series, forms []form, i int) *check.Fault {
-	stem, sizes := fault.Sizes(s[i].label)
-	own := forms[i].numbers
+	sizes, own := forms[i].sizes, forms[i].numbers
 	var family []int
-	for k, m := range s {
-		if other, _ := fault.Sizes(m.label); k != i && other == stem && forms[k].outline == forms[i].outline {
+	for k, f := range forms {
+		// A literal may hold the mark that stands for a number.
+		if k != i && f.stem == forms[i].stem && f.outline == forms[i].outline && len(f.sizes) == len(sizes) && len(f.numbers) == len(own) {
 			family = append(family, k)
 		}
 	}
@@ -133,8 +137,7 @@ func wrongSize(s series, forms []form, i int) *check.Fault {
 		for at, given := range own {
 			follows, distinct := given > 0, false
 			for _, k := range family {
-				_, theirs := fault.Sizes(s[k].label)
-				follows = follows && theirs[word].Is(forms[k].numbers[at])
+				follows = follows && forms[k].sizes[word].Is(forms[k].numbers[at])
 				distinct = distinct || forms[k].numbers[at] != forms[family[0]].numbers[at]
 			}
 			for other := range own {
