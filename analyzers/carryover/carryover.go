@@ -112,7 +112,11 @@ func (u use) alone(p *check.Pass) bool {
 func assignments(p *check.Pass, l *model.Loop, objects ...*types.Var) []*model.Step {
 	return slices.DeleteFunc(slices.Clone(l.Steps), func(s *model.Step) bool {
 		return !slices.ContainsFunc(p.Places(s.Node()), func(e ast.Expr) bool {
-			return slices.Contains(objects, p.Root(e)) || slices.Contains(objects, p.Object(e, s.Frame))
+			v := p.Object(e, s.Frame)
+			if v != nil && check.Refers(v.Type()) && p.Ranged(v) != nil {
+				return slices.Contains(objects, v) || slices.Contains(objects, p.Object(p.Ranged(v), s.Frame)) // it points into what it ranges over
+			}
+			return slices.Contains(objects, p.Root(e)) || slices.Contains(objects, v)
 		})
 	})
 }

@@ -45,7 +45,12 @@ func deadCall(p *check.Pass, l *compiled) *check.Fault {
 			return named(kept) || kept.Callee != nil && fault.Says(kept.Callee.Name(), strings.Join(fault.Words(c.Callee.Name()), " "))
 		}
 		isSubject := alone || p.Production(c.Callee) && named(c) && !slices.ContainsFunc(stay, rival)
-		if !c.Timed || !isSubject {
+		// A call that only makes an argument goes with the one that takes it.
+		takes := func(outer *model.Call) bool {
+			fate := l.fates[outer.Expr]
+			return outer != c && outer.Timed && model.Within(c.Expr.Pos(), outer.Expr) && c.Expr.Pos() > outer.Expr.Lparen && (fate == folded || fate == unused)
+		}
+		if !c.Timed || !isSubject || alone && !named(c) && slices.ContainsFunc(l.Calls, takes) {
 			continue
 		}
 		var f *check.Fault

@@ -197,22 +197,37 @@ func isTwin(r *trace.Region, c *trace.Call, other *trace.Region, twin *trace.Cal
 	if twin.Callee.Alike(c.Callee) && (sharesWord(other.Name, r.Name) || sharesWord(twin.ID.Name(), c.ID.Name())) {
 		return true
 	}
+	if isVariant(c.ID.Name(), twin.ID.Name()) && differInOneWord(r.Name, other.Name) {
+		return true
+	}
 	return other.Trace.Root == r.Trace.Root && !r.Scenario && isAlternative(other, r)
 }
 
+// isVariant reports whether one of two names of several words begins with the other.
+func isVariant(a, b string) bool {
+	x, y := fault.Words(a), fault.Words(b)
+	n := min(len(x), len(y))
+	return n > 1 && slices.Equal(x[:n], y[:n])
+}
+
+func differInOneWord(a, b string) bool { return differences(fault.Words(a), fault.Words(b)) == 1 }
+
 // isAlternative reports whether two sub-benchmarks differ in one level of their names.
 func isAlternative(a, b *trace.Region) bool {
-	as, bs := strings.Split(a.Name, "/"), strings.Split(b.Name, "/")
-	if len(as) != len(bs) {
-		return false
+	return differences(strings.Split(a.Name, "/"), strings.Split(b.Name, "/")) <= 1
+}
+
+// differences counts the places in which two lists differ. Lists of unlike length differ throughout.
+func differences(a, b []string) (n int) {
+	if len(a) != len(b) {
+		return max(len(a), len(b))
 	}
-	differ := 0
-	for i := range as {
-		if as[i] != bs[i] {
-			differ++
+	for i := range a {
+		if a[i] != b[i] {
+			n++
 		}
 	}
-	return differ <= 1
+	return n
 }
 
 // says words the outcome of an If, as in "x.fast is true".

@@ -56,6 +56,8 @@ func TestSiblings(t *testing.T) {
 	_, promised := Benchmark{Name: "BenchmarkGetNew", Siblings: names}.Promises(Cold)
 	assert.False(t, promised, "an everyday word excuses, but is no promise")
 
+	_, promised = Benchmark{Name: "BenchmarkEncode/repeated"}.Promises(Warm)
+	assert.False(t, promised, "it may be the input that repeats itself")
 	for name, want := range map[string]bool{
 		"BenchmarkShortEmptyLine": true, "BenchmarkRead/1024": true, "BenchmarkRead/0": false, "BenchmarkLongEmpty": false, "BenchmarkSHA256": false,
 	} {

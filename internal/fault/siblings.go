@@ -10,7 +10,8 @@ import (
 // else. A benchmark that then does the opposite contradicts its name.
 func (b Benchmark) Promises(intent Intent) (phrase string, ok bool) {
 	phrase, ok = b.Declares(intent)
-	return phrase, ok && slices.Contains(vocabularies[intent].certain, phrase)
+	v := vocabularies[intent]
+	return phrase, ok && slices.Contains(v.certain, phrase) && !slices.Contains(v.loose, phrase)
 }
 
 // Opposite returns the siblings from which a phrase for intent sets b apart, as

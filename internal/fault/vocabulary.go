@@ -4,6 +4,7 @@ package fault
 type vocabulary struct {
 	certain  []string // can mean nothing else in a benchmark's name
 	everyday []string // may be part of the subject, as in HitTest or StdDev
+	loose    []string // those of certain that may also describe the input, and so promise nothing
 	last     []string // those of everyday that are certain after the subject, as in GetHot
 }
 
@@ -17,6 +18,7 @@ var vocabularies = map[Intent]vocabulary{
 			"cache true", "cache on", "cache enabled", "repeated",
 		},
 		everyday: []string{"hot", "hit", "hits", "cache", "caching", "memo", "steady", "compiled", "prepared", "existing", "repeat", "same"},
+		loose:    []string{"repeated"},
 		last:     []string{"hot"},
 	},
 	Cold: {

@@ -240,3 +240,21 @@ func BenchmarkEveryFieldRising(b *testing.B) {
 		slices.SortFunc(entries, func(x, y entry) int { return x.weight - y.weight })
 	}
 }
+
+type shelf struct{ books []int }
+
+func upset(shelves []*shelf) {
+	for _, s := range shelves {
+		s.books[0] = s.books[0] * 7 % 11
+	}
+}
+
+func BenchmarkTidyUpset(b *testing.B) {
+	shelves := loadShelves()
+	for b.Loop() {
+		slices.SortFunc(shelves, func(a, b *shelf) int { return a.books[0] - b.books[0] })
+		upset(shelves)
+	}
+}
+
+var loadShelves = func() []*shelf { return []*shelf{{[]int{3}}, {[]int{1}}} }

@@ -59,3 +59,9 @@ func BenchmarkConstantInLoop(b *testing.B) {
 		Mix(7) // whether it is inlined depends on the version of Go
 	}
 }
+
+func BenchmarkConstantArgument(b *testing.B) {
+	for range b.N {
+		Weight(Mix(42)) // want `Weight is inlined`
+	}
+}

@@ -5,6 +5,7 @@
 package cause
 
 import (
+	"cmp"
 	"go/ast"
 	"go/token"
 	"go/types"
@@ -164,6 +165,10 @@ func (r *Reader) classify(f fault.Fork, t *test, region []*block.Block, writes [
 		return Scratch, state{} // a dependency warms up, as a connection does for its first so many bytes
 	case t.sense == present && !t.capacity:
 		return Input, state{} // what was there has gone, whereas a cache gains entries
+	}
+	if t.sense == absent {
+		// In i < len(pages) && pages[i] != nil, the bound only makes it safe to look for the entry.
+		slices.SortStableFunc(t.states, func(a, b state) int { return cmp.Compare(a.form, b.form) })
 	}
 	// An entry that is stored settles it, since a cache also counts and evicts.
 	for _, how := range []change{store, build, drain, set} {

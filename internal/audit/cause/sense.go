@@ -29,12 +29,13 @@ func senseOf(b *block.Block, skipped work.Counts) sense {
 	if b.Kind == block.Branch {
 		return senseIfTrue(guard.Cond)
 	}
-	// The other run must leave by this guard's own arm, with no further test.
+	// The other run must leave by this guard's own arm, whatever else that tests.
+	last := guard.Body.List[len(guard.Body.List)-1]
+	_, returns := last.(*ast.ReturnStmt)
+	_, nested := last.(*ast.IfStmt)
 	for _, arm := range b.Func.Blocks {
-		if arm.Parent == b.Parent && arm.Kind == block.Branch && skipped.Ran(arm) && len(arm.Syntax()) == len(guard.Body.List) {
-			if _, nested := guard.Body.List[len(guard.Body.List)-1].(*ast.IfStmt); !nested {
-				return -senseIfTrue(guard.Cond)
-			}
+		if arm.Parent == b.Parent && arm.Kind == block.Branch && skipped.Ran(arm) && (returns || !nested && len(arm.Syntax()) == len(guard.Body.List)) {
+			return -senseIfTrue(guard.Cond)
 		}
 	}
 	return unknown
@@ -51,6 +52,10 @@ func senseIfTrue(cond ast.Expr) sense {
 			return -senseIfTrue(e.X)
 		}
 	case *ast.BinaryExpr:
+		// Where a && b holds, either may show that something is there; where a || b fails, that nothing is missing.
+		if want := map[token.Token]sense{token.LAND: present, token.LOR: absent}[e.Op]; want != unknown && senseIfTrue(e.Y) == want {
+			return want
+		}
 		// An error that is nil says that something was found.
 		if types.ExprString(e.Y) == "nil" && !fault.Says(block.LastName(e.X), "err", "error") {
 			return map[token.Token]sense{token.EQL: absent, token.NEQ: present}[e.Op]

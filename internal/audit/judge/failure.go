@@ -142,11 +142,19 @@ func (j *judge) spentIn(call work.Frame) bool {
 			continue
 		}
 		all += p.Statements
+		if j.isPeer(call.Block.Func, p) {
+			continue // how often it fails is up to the scheduler
+		}
 		if slices.ContainsFunc(p.Frames, func(f work.Frame) bool { return f.Block == call.Block && f.Line == call.Line }) {
 			in += p.Statements
 		}
 	}
 	return 2*in >= all
+}
+
+// isPeer reports whether fn, on the path p, is a goroutine of the benchmark's that runs beside its loop.
+func (j *judge) isPeer(fn *block.Func, p work.Path) bool {
+	return fn.File.Test && fn.Lit && j.Loop.Body != nil && !passes(p, j.Loop.Body.Func)
 }
 
 // meant reports whether the benchmark's author knows that the call fails.

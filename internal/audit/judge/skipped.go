@@ -159,7 +159,7 @@ func (j *judge) usedUp(first work.Counts, gaps []gap, shared float64) *flaw {
 	cost, written := 0.0, false
 	for _, g := range gaps {
 		switch {
-		case g.Block.File().Test && g.Block.Func.Lit && j.Loop.Body != nil && !passes(work.Path{Frames: g.Frames}, j.Loop.Body.Func):
+		case j.isPeer(g.Block.Func, work.Path{Frames: g.Frames}):
 			j.excuse(explanations[cause.Stray], g.Func) // a worker, which takes what the loop sends when it gets its turn
 		case j.isTidying(g):
 			j.excuse("it empties an object on purpose, which only the first iteration finds full")
