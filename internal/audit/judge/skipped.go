@@ -184,7 +184,7 @@ func (j *judge) usedUp(first work.Counts, gaps []gap, shared float64) *flaw {
 // isTidying reports whether g lies in a call that clears an object, and that the benchmark is not named for.
 func (j *judge) isTidying(g gap) bool {
 	i := work.Subject(g.Frames)
-	if i < 0 || g.Frames[i].Block == nil {
+	if i < 0 {
 		return false
 	}
 	fn := g.Frames[i].Block.Func

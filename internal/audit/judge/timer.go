@@ -53,6 +53,9 @@ const (
 func (j *judge) timesUncounted() bool {
 	graph := j.Later.Graph()
 	for _, b := range j.Later.Blocks() {
+		if !b.File().Own {
+			continue
+		}
 		found, stopped := false, false
 		for _, call := range callsIn(b) {
 			sel, selected := call.Fun.(*ast.SelectorExpr)
@@ -66,7 +69,7 @@ func (j *judge) timesUncounted() bool {
 				found = found || isUncounted(b, call, graph)
 			}
 		}
-		if found && b.File().Own {
+		if found {
 			return true
 		}
 	}
