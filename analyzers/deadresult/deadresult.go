@@ -42,7 +42,7 @@ func deadCall(p *check.Pass, l *compiled) *check.Fault {
 	for _, c := range slices.Concat(check.Always(l.Loop), l.Calls) {
 		// A benchmark that says Bool may as well be named for PutBool.
 		rival := func(kept *model.Call) bool {
-			return named(kept) || kept.Callee != nil && fault.Says(kept.Callee.Name(), strings.Join(fault.Words(c.Callee.Name()), " "))
+			return named(kept) || handsOut(p, c, kept) || kept.Callee != nil && fault.Says(kept.Callee.Name(), strings.Join(fault.Words(c.Callee.Name()), " "))
 		}
 		isSubject := alone || p.Production(c.Callee) && named(c) && !slices.ContainsFunc(stay, rival)
 		// A call that only makes an argument goes with the one that takes it.
@@ -69,6 +69,15 @@ func deadCall(p *check.Pass, l *compiled) *check.Fault {
 		return f.Unless(p.Callee(c), fault.Overhead)
 	}
 	return nil
+}
+
+// handsOut reports whether c only reads a field of the object that work has worked on.
+func handsOut(p *check.Pass, c, work *model.Call) bool {
+	if in := p.Effect(c).Inline; in == nil || in.Ops > 1 || len(c.Operands) != 1 || len(work.Operands) == 0 {
+		return false
+	}
+	object := p.Object(c.Operands[0], c.Frame)
+	return object != nil && object == p.Object(work.Operands[0], work.Frame)
 }
 
 func remedy(l *model.Loop) string {

@@ -30,6 +30,6 @@
 //
 // It is fine to prepare b.N inputs, and to hand b.N items to code that takes
 // linear time. A benchmark may ignore b.N if it reports or prints its own metrics,
-// elapsed time or memory use, or if its constant sizes show that one pass takes a
-// second, so that b.N stays 1.
+// elapsed time, memory use or another program's output, or if its constant sizes
+// show that one pass takes a second, so that b.N stays 1.
 package loopcount

@@ -143,7 +143,8 @@ func borrowedWorkers(p *check.Pass, b *model.Benchmark) *check.Fault {
 }
 
 // keepsOwnTime reports whether b is an experiment that gives figures of its own: it reports a
-// metric, or prints something with a fraction, as one does a rate, or prints after it reads the clock or the heap's size.
+// metric, or prints something with a fraction, as one does a rate, or prints after it reads the clock, the heap's size
+// or another program's output.
 func keepsOwnTime(b *model.Benchmark) bool {
 	measured := false
 	for _, c := range b.Calls {
@@ -151,7 +152,7 @@ func keepsOwnTime(b *model.Benchmark) bool {
 			continue
 		}
 		name := c.Callee.FullName()
-		measured = measured || slices.Contains([]string{"time.Since", "(time.Time).Sub", "runtime.ReadMemStats"}, name)
+		measured = measured || slices.Contains(gauges, name)
 		if c.Conditional || !printer.MatchString(name) || len(c.Expr.Args) == 0 {
 			continue
 		}
@@ -163,6 +164,7 @@ func keepsOwnTime(b *model.Benchmark) bool {
 }
 
 var (
+	gauges    = []string{"time.Since", "(time.Time).Sub", "runtime.ReadMemStats", "(*os/exec.Cmd).Output", "(*os/exec.Cmd).CombinedOutput"}
 	printer   = regexp.MustCompile(`^(fmt|log)\.Print|testing\..*\.Logf?$`)
 	floatVerb = regexp.MustCompile(`%[-+ #\d.]*[efg]`)
 )

@@ -66,21 +66,31 @@ func isRetold(s *suite.Suite, f *facts.Func) bool {
 }
 
 // isDriver reports whether f only calls one live method over and over, with nothing of its own making.
+// Live code may make the object first, and another such function may do the calling.
 //
-//	func (l *Lexer) All() (tokens []Token) { for { ... l.Next() ... } }
+//	func Tokens(text string) (all []Token) { l := NewLexer(text); for { ... l.Next() ... } }
 func isDriver(s *suite.Suite, f *facts.Func) bool {
-	steps := 0
+	var steps []*facts.Instr
 	for i := range f.Code {
-		in := &f.Code[i]
-		if !in.IsCall() {
-			continue
+		if in := &f.Code[i]; in.IsCall() {
+			steps = append(steps, in)
 		}
-		if in.Op != facts.Call || !s.Production.Live(in.Name) || len(in.Args) != 1 || f.Arg(in, 0).Op != facts.Param {
-			return false
-		}
-		steps++
 	}
-	return steps == 1 && len(f.Loops) == 1 && len(f.Params) == 0 && f.Recv != ""
+	if len(steps) == 0 || len(steps) > 2 || len(f.Loops) > 1 {
+		return false
+	}
+	pull := steps[len(steps)-1]
+	g := s.Func(pull.Name)
+	if pull.Op != facts.Call || g == nil || len(pull.Args) != 1 {
+		return false
+	}
+	object := f.Arg(pull, 0)
+	isGiven := len(steps) == 1 && object.Op == facts.Param
+	isMade := len(steps) == 2 && object == steps[0] && object.Op == facts.Call && s.Production.Live(object.Name)
+	if len(f.Loops) == 0 {
+		return (isGiven || isMade) && len(g.Loops) == 1 && isDriver(s, g)
+	}
+	return (isGiven || isMade) && g.Recv != "" && s.Production.Live(g.ID)
 }
 
 // standsFor reports whether an argument that the wrapper f passes may be like one that production does.

@@ -62,6 +62,7 @@ func TestWayThatInputChooses(t *testing.T) {
 	example.com/tunnel BenchmarkMarkJumps: times a part of tunnel.Window.Mark, which the workload never runs
 	example.com/tunnel BenchmarkReadV6: times tunnel.readV6, which the workload never runs
 	example.com/tunnel BenchmarkSealPortable: times a part of tunnel.Seal, which the workload never runs
+	example.com/tunnel BenchmarkWindowGap: times a part of tunnel.Window.Mark, which the workload never runs
 `, unused.String())
 }
 

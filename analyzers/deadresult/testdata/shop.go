@@ -114,3 +114,9 @@ type Flags struct {
 func (f *Flags) PutBool(v bool) { f.set = append(f.set[:0], v) }
 
 func (f *Flags) Bool() bool { return f.last }
+
+type Row struct{ cells []string }
+
+func (r *Row) Load(line string) { r.cells = strings.Split(line, ",") }
+
+func (r *Row) Cells() []string { return r.cells }

@@ -273,3 +273,12 @@ func BenchmarkUntouched(b *testing.B) {
 		_ = row.input
 	}
 }
+
+var row Row
+
+func BenchmarkCells(b *testing.B) {
+	for range b.N {
+		row.Load("a,b")
+		_ = row.Cells() // the work is done, and this only hands it out
+	}
+}

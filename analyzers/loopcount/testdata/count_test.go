@@ -2,6 +2,7 @@ package shop
 
 import (
 	"fmt"
+	"os/exec"
 	"runtime"
 	"sync"
 	"testing"
@@ -71,6 +72,11 @@ func BenchmarkLogsHeap(b *testing.B) {
 	var stats runtime.MemStats
 	runtime.ReadMemStats(&stats)
 	b.Log(stats.HeapInuse)
+}
+
+func BenchmarkLogsChild(b *testing.B) {
+	out, _ := exec.Command("go", "test", "-bench=.", "./generated").Output()
+	b.Logf("%s", out)
 }
 
 func BenchmarkPrintsResult(b *testing.B) { // want `the work is the same whatever b.N is`

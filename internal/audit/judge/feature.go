@@ -23,10 +23,11 @@ func (j *judge) aboutFeature(f fault.Fork, instead alternative, counts work.Coun
 	fn, ways := f.Block.Func, instead.entries(counts)
 	whole := f.Block.Kind == block.Entry
 	named := whole && j.namesFunc(fn, ways)
-	qualified := named || len(j.ownWords(j.Name)) > 0 && j.namedFor(j.calls[0].Func)
+	timed := j.calls[0].Func
+	qualified := named || len(j.ownWords(j.Name)) > 0 && (j.namedFor(timed) || j.namedForType(timed))
 	// A sub-benchmark, or a benchmark whose name tells it apart, is one side of a comparison.
 	row := j.sibling(func(t *collect.Trace) bool {
-		paired := named || t.Benchmark == j.Benchmark || qualified && t.Later.Ran(j.calls[0].Func.Entry())
+		paired := named || t.Benchmark == j.Benchmark || qualified && t.Later.Ran(timed.Entry())
 		return paired && slices.ContainsFunc(ways, t.Later.Ran)
 	})
 	const mostForJob = 1 // as in EncodeOrder; AppendCompressFlate describes one case
@@ -45,6 +46,11 @@ func (j *judge) aboutFeature(f fault.Fork, instead alternative, counts work.Coun
 		return false
 	}
 	return true
+}
+
+// namedForType reports whether the benchmark's name holds that of the type whose method fn is.
+func (j *judge) namedForType(fn *block.Func) bool {
+	return fn.Method() && fault.Says(j.Name, strings.Join(fault.Words(fn.Receiver()), " "))
 }
 
 // oneOfMany reports whether fn has so many peers that they are a choice of features.
