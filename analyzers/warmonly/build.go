@@ -3,6 +3,7 @@ package warmonly
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/perfvet/perfvet/internal/lint/production"
 	"github.com/perfvet/perfvet/internal/lint/suite"
@@ -94,11 +95,20 @@ func isEngine(r *trace.Region, build, use *trace.Call, i int) bool {
 	if i > 0 || !isOwn || cost < production.CostLoop || !use.Operands()[0].IsObject() {
 		return false
 	}
-	if slices.ContainsFunc(use.Callee.Params, isOutput) {
+	if slices.ContainsFunc(use.Callee.Params, isOutput) || hidesCost(r, use) {
 		return false
 	}
 	takesInput := len(use.Operands()) > 1
 	return takesInput || cost > use.Cost && len(use.Results) > 0 && use.Results[0].IsNumber()
+}
+
+// hidesCost reports whether use calls another module or a cipher, whose work may dwarf that of any build.
+func hidesCost(r *trace.Region, use *trace.Call) bool {
+	return slices.ContainsFunc(r.Calls, func(c *trace.Call) bool {
+		root, _, _ := strings.Cut(c.ID.Package(), "/")
+		isForeign := strings.Contains(root, ".") || root == "crypto"
+		return c.Callee == nil && !c.Dynamic && isForeign && use.Contains(c.Point) && !c.Unlikely() && production.LibraryCost(c.ID) > 0
+	})
 }
 
 // isOnce reports whether p lies in work that a process does only once.

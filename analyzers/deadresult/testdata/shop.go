@@ -120,3 +120,11 @@ type Row struct{ cells []string }
 func (r *Row) Load(line string) { r.cells = strings.Split(line, ",") }
 
 func (r *Row) Cells() []string { return r.cells }
+
+type Ring struct{ next *Ring }
+
+func NewRing() *Ring {
+	r := &Ring{}
+	r.next = &Ring{r}
+	return r
+}

@@ -282,3 +282,9 @@ func BenchmarkCells(b *testing.B) {
 		_ = row.Cells() // the work is done, and this only hands it out
 	}
 }
+
+func BenchmarkNewRing(b *testing.B) {
+	for range b.N {
+		NewRing() // both nodes go to the heap
+	}
+}

@@ -142,13 +142,13 @@ func (j *judge) meantConstantTime() bool {
 }
 
 // copied finds a benchmark that was copied from an earlier one, and only renamed.
-// A copy in another file is taken for an alias, as for a suite that a tool selects.
+// A copy in another file or series is taken for an alias, as for a suite that a tool selects.
 func (j *judge) copied() *flaw {
 	if len(j.calls) == 0 || j.Name != j.Benchmark.Name {
 		return nil
 	}
 	other := j.sibling(func(t *collect.Trace) bool {
-		return t.Name == t.Benchmark.Name && t.Name != j.Name && t.Benchmark.File == j.Benchmark.File &&
+		return t.Name == t.Benchmark.Name && t.Name != j.Name && t.Benchmark.File == j.Benchmark.File && !j.inOtherSeries(t.Name) &&
 			sameWork(j.Trace, t) && bodyOf(t.Benchmark) == bodyOf(j.Benchmark) && isOriginal(t.Benchmark, j.Benchmark)
 	})
 	if other == nil || j.spellsOutDefault(other) {
@@ -157,6 +157,16 @@ func (j *judge) copied() *flaw {
 	f := j.sameAs(other, "its name promises something else")
 	f.related[0].Message = "its twin, whose source is the same"
 	return f
+}
+
+// inOtherSeries reports whether the benchmark's name begins as those of others do, and neither begins nor ends as twin does.
+func (j *judge) inOtherSeries(twin string) bool {
+	own, other := fault.Words(j.Name), fault.Words(twin)
+	beginsAlike := func(name string) bool {
+		words := fault.Words(name)
+		return name != j.Name && min(len(own), len(words)) > 1 && words[1] == own[1]
+	}
+	return slices.ContainsFunc(j.pkg.Names, beginsAlike) && !beginsAlike(twin) && own[len(own)-1] != other[len(other)-1]
 }
 
 // spellsOutDefault reports whether the benchmark is one of a series of variants of plain, and so the one that plain uses.

@@ -43,12 +43,27 @@ func (b *body) findInline() {
 			}
 		}
 	}
-	if in == nil {
+	if in == nil || in.Allocates && b.assignsReference(decl) {
 		return
 	}
 	if in.Weight = b.weight(); in.Weight <= inlineBudget-unwritten {
 		b.Inline = in
 	}
+}
+
+// assignsReference reports whether decl assigns a pointer or a slice to a field or an element. Escape
+// analysis sends what that refers to to the heap, as it does not for a part of a composite literal.
+func (b *body) assignsReference(decl *ast.FuncDecl) bool {
+	isReferencePart := func(e ast.Expr) bool {
+		_, isName := e.(*ast.Ident)
+		return !isName && !Is[*types.Basic](b.index.info.TypeOf(e))
+	}
+	for n := range ast.Preorder(decl.Body) {
+		if assign, ok := n.(*ast.AssignStmt); ok && slices.ContainsFunc(assign.Lhs, isReferencePart) {
+			return true
+		}
+	}
+	return false
 }
 
 func onlyReturnsLiteral(decl *ast.FuncDecl) bool {
