@@ -27,7 +27,7 @@ func isShorthand(s *suite.Suite, f *facts.Func) bool {
 	callers := s.Production.Callers(inner.Name)
 	return len(callers) == 0 || slices.ContainsFunc(callers, func(site production.Site) bool {
 		for i := range min(len(inner.Args), len(site.Instr.Args)) {
-			if !standsFor(f, f.Arg(inner, i), site.Func.Arg(site.Instr, i)) {
+			if own := f.Arg(inner, i); !converts(s, f, own) && !standsFor(f, own, site.Func.Arg(site.Instr, i)) {
 				return false
 			}
 		}
@@ -135,10 +135,22 @@ func wrapped(s *suite.Suite, f *facts.Func) *facts.Instr {
 			}
 		}
 	}
+	if len(inner) == 2 && converts(s, f, inner[0]) {
+		inner = inner[1:]
+	}
 	if len(inner) != 1 || library > 1 {
 		return nil
 	}
 	return inner[0]
+}
+
+// converts reports whether in is a call that, at no cost, gives one parameter of f another form.
+func converts(s *suite.Suite, f *facts.Func, in *facts.Instr) bool {
+	if in.Op != facts.Call || len(in.Args) != 1 || f.Arg(in, 0).Op != facts.Param {
+		return false
+	}
+	g := s.Func(in.Name)
+	return g != nil && g.Recv == "" && s.Production.Cost(g) == 0
 }
 
 // onlyAllocates reports whether f does next to nothing but return a pointer to a new object.

@@ -84,6 +84,11 @@ func builder(o *trace.Object) *trace.Call {
 // engine holds something compiled, or is costly to build and then answers
 // questions. A later stage turns all of its data into something else.
 func isEngine(r *trace.Region, build, use *trace.Call, i int) bool {
+	const mostUseForBuild = 4 // beyond this, the build is lost in the use
+	cost := eachTime(r, build)
+	if use.Cost > mostUseForBuild*cost {
+		return false
+	}
 	compiles := func(c *trace.Call) bool {
 		return production.LibraryCost(c.ID) == production.CostCompile && (c == build || build.Contains(c.Point)) && !isOnce(r, c.Point)
 	}
@@ -91,7 +96,6 @@ func isEngine(r *trace.Region, build, use *trace.Call, i int) bool {
 		return true
 	}
 	isOwn := use.Callee.Recv != "" || use.Closure != nil || use.ID.Package() == build.ID.Package() && !use.Constructs()
-	cost := eachTime(r, build)
 	if i > 0 || !isOwn || cost < production.CostLoop || !use.Operands()[0].IsObject() {
 		return false
 	}
