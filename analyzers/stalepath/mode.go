@@ -69,10 +69,12 @@ func matters(s *suite.Suite, b *trace.Choice, outcome bool) bool {
 	if _, checks := f.Checks(b.Block); checks || f.Blocks[b.Block].Turns {
 		return false
 	}
-	taken, other := f.Only(b.Block, outcome), f.Only(b.Block, !outcome)
+	isReached := func(block int32) bool { return s.Production.Graph(f.Package).Reaches(f, block) }
+	taken := f.Only(b.Block, outcome)
+	other := slices.DeleteFunc(slices.Clone(f.Only(b.Block, !outcome)), func(block int32) bool { return !isReached(block) })
 	if isSwitch(f, f.Arg(b.Instr, 0)) {
 		// Production may get to the same work by another way, as in: if cached && !force { return }.
-		isOwn := len(taken) > 0 && !s.Production.Graph(f.Package).Reaches(f, taken[0])
+		isOwn := len(taken) > 0 && !isReached(taken[0])
 		return isOwn && works(s, f, taken) || works(s, f, other)
 	}
 	// With a size or a pointer, each side must have its own work, unless the benchmark leaves early.

@@ -144,13 +144,17 @@ func wrapped(s *suite.Suite, f *facts.Func) *facts.Instr {
 	return inner[0]
 }
 
-// converts reports whether in is a call that, at no cost, gives one parameter of f another form.
+// converts reports whether in is a call that only gives one parameter of f another form:
+// a function that costs nothing, or a cheap method of the parameter, such as String.
 func converts(s *suite.Suite, f *facts.Func, in *facts.Instr) bool {
 	if in.Op != facts.Call || len(in.Args) != 1 || f.Arg(in, 0).Op != facts.Param {
 		return false
 	}
 	g := s.Func(in.Name)
-	return g != nil && g.Recv == "" && s.Production.Cost(g) == 0
+	if g == nil || g.Recv == "" {
+		return g != nil && s.Production.Cost(g) == 0
+	}
+	return g.Recv != f.Recv && s.Production.Cost(g) < production.CostLoop
 }
 
 // onlyAllocates reports whether f does next to nothing but return a pointer to a new object.

@@ -96,7 +96,7 @@ func isEngine(r *trace.Region, build, use *trace.Call, i int) bool {
 		return true
 	}
 	isOwn := use.Callee.Recv != "" || use.Closure != nil || use.ID.Package() == build.ID.Package() && !use.Constructs()
-	if i > 0 || !isOwn || cost < production.CostLoop || !use.Operands()[0].IsObject() {
+	if i > 0 || !isOwn || cost-libraryCalls(r, build) < production.CostLoop || !use.Operands()[0].IsObject() {
 		return false
 	}
 	if slices.ContainsFunc(use.Callee.Params, isOutput) || hidesCost(r, use) {
@@ -106,11 +106,21 @@ func isEngine(r *trace.Region, build, use *trace.Call, i int) bool {
 	return takesInput || cost > use.Cost && len(use.Results) > 0 && use.Results[0].IsNumber()
 }
 
-// hidesCost reports whether use calls another module or a cipher, whose work may dwarf that of any build.
+// libraryCalls returns the part of build's cost that is in plain calls of a library. A few of those prepare nothing.
+func libraryCalls(r *trace.Region, build *trace.Call) (cost production.Cost) {
+	for _, c := range r.Trace.Calls {
+		if c.Callee == nil && c.Cost == production.CostCall && build.Contains(c.Point) && !isOnce(r, c.Point) {
+			cost += c.Cost
+		}
+	}
+	return cost
+}
+
+// hidesCost reports whether use calls another module, a cipher or the system, whose work may dwarf that of any build.
 func hidesCost(r *trace.Region, use *trace.Call) bool {
 	return slices.ContainsFunc(r.Calls, func(c *trace.Call) bool {
 		root, _, _ := strings.Cut(c.ID.Package(), "/")
-		isForeign := strings.Contains(root, ".") || root == "crypto"
+		isForeign := strings.Contains(root, ".") || root == "crypto" || root == "os"
 		return c.Callee == nil && !c.Dynamic && isForeign && use.Contains(c.Point) && !c.Unlikely() && production.LibraryCost(c.ID) > 0
 	})
 }

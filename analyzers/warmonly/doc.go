@@ -38,10 +38,10 @@
 // Keys that are cut or picked from input, or rounded, may repeat, and are no witness.
 //
 // It also reports a costly constructor that runs outside the timer, when every
-// production caller builds the object, uses it once and drops it. The use must not
-// be many times as dear, and if it calls another module or a cipher, whose cost is
-// unknown, the constructor must compile something. In a perftest scenario, the steps
-// count as the loop and Setup as outside the timer.
+// production caller builds the object, uses it once and drops it. The constructor must
+// loop or compile, and the use must not be many times as dear. If the use calls another
+// module, a cipher or the system, whose cost is unknown, only compiling counts. In a
+// perftest scenario, the steps count as the loop and Setup as outside the timer.
 //
 // It stays quiet if production also keeps such an object for long, if another
 // benchmark of the package pays the miss or the build, or if the name declares
