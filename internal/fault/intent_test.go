@@ -17,6 +17,8 @@ func TestDeclares(t *testing.T) {
 		{"certain", "BenchmarkGetCached", "", "", fault.Warm, "cached"},
 		{"certain", "BenchmarkLegacyParse", "", "", fault.Reference, "legacy"},
 		{"certain", "BenchmarkCall/sad_path", "", "", fault.Failure, "sad path"},
+		{"the name of an error", "BenchmarkEvalDivisionByZero", "", "", fault.Failure, "by zero"},
+		{"a word for bad input", "BenchmarkReadUnterminatedString", "", "", fault.Failure, "unterminated"},
 		{"a sum of absolute differences", "BenchmarkSAD16x16", "", "", fault.Failure, ""},
 		{"negated", "BenchmarkGetNotCached", "BenchmarkGet", "", fault.Warm, ""},
 		{"names what it times", "BenchmarkCachedStore", "", "CachedStore.Get", fault.Warm, ""},

@@ -42,7 +42,8 @@ var vocabularies = map[Intent]vocabulary{
 			"unmatched", "fuzz", "worst case", "404", "evicted", "eviction", "evictions", "disabled", "suppressed", "fast path",
 			"non existent", "non existing", "nonexisting", "not exist", "not exists", "not existing", "not present", "no such",
 			"non matching", "not matching", "not allowed", "denied", "forbidden", "unauthorized", "expired", "malicious", "hostile", "junk",
-			"sad path", "saddest path", "unhappy path",
+			"sad path", "saddest path", "unhappy path", "undefined", "undeclared", "unexpected", "unterminated", "unclosed", "unbalanced",
+			"unsupported", "unrecognized", "unparsable", "unparseable", "by zero", "out of range", "out of bounds", "too long", "too large", "too many",
 		},
 		everyday: []string{
 			"bad", "broken", "garbage", "overflow", "reject", "rejection", "rejects", "truncated", "wrong", "empty", "false", "negative",
