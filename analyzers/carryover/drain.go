@@ -45,7 +45,7 @@ func reads(p *check.Pass, c *model.Call, i int) bool {
 	callee, t := p.Effect(c), p.InputType(c, i)
 	if effect.Is[*types.Interface](t) && effect.IsReader(t) && !effect.HasMethod(t, "Seek", "ReadAt", "Write") {
 		// It cannot rewind such a reader, but may only keep it for its result to read.
-		return callee.Anywhere(effect.Drains) != nil || resultRead(p, c)
+		return callee.Anywhere(effect.Drains) != nil || resultGoesTo(p, c, effect.Drains)
 	}
 	if effect.TypeName(t) == "net/http.Request" && effect.TypeName(p.InputType(c, i-1)) == "net/http.ResponseWriter" {
 		return callee.Find(i, effect.Rewinds) == nil // a handler reads the body
@@ -53,12 +53,12 @@ func reads(p *check.Pass, c *model.Call, i int) bool {
 	return callee.Always(i, effect.Drains) != nil && callee.Anywhere(effect.Rewinds) == nil && callee.Find(i, effect.Outputs) == nil
 }
 
-// resultRead reports whether the loop hands c's result to a call that reads.
-func resultRead(p *check.Pass, c *model.Call) bool {
+// resultGoesTo reports whether the loop hands c's result to a call that has an effect of the given kind.
+func resultGoesTo(p *check.Pass, c *model.Call, kind effect.Kind) bool {
 	results := p.Results(c)
 	isResult := func(e ast.Expr) bool { return e == c.Expr || slices.Contains(results, p.Root(e)) }
 	return slices.ContainsFunc(c.Loop.Calls, func(user *model.Call) bool {
-		return slices.ContainsFunc(user.Operands, isResult) && p.Effect(user).Anywhere(effect.Drains) != nil
+		return slices.ContainsFunc(user.Operands, isResult) && p.Effect(user).Anywhere(kind) != nil
 	})
 }
 
@@ -162,6 +162,9 @@ func emptied(p *check.Pass, u use) *check.Fault {
 	}
 	if takes.Kind == effect.Deletes && callee.Anywhere(effect.Fills) != nil {
 		return nil // it may put one entry in for each that it takes out
+	}
+	if resultGoesTo(p, u.Call, effect.Appends) {
+		return nil // it may be put back, as what a pool lends is
 	}
 	made, _ := p.Resolve(u.operand(), u.Frame)
 	constructor, _ := made.(*ast.CallExpr)

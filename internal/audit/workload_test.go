@@ -60,6 +60,7 @@ func TestWayThatInputChooses(t *testing.T) {
 	require.NoError(t, report.WriteUnused(&unused))
 	assert.Equal(t, `these say which way they time, so it is no fault that the workload goes another:
 	example.com/tunnel BenchmarkMarkJumps: times a part of tunnel.Window.Mark, which the workload never runs
+	example.com/tunnel BenchmarkPrintRTL: times a part of tunnel.Printer.Print, which the workload never runs
 	example.com/tunnel BenchmarkReadV6: times tunnel.readV6, which the workload never runs
 	example.com/tunnel BenchmarkSealPortable: times a part of tunnel.Seal, which the workload never runs
 	example.com/tunnel BenchmarkWindowGap: times a part of tunnel.Window.Mark, which the workload never runs

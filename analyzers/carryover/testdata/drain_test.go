@@ -328,3 +328,11 @@ func BenchmarkArchive(b *testing.B) {
 		title(a, strings.NewReader(poem))
 	}
 }
+
+func BenchmarkLend(b *testing.B) {
+	lender := NewLender(4)
+	for b.Loop() {
+		loan := lender.Lend()
+		loan.Close() // it finds its own way back
+	}
+}

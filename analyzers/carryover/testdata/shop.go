@@ -267,3 +267,25 @@ func RankInto(scratch, xs []int) {
 func (s *Stock) Remove(id int) { delete(s.counts, id) }
 
 func (s *Stock) Renumber(id int) { delete(s.counts, id); s.counts[id+1] = 0 }
+
+type Lender struct{ free []*Loan }
+
+type Loan struct{ from *Lender }
+
+func NewLender(n int) *Lender {
+	l := new(Lender)
+	for range n {
+		l.free = append(l.free, &Loan{l})
+	}
+	return l
+}
+
+func (l *Lender) Lend() (loan *Loan) {
+	if len(l.free) == 0 {
+		return nil
+	}
+	loan, l.free = l.free[0], l.free[1:]
+	return loan
+}
+
+func (l *Loan) Close() { l.from.free = append(l.from.free, l) }

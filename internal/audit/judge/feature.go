@@ -28,7 +28,8 @@ func (j *judge) aboutFeature(f fault.Fork, instead alternative, counts work.Coun
 	// A sub-benchmark, or a benchmark whose name tells it apart, is one side of a comparison.
 	row := j.sibling(func(t *collect.Trace) bool {
 		paired := named || t.Benchmark == j.Benchmark || qualified && t.Later.Ran(timed.Entry())
-		return paired && slices.ContainsFunc(ways, t.Later.Ran)
+		passesBy := instead.block == nil && t.Later.Ran(f.From) && !t.Later.Ran(f.Block)
+		return paired && (passesBy || slices.ContainsFunc(ways, t.Later.Ran))
 	})
 	const mostForJob = 1 // as in EncodeOrder; AppendCompressFlate describes one case
 	switch {

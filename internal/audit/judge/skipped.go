@@ -51,6 +51,7 @@ func (j *judge) gaps(first work.Counts) (gaps []gap, shared float64) {
 	weight := 1 + max(0, min(heavy/forked, mostPerStatement))
 	reader := cause.NewReader(first, j.Later)
 	for _, f := range forks {
+		f.Statements -= startUp(f, first, reader)
 		if f.Statements > 0 && weight*f.Statements >= j.Later.Cost()/10 {
 			gaps = append(gaps, gap{f, reader.Explain(f), weight * f.Statements, weight * f.Statements / first.Runs[f.Block]})
 		}
@@ -63,6 +64,36 @@ func (j *judge) gaps(first work.Counts) (gaps []gap, shared float64) {
 		}
 	}
 	return gaps, shared
+}
+
+// startUp returns the work beyond f that a process does once, and so is no part of what f saves.
+//
+//	if t, ok := types[ext]; !ok { types[ext] = mime.TypeByExtension(ext) } // whose first call reads the system's tables
+func startUp(f fault.Fork, first work.Counts, reader *cause.Reader) (statements float64) {
+	for _, p := range first.Paths {
+		_, beyond, _ := cutAt(p, f.Block)
+		if once, ok := firstOnce(p.Frames, len(p.Frames)-len(beyond)); ok && reader.Explain(once).Kind == cause.Once {
+			statements += p.Statements
+		}
+	}
+	return statements
+}
+
+// firstOnce returns the first fork, from the frame at start on, at which a sync.Once calls its function.
+func firstOnce(frames []work.Frame, start int) (fault.Fork, bool) {
+	var from *block.Block
+	guarded := false
+	for i, frame := range frames[start:] {
+		switch {
+		case frame.Block == nil:
+			guarded = guarded || frame.Func == "sync.(*Once).Do"
+		case guarded && from != nil:
+			return fault.Fork{Block: frame.Block.Func.Entry(), From: from, Frames: frames[:start+i+1]}, true
+		default:
+			from, guarded = frame.Block, false
+		}
+	}
+	return fault.Fork{}, false
 }
 
 // drainedCursor looks for a test in the user's code that first passes many
