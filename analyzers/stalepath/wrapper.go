@@ -72,7 +72,7 @@ func isRetold(s *suite.Suite, f *facts.Func) bool {
 func isDriver(s *suite.Suite, f *facts.Func) bool {
 	var steps []*facts.Instr
 	for i := range f.Code {
-		if in := &f.Code[i]; in.IsCall() {
+		if in := &f.Code[i]; in.IsCall() && (s.Func(in.Name) != nil || in.Op != facts.Call || production.LibraryCost(in.Name) > 0) {
 			steps = append(steps, in)
 		}
 	}

@@ -17,6 +17,7 @@ func TestDeclares(t *testing.T) {
 		{"certain", "BenchmarkGetCached", "", "", fault.Warm, "cached"},
 		{"certain", "BenchmarkLegacyParse", "", "", fault.Reference, "legacy"},
 		{"certain", "BenchmarkCall/sad_path", "", "", fault.Failure, "sad path"},
+		{"after the subject", "BenchmarkPagerWithLRUCache", "", "", fault.Warm, "cache"},
 		{"the name of an error", "BenchmarkEvalDivisionByZero", "", "", fault.Failure, "by zero"},
 		{"a word for bad input", "BenchmarkReadUnterminatedString", "", "", fault.Failure, "unterminated"},
 		{"a sum of absolute differences", "BenchmarkSAD16x16", "", "", fault.Failure, ""},

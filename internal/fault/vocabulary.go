@@ -19,7 +19,7 @@ var vocabularies = map[Intent]vocabulary{
 		},
 		everyday: []string{"hot", "hit", "hits", "cache", "caching", "memo", "steady", "compiled", "prepared", "existing", "repeat", "same"},
 		loose:    []string{"repeated"},
-		last:     []string{"hot"},
+		last:     []string{"hot", "cache"},
 	},
 	Cold: {
 		certain: []string{

@@ -127,3 +127,10 @@ func BenchmarkInsert(b *testing.B) {
 		}
 	})
 }
+
+func BenchmarkGuard(b *testing.B) {
+	var log bytes.Buffer
+	for b.Loop() {
+		Guard(&log, func() {}) // nothing panics, so nothing is written
+	}
+}

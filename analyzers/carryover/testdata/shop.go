@@ -289,3 +289,12 @@ func (l *Lender) Lend() (loan *Loan) {
 }
 
 func (l *Loan) Close() { l.from.free = append(l.from.free, l) }
+
+func Guard(log io.Writer, f func()) {
+	defer func() {
+		if recover() != nil {
+			log.Write([]byte("panic"))
+		}
+	}()
+	f()
+}

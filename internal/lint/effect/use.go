@@ -19,6 +19,10 @@ func (b *body) findUses() {
 	for i := range b.fn.Params {
 		b.concludeSorts(i)
 	}
+	// What handles a panic prints only when there is one.
+	if slices.ContainsFunc(b.fn.Blocks[0].Instrs, func(instr ssa.Instruction) bool { name, _ := Builtin(instr); return name == "recover" }) {
+		b.Uses = slices.DeleteFunc(b.Uses, func(u Use) bool { return u.Kind == Outputs })
+	}
 	// A store that has a limit and deletes does so to keep within it.
 	if deletes := b.Anywhere(Deletes); deletes != nil && b.Anywhere(Caps) != nil {
 		b.add(Use{Kind: Evicts, Place: elsewhere, At: deletes.At})
