@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/tools/go/ast/edge"
 	"golang.org/x/tools/go/ast/inspector"
+	"golang.org/x/tools/go/types/typeutil"
 
 	"github.com/perfvet/perfvet/internal/lint/check"
 	"github.com/perfvet/perfvet/internal/lint/facts"
@@ -233,13 +234,23 @@ func readEarly(p *check.Pass, b *model.Benchmark) *check.Fault {
 			continue
 		}
 		for _, s := range usesOfN(p, b) {
-			if (s.Order < l.Order && !s.Conditional || s.Loop == l) && !s.Deferred && !s.Frame.Callback {
+			if (s.Order < l.Order && !s.Conditional && !isFormatted(p, s) || s.Loop == l) && !s.Deferred && !s.Frame.Callback {
 				return check.Faultf(s.Node(), "b.N is not the number of iterations until b.Loop has ended; use a fixed size here, or loop over b.N").
 					Because(l.Stmt.Pos(), "this loop chooses the count as it goes")
 			}
 		}
 	}
 	return nil
+}
+
+// isFormatted reports whether s only goes into a text, as one does that makes up a name.
+func isFormatted(p *check.Pass, s *model.Step) bool {
+	call, ok := s.Cursor.Parent().Node().(*ast.CallExpr)
+	if !ok {
+		return false
+	}
+	fn := typeutil.StaticCallee(p.TypesInfo, call)
+	return fn != nil && fn.FullName() == "fmt.Sprintf"
 }
 
 // full reports whether l certainly runs in proportion to b.N, with no batching or early exit.

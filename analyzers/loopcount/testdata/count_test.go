@@ -285,6 +285,13 @@ func BenchmarkListAtOnce(b *testing.B) {
 
 func total(x, y []int) int { return Fib(len(x) + len(y)) }
 
+func BenchmarkNamedByCount(b *testing.B) {
+	name := fmt.Sprintf("run-%d", b.N)
+	for b.Loop() {
+		Fib(len(name))
+	}
+}
+
 func BenchmarkReadEarly(b *testing.B) {
 	labels := make([]string, b.N) // want `b.N is not the number of iterations until b.Loop has ended`
 	for i := 0; b.Loop(); i++ {
