@@ -70,9 +70,17 @@ func (j *judge) gaps(first work.Counts) (gaps []gap, shared float64) {
 //
 //	if t, ok := types[ext]; !ok { types[ext] = mime.TypeByExtension(ext) } // whose first call reads the system's tables
 func startUp(f fault.Fork, first work.Counts, reader *cause.Reader) (statements float64) {
+	kinds := map[*block.Block]cause.Kind{}
 	for _, p := range first.Paths {
 		_, beyond, _ := cutAt(p, f.Block)
-		if once, ok := firstOnce(p.Frames, len(p.Frames)-len(beyond)); ok && reader.Explain(once).Kind == cause.Once {
+		once, ok := firstOnce(p.Frames, len(p.Frames)-len(beyond))
+		if !ok {
+			continue
+		}
+		if _, known := kinds[once.Block]; !known {
+			kinds[once.Block] = reader.Explain(once).Kind
+		}
+		if kinds[once.Block] == cause.Once {
 			statements += p.Statements
 		}
 	}
