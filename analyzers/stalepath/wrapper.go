@@ -87,10 +87,13 @@ func isDriver(s *suite.Suite, f *facts.Func) bool {
 	object := f.Arg(pull, 0)
 	isGiven := len(steps) == 1 && object.Op == facts.Param
 	isMade := len(steps) == 2 && object == steps[0] && object.Op == facts.Call && s.Production.Live(object.Name)
-	if len(f.Loops) == 0 {
-		return (isGiven || isMade) && len(g.Loops) == 1 && isDriver(s, g)
+	switch {
+	case !isGiven && !isMade:
+		return false
+	case len(f.Loops) == 0:
+		return len(g.Loops) == 1 && isDriver(s, g)
 	}
-	return (isGiven || isMade) && g.Recv != "" && s.Production.Live(g.ID)
+	return g.Recv != "" && s.Production.Live(g.ID)
 }
 
 // standsFor reports whether an argument that the wrapper f passes may be like one that production does.

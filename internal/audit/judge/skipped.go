@@ -50,9 +50,12 @@ func (j *judge) gaps(first work.Counts) (gaps []gap, shared float64) {
 	heavy := first.Cost() - first.Statements - (j.Later.Cost() - j.Later.Statements)
 	weight := 1 + max(0, min(heavy/forked, mostPerStatement))
 	reader := cause.NewReader(first, j.Later)
+	weighs := func(f fault.Fork) bool { return f.Statements > 0 && weight*f.Statements >= j.Later.Cost()/10 }
 	for _, f := range forks {
-		f.Statements -= startUp(f, first, reader)
-		if f.Statements > 0 && weight*f.Statements >= j.Later.Cost()/10 {
+		if !weighs(f) {
+			continue
+		}
+		if f.Statements -= startUp(f, first, reader); weighs(f) {
 			gaps = append(gaps, gap{f, reader.Explain(f), weight * f.Statements, weight * f.Statements / first.Runs[f.Block]})
 		}
 	}
