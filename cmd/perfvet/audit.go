@@ -31,7 +31,8 @@ Audit runs your code, as go test -bench does: package initialisation, TestMain
 and the benchmarks. Use it only on code that you would run.
 
 A benchmark that fails, panics or hangs is named as not judged, the rest go on,
-and the exit status is 2. Leave it out with -skip.`
+and the exit status is 2. Leave it out with -skip. An interrupted audit prints the
+findings of the packages that it has finished, and exits 2.`
 
 func init() {
 	register(&command{
@@ -83,6 +84,9 @@ func setupAudit(fs *flag.FlagSet) action {
 		if err != nil {
 			return err
 		}
+		if ctx.Err() != nil && flags.update {
+			return ctx.Err() // an interrupt leaves the baseline as it was
+		}
 
 		notes := out.stdout
 		if flags.json {
@@ -93,7 +97,7 @@ func setupAudit(fs *flag.FlagSet) action {
 				return err
 			}
 		}
-		verdict := rep.report(ctx, out, report.Run)
+		verdict := rep.report(context.WithoutCancel(ctx), out, report.Run)
 		if verdict != nil && !errors.Is(verdict, errFound) {
 			return verdict
 		}
@@ -109,6 +113,8 @@ func setupAudit(fs *flag.FlagSet) action {
 			return err
 		}
 		switch skipped := report.Count(audit.Skipped); {
+		case len(report.Unfinished) > 0:
+			return ctx.Err()
 		case report.Count(audit.Failed) > 0:
 			return fmt.Errorf("could not judge %d of the benchmarks; -skip leaves one out", report.Count(audit.Failed))
 		case len(report.Problems) > 0:

@@ -73,9 +73,10 @@ type Result struct {
 // A Report is the outcome of an audit.
 type Report struct {
 	finding.Run
-	Results  []Result           // by package and name
-	Problems []string           // why production code that a verdict depends on could not be read
-	Coverage *workload.Coverage // nil without a profile that gives weights
+	Results    []Result           // by package and name
+	Unfinished []string           // the packages that an interrupt left without results
+	Problems   []string           // why production code that a verdict depends on could not be read
+	Coverage   *workload.Coverage // nil without a profile that gives weights, and after an interrupt
 }
 
 // An auditor holds what the packages of one audit share.
@@ -85,16 +86,17 @@ type auditor struct {
 	source   *source
 
 	mu       sync.Mutex
-	results  []Result
+	results  map[*collect.Package][]Result
 	timed    map[string]bool // the functions that some benchmark times, by ID
 	finished int             // top-level benchmarks
 	total    int
 }
 
 // Run audits the benchmarks that c selects. It runs their code. A benchmark
-// that cannot be judged is no error, and has a Result that says so.
+// that cannot be judged is no error, and has a Result that says so. Nor is it
+// one if ctx ends while they run: the report then has the packages that were finished.
 func Run(ctx context.Context, c Config) (*Report, error) {
-	a := &auditor{Config: c, timed: map[string]bool{}, source: newSource(ctx, c)}
+	a := &auditor{Config: c, results: map[*collect.Package][]Result{}, timed: map[string]bool{}, source: newSource(ctx, c)}
 	tool := gocmd.Config{Dir: c.Dir, Flags: gocmd.Tags(c.Tags)}
 	a.progress("reading the source")
 	pkgs, err := collect.List(ctx, collect.Config{Go: tool, Patterns: c.Patterns, Timeout: c.Timeout, Parallel: c.Parallel})
@@ -111,17 +113,19 @@ func Run(ctx context.Context, c Config) (*Report, error) {
 	}
 	for _, p := range pkgs {
 		group.Go(func() error {
-			a.add(a.auditPackage(ctx, p))
-			return context.Cause(ctx)
+			// Half a package has no verdicts, since a sibling that did not run may excuse a finding.
+			if results := a.auditPackage(ctx, p); ctx.Err() == nil {
+				a.add(p, results)
+			}
+			return nil
 		})
 	}
-	if err := group.Wait(); err != nil {
-		return nil, err
-	}
-	if len(a.results) == 0 && c.Bench.String() != "" && c.Skip.String() == "" && c.Shard.Whole() {
+	_ = group.Wait() // failures are results
+	report := a.report(pkgs)
+	if len(report.Results)+len(report.Unfinished) == 0 && c.Bench.String() != "" && c.Skip.String() == "" && c.Shard.Whole() {
 		return nil, fmt.Errorf("-bench %q matches no benchmark", c.Bench.String())
 	}
-	return a.report(pkgs), nil
+	return report, nil
 }
 
 func (a *auditor) readWorkload(ctx context.Context, tool gocmd.Config, pkgs []*collect.Package) (*workload.Workload, error) {
@@ -156,10 +160,10 @@ func (a *auditor) selected(p *collect.Package) []*collect.Benchmark {
 	})
 }
 
-func (a *auditor) add(results []Result) {
+func (a *auditor) add(p *collect.Package, results []Result) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	a.results = append(a.results, results...)
+	a.results[p] = results
 }
 
 // ran notes that a top-level benchmark has been run.
@@ -185,31 +189,37 @@ func (a *auditor) progress(status string) {
 }
 
 func (a *auditor) report(pkgs []*collect.Package) *Report {
-	slices.SortStableFunc(a.results, func(x, y Result) int {
-		return cmp.Or(cmp.Compare(x.Package, y.Package), cmp.Compare(x.Name, y.Name))
-	})
-	partial := map[[2]string]bool{}
-	for _, r := range a.results {
-		if r.Status == Skipped || r.Status == Failed {
-			partial[[2]string{r.Package, testname.Top(r.Name)}] = true
+	r := &Report{Run: finding.Run{Tool: finding.Audit}}
+	for _, p := range pkgs {
+		results, finished := a.results[p]
+		r.Results = append(r.Results, results...)
+		switch {
+		case !finished && (p.Err != nil || len(a.selected(p)) > 0):
+			r.Unfinished = append(r.Unfinished, p.Path)
+		case p.Err == nil:
+			r.Packages = append(r.Packages, finding.Package{Path: p.Path, TestFiles: p.TestFiles})
 		}
 	}
-	run := finding.Run{Tool: finding.Audit, Findings: merge(a.results)}
-	run.Skipped = func(pkg, name string) bool {
+	slices.SortStableFunc(r.Results, func(x, y Result) int {
+		return cmp.Or(cmp.Compare(x.Package, y.Package), cmp.Compare(x.Name, y.Name))
+	})
+	r.Findings = merge(r.Results)
+	partial := map[[2]string]bool{}
+	for _, result := range r.Results {
+		if result.Status == Skipped || result.Status == Failed {
+			partial[[2]string{result.Package, testname.Top(result.Name)}] = true
+		}
+	}
+	r.Skipped = func(pkg, name string) bool {
 		// A pattern for -skip may leave out a sub-benchmark.
 		inPart := !a.Bench.SelectsWhole(name) || a.Skip.String() != "" && a.Skip.Selects(name)
 		return inPart || !a.Shard.Has(pkg+"."+name) || partial[[2]string{pkg, name}]
 	}
-	for _, p := range pkgs {
-		if p.Err == nil {
-			run.Packages = append(run.Packages, finding.Package{Path: p.Path, TestFiles: p.TestFiles})
-		}
+	r.Problems = a.source.problems()
+	if a.workload != nil && len(r.Unfinished) == 0 {
+		r.Coverage = a.workload.Coverage(a.timed)
 	}
-	report := &Report{Run: run, Results: a.results, Problems: a.source.problems()}
-	if a.workload != nil {
-		report.Coverage = a.workload.Coverage(a.timed)
-	}
-	return report
+	return r
 }
 
 // A slip is what the findings of one mistake have in common.

@@ -42,7 +42,7 @@ func (a *auditor) auditPackage(ctx context.Context, p *collect.Package) (results
 	if p.Err != nil && len(p.Benchmarks) == 0 {
 		return []Result{{Package: p.Path, Status: Failed, Detail: "cannot load: " + p.Err.Error()}}
 	}
-	if len(selected) == 0 {
+	if len(selected) == 0 || ctx.Err() != nil {
 		return nil
 	}
 	a.progress("building " + p.Path)

@@ -106,7 +106,7 @@ func (r *Report) WriteUnused(w io.Writer) error {
 	return err
 }
 
-// WriteSummary names the benchmarks that were not judged, and counts all.
+// WriteSummary names the benchmarks that were not judged and the packages that were not finished, and counts all.
 func (r *Report) WriteSummary(w io.Writer) error {
 	var b strings.Builder
 	for i, result := range r.Results {
@@ -118,6 +118,9 @@ func (r *Report) WriteSummary(w io.Writer) error {
 			why = "likewise" // a build error is long
 		}
 		fmt.Fprintf(&b, "not judged: %s: %s\n", strings.TrimSpace(result.Package+" "+result.label()), why)
+	}
+	for _, path := range r.Unfinished {
+		fmt.Fprintf(&b, "not finished: %s\n", path)
 	}
 	parts := []string{fmt.Sprintf("%d with no fault found", r.Count(NoFault)), fmt.Sprintf("%d faulty", r.Count(Faulty))}
 	if n := r.Count(Skipped) + r.Count(Failed); n > 0 {

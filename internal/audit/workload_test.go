@@ -32,7 +32,7 @@ func judgeUnder(t *testing.T, dir string) func(profiles ...string) *Report {
 		pa.workload, err = pa.readWorkload(t.Context(), tool, pkgs)
 		require.NoError(t, err)
 		pa.ran(traces)
-		pa.results = pa.judge(t.Context(), traces, traces)
+		pa.results = map[*collect.Package][]Result{pkgs[0]: pa.judge(t.Context(), traces, traces)}
 		return pa.report(pkgs)
 	}
 }
