@@ -47,9 +47,6 @@ func reads(p *check.Pass, c *model.Call, i int) bool {
 		// It cannot rewind such a reader, but may only keep it for its result to read.
 		return callee.Anywhere(effect.Drains) != nil || resultGoesTo(p, c, effect.Drains)
 	}
-	if effect.TypeName(t) == "net/http.Request" && effect.TypeName(p.InputType(c, i-1)) == "net/http.ResponseWriter" {
-		return callee.Find(i, effect.Rewinds) == nil // a handler reads the body
-	}
 	return callee.Always(i, effect.Drains) != nil && callee.Anywhere(effect.Rewinds) == nil && callee.Find(i, effect.Outputs) == nil
 }
 

@@ -155,7 +155,7 @@ func unreached(s *suite.Suite, r *trace.Region, c *trace.Call) *trace.Suspicion 
 	inner := wrapped(s, f)
 	found.ExcusedBy = func(other *trace.Region) bool {
 		if other.Times(f.ID) {
-			return false
+			return other.Trace.Root.Reference // what one benchmark keeps as a baseline, all may
 		}
 		// One loop that is given each implementation in turn is a comparison, whatever they are called.
 		if r.Shape != nil && other.Shape == r.Shape && slices.ContainsFunc(other.Subjects(), func(c *trace.Call) bool { return c.Dynamic && s.Production.Live(c.ID) }) {

@@ -81,7 +81,10 @@ func isDriver(s *suite.Suite, f *facts.Func) bool {
 	}
 	pull := steps[len(steps)-1]
 	g := s.Func(pull.Name)
-	if pull.Op != facts.Call || g == nil || len(pull.Args) != 1 {
+	if pull.Op != facts.Call || g == nil || len(pull.Args) == 0 {
+		return false
+	}
+	if slices.ContainsFunc(pull.Args[1:], func(arg facts.Ref) bool { return !isPassedOn(f, &f.Code[arg]) }) {
 		return false
 	}
 	object := f.Arg(pull, 0)
@@ -94,6 +97,14 @@ func isDriver(s *suite.Suite, f *facts.Func) bool {
 		return len(g.Loops) == 1 && isDriver(s, g)
 	}
 	return g.Recv != "" && s.Production.Live(g.ID)
+}
+
+// isPassedOn reports whether in is a parameter of f, or an element that f takes from one.
+func isPassedOn(f *facts.Func, in *facts.Instr) bool {
+	for slices.Contains([]facts.Op{facts.Load, facts.Index, facts.Extract, facts.Next, facts.Unary}, in.Op) && len(in.Args) > 0 {
+		in = f.Arg(in, 0)
+	}
+	return in.Op == facts.Param
 }
 
 // standsFor reports whether an argument that the wrapper f passes may be like one that production does.

@@ -185,7 +185,7 @@ func (r *reporter) report(ctx context.Context, out streams, run finding.Run) err
 	if err != nil {
 		return err
 	}
-	found = finding.Sort(append(found, fresh...))
+	found = finding.Sort(append(found, finding.WithoutMoot(fresh)...))
 	if err := r.print(out, found, run.Packages); err != nil {
 		return err
 	}

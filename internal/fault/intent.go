@@ -80,6 +80,11 @@ func ExpectsHits(comments string) bool {
 	return knows && !Says(comments, slices.Concat(vocabularies[Cold].certain, []string{"clear", "clears", "avoid", "avoids", "defeat", "bypass"})...)
 }
 
+// ForComparison reports whether a doc comment says that its function is there to be compared with another.
+func ForComparison(doc string) bool {
+	return Says(doc, "for comparison", "baseline comparison", "as a baseline", "as baseline", "as the baseline")
+}
+
 // IsReference reports whether a function's own name says that it is kept for
 // comparison. One that is called old or legacy may be just what a benchmark forgot.
 func IsReference(function string) bool {

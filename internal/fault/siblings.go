@@ -50,6 +50,19 @@ func (b Benchmark) Sized() bool {
 	return Says(b.Name, vocabularies[Sized].certain...) || slices.ContainsFunc(Words(sub), isNumber)
 }
 
+// Negates reports whether name a denies a word of name b, as "CheckNoOverlap" does one
+// of "CheckOverlapEarly". What both say by naming the timed function does not count.
+func Negates(a, b, timed string) bool {
+	beyond := func(name string) string {
+		return strings.Replace(strings.Join(Words(name), " "), strings.Join(Words(timed), " "), "", 1)
+	}
+	a, b = beyond(a), beyond(b)
+	return slices.ContainsFunc(Words(b), func(word string) bool {
+		return slices.ContainsFunc(negations, func(no string) bool { return Says(a, no+" "+word) }) &&
+			!slices.ContainsFunc(negations, func(no string) bool { return Says(b, no+" "+word) })
+	})
+}
+
 // Rows reports whether two names are those of sub-benchmarks of one parent.
 func Rows(a, b string) bool {
 	i, j := strings.LastIndexByte(a, '/'), strings.LastIndexByte(b, '/')

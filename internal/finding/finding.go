@@ -86,6 +86,25 @@ func Sort(findings []Finding) []Finding {
 	return slices.CompactFunc(findings, func(a, b Finding) bool { return compare(a, b) == 0 })
 }
 
+// WithoutMoot drops each finding about a call that stalepath reports too. How
+// code is timed does not matter until it is code that production runs.
+func WithoutMoot(findings []Finding) []Finding {
+	type call struct {
+		Position
+		benchmark string
+	}
+	const stalepath = "stalepath"
+	stale := map[call]bool{}
+	for _, f := range findings {
+		if f.Check == stalepath {
+			stale[call{f.Position, f.Benchmark}] = true
+		}
+	}
+	return slices.DeleteFunc(findings, func(f Finding) bool {
+		return f.Check != stalepath && f.Column > 0 && stale[call{f.Position, f.Benchmark}]
+	})
+}
+
 func compare(a, b Finding) int {
 	return cmp.Or(
 		cmp.Compare(a.Package, b.Package),

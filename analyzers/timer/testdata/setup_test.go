@@ -255,3 +255,10 @@ func BenchmarkFlushedByWrite(b *testing.B) {
 		w.Write([]string{"line"})
 	}
 }
+
+func BenchmarkFlushThatIsPassedOn(b *testing.B) {
+	for b.Loop() {
+		w := NewCounter(io.Discard)
+		w.Write(payload)
+	}
+}

@@ -106,3 +106,19 @@ func (r *Report) Write(lines []string) error {
 }
 
 func (r *Report) Flush() error { return r.w.Flush() }
+
+// A Counter holds nothing back.
+type Counter struct {
+	dst io.Writer
+	n   int
+}
+
+func NewCounter(dst io.Writer) *Counter { return &Counter{dst: dst} }
+
+func (c *Counter) Write(p []byte) (int, error) { c.n += len(p); return c.dst.Write(p) }
+
+func (c *Counter) Flush() {
+	if f, ok := c.dst.(interface{ Flush() }); ok {
+		f.Flush()
+	}
+}

@@ -175,6 +175,12 @@ func (j *judge) meant(e collect.Failure) bool {
 		j.excuse("its name speaks of the limit that it runs into")
 		return true
 	}
+	if other := j.sibling(func(t *collect.Trace) bool {
+		return fault.Negates(t.Name, j.Name, e.Block.Func.Base()) && t.Later.Ran(e.Block.Parent) && !t.Later.Ran(e.Block)
+	}); other != nil {
+		j.excuse("%s succeeds, and its name says the opposite", other.Name)
+		return true
+	}
 	call, heeded := callOn(e.Caller, e.Block.Func)
 	namesFailure := func(name string) bool {
 		_, ok := fault.Benchmark{Name: name}.Promises(fault.Failure)

@@ -94,6 +94,44 @@ func (f *flow) findUsual(fn *ssa.Function) {
 		f.usual[block.Index] = reached > i
 		reached = min(reached, lowest[i])
 	}
+
+	// A loop runs no more usually than its list is filled.
+	for _, block := range slices.Backward(order) {
+		if branch, ok := last(block).(*ssa.If); ok && f.exit(block) != nil {
+			l := f.loops[block.Index][slices.IndexFunc(f.loops[block.Index], func(l *loop) bool { return l.header == block })]
+			if name, args := Builtin(bound(branch.Cond, l)); name == "len" && f.staysEmpty(args[0], map[*ssa.Phi]bool{}) {
+				for _, inner := range l.blocks {
+					f.usual[inner.Index] = false
+				}
+			}
+		}
+	}
+}
+
+// staysEmpty reports whether v is a list that starts empty, and is appended to only off the usual path.
+//
+//	for _, c := range conns { if c.Send(msg) != nil { failed = append(failed, c) } }
+func (f *flow) staysEmpty(v ssa.Value, seen map[*ssa.Phi]bool) bool {
+	switch v := v.(type) {
+	case *ssa.Const:
+		return v.IsNil()
+	case *ssa.MakeSlice:
+		n, fixed := number(v.Len)
+		return fixed && n == 0
+	case *ssa.Slice:
+		n, fixed := number(v.High)
+		return fixed && n == 0
+	case *ssa.Phi:
+		if seen[v] {
+			return true
+		}
+		seen[v] = true
+		return !slices.ContainsFunc(v.Edges, func(e ssa.Value) bool { return !f.staysEmpty(e, seen) })
+	case *ssa.Call:
+		name, args := Builtin(v)
+		return name == "append" && !f.usual[v.Block().Index] && f.staysEmpty(args[0], seen)
+	}
+	return false
 }
 
 // successors returns where control usually goes from block, if each loop runs once.
