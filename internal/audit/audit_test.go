@@ -85,8 +85,12 @@ func TestRules(t *testing.T) {
 }
 
 func TestSiblings(t *testing.T) {
-	dir, archive := unpack(t, "siblings.txtar")
-	report, err := Run(t.Context(), Config{Dir: dir, Parallel: 2})
-	require.NoError(t, err)
-	check(t, archive, report.Results)
+	for _, name := range []string{"siblings.txtar", "served.txtar"} {
+		t.Run(name, func(t *testing.T) {
+			dir, archive := unpack(t, name)
+			report, err := Run(t.Context(), Config{Dir: dir, Parallel: 2})
+			require.NoError(t, err)
+			check(t, archive, report.Results)
+		})
+	}
 }

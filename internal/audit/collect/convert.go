@@ -1,8 +1,10 @@
 package collect
 
 import (
+	"net/http"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -43,7 +45,10 @@ func (r *runner) trace(rec *probe.Record, previous *Trace) *Trace {
 	}
 	t.Init, t.Setup = c.counts(rec.Init), t.before.Plus(c.counts(cold.Setup))
 	for _, e := range rec.Errors {
-		t.Failures = append(t.Failures, Failure{c.blocks[e.Block], c.locate(e.Caller), clip(e.Text), e.Miss})
+		if e.Status != 0 {
+			e.Text = strconv.Itoa(e.Status) + " " + http.StatusText(e.Status)
+		}
+		t.Failures = append(t.Failures, Failure{c.blocks[e.Block], c.locate(e.Caller), clip(e.Text), e.Miss, e.Status})
 	}
 	c.calls(t, rec.Calls)
 	if t.Loop == nil {

@@ -90,6 +90,7 @@ type Failure struct {
 	Caller work.Frame
 	Text   string // the error's, on one line
 	Miss   bool   // it is no error
+	Status int    // if not 0, it is an HTTP response with this status, written anywhere below Caller
 }
 
 // Iterations returns how many iterations l's windows hold.

@@ -40,6 +40,9 @@ func (j *judge) weighCache(g gap) (witnesses []finding.Related, guilty bool) {
 		j.excuse("its comments say that it means to hit a cache")
 		return nil, false
 	}
+	if g.Kind == cause.Lazy && servesOneRequest(g.Func) {
+		return []finding.Related{{Position: j.loopSite(), Message: "this loop reuses one request, where a server gets a new one each time"}}, true
+	}
 	if g.Kind == cause.Keyed && j.updatesEntry(g) {
 		j.excuse("it updates the entry that %s finds, as the users of a registry do", g.Func)
 		return nil, false
@@ -84,9 +87,9 @@ func (j *judge) weighCache(g gap) (witnesses []finding.Related, guilty bool) {
 }
 
 // worksOnAfter reports whether later iterations do most of their work once the
-// lookup of g has returned. What is kept is then a means, such as a plan, and not the result.
+// lookup of g is behind them. What is kept is then a means, such as a plan, and not the result.
 func (j *judge) worksOnAfter(g gap) bool {
-	callers := g.Frames[:max(0, slices.IndexFunc(g.Frames, func(f work.Frame) bool { return f.Block != nil && f.Block.Func == g.Func }))]
+	callers := g.Frames[:1+slices.IndexFunc(g.Frames, func(f work.Frame) bool { return f.Block != nil && f.Block.Func == g.Func })]
 	after := j.Later.Under(func(f work.Frame) bool {
 		return inProduction(f) && slices.ContainsFunc(callers, func(c work.Frame) bool {
 			return c.Block != nil && c.Block.Func == f.Block.Func && c.Line < f.Line

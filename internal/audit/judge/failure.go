@@ -24,7 +24,16 @@ func (j *judge) failingCall() *flaw {
 		return nil
 	}
 	for _, e := range j.Failures {
-		if !alwaysFails(j.Trace, e) || e.Caller.Block == nil || !j.isFailure(e) || !j.spentIn(e.Caller) || j.meant(e) {
+		if e.Caller.Block == nil || !alwaysFails(j.Trace, e) || !j.spentIn(e.Caller) {
+			continue
+		}
+		if e.Status != 0 {
+			if f := j.refusedRequest(e); f != nil {
+				return f
+			}
+			continue
+		}
+		if !j.isFailure(e) || j.meant(e) {
 			continue
 		}
 		fn := e.Block.Func
@@ -36,6 +45,8 @@ func (j *judge) failingCall() *flaw {
 			related: []finding.Related{pointAtFunc(fn, "the function that fails")}}
 		params, _ := fn.Params()
 		switch {
+		case isTurn(j.Trace, e.Caller.Block):
+			f.message = "every call of this kind ends in " + what
 		case j.First.Ran(e.Block):
 			f.message = "every iteration ends in " + what
 		case j.Loop.Start.Ran(e.Block) && j.Calls[len(j.Calls)-1].Untimed > 2*j.Calls[0].Untimed:
@@ -51,9 +62,20 @@ func (j *judge) failingCall() *flaw {
 	return nil
 }
 
-// alwaysFails reports whether each later iteration of t has the failure, and no call succeeds.
+// isTurn reports whether b is one of the operations that the loop of t takes in turn.
+//
+//	if i%2 == 0 { c.Set(key, i) } else { c.Get(key) }
+func isTurn(t *collect.Trace, b *block.Block) bool {
+	const least, most = 0.1, 0.95
+	return b.Kind == block.Branch && t.Loop != nil && b.Follows(t.Loop.Body) && least <= t.Later.Runs[b] && t.Later.Runs[b] <= most
+}
+
+// alwaysFails reports whether each later iteration of t that makes the call has the failure, and no call succeeds.
 func alwaysFails(t *collect.Trace, e collect.Failure) bool {
 	least := 0.999
+	if isTurn(t, e.Caller.Block) {
+		return t.Later.Rate(e.Block, e.Caller.Block) >= least && failureRate(e.Block.Func, t.Later) >= least
+	}
 	if e.Miss {
 		least = 0.95 // a store that is too small for b.N keys still has the last few
 	}
@@ -76,16 +98,23 @@ func (j *judge) isFailure(e collect.Failure) bool {
 	if keys > 0 && block.LastName(paramTypes[1]) == "Context" {
 		keys--
 	}
-	filled := slices.ContainsFunc(j.Setup.Funcs(), func(other *block.Func) bool {
+	fillers, inTurn := j.Setup.Funcs(), isTurn(j.Trace, e.Caller.Block)
+	if inTurn {
+		fillers = append(fillers, j.calledByTests(j.Later)...)
+	}
+	filled := slices.ContainsFunc(fillers, func(other *block.Func) bool {
 		return other != fn && other.Method() && other.Receiver() == fn.Receiver() && other.File.Package == fn.File.Package
 	})
 	const longSearch = 64 // trips; a tree or a probe takes fewer
-	searches := slices.ContainsFunc(j.Later.Blocks(), func(b *block.Block) bool {
-		return b.Kind == block.LoopBody && !b.File().Test && j.Later.Rate(b, b.Parent) >= longSearch
+	isLong := func(b *block.Block) bool {
+		return b.Kind == block.LoopBody && !b.File().Test && min(j.Later.Rate(b, b.Parent), j.Later.Rate(b, fn.Entry())) >= longSearch
+	}
+	searches := slices.ContainsFunc(j.Later.Paths, func(p work.Path) bool {
+		return passes(p, fn) && slices.ContainsFunc(p.Frames, func(f work.Frame) bool { return f.Block != nil && slices.ContainsFunc(f.Block.Chain(), isLong) })
 	})
 	// One that stores says by false or nil that there was nothing to replace.
 	stores := fault.Says(fn.Base(), "add", "insert", "put", "set", "store", "swap", "replace", "upsert", "push", "append", "create", "register")
-	return fn.Method() && filled && !searches && !stores && (keys == 1 && j.Later.Stores() == 0 || keys == 0 && !j.First.Ran(e.Block))
+	return fn.Method() && filled && !searches && !stores && (keys == 1 && (inTurn || j.Later.Stores() == 0) || keys == 0 && !j.First.Ran(e.Block))
 }
 
 // reportsPresence reports whether a false from fn can mean that it found nothing.
@@ -135,10 +164,11 @@ func isErrorValue(e ast.Expr) bool {
 }
 
 // spentIn reports whether most of an iteration's work outside test code is done in a call.
+// Of operations that are taken in turn, each is an iteration of its own.
 func (j *judge) spentIn(call work.Frame) bool {
 	in, all := 0.0, 0.0
 	for _, p := range j.Later.Paths {
-		if p.Frames[len(p.Frames)-1].InTest() {
+		if _, _, inArm := cutAt(p, call.Block); p.Frames[len(p.Frames)-1].InTest() || !inArm && isTurn(j.Trace, call.Block) {
 			continue
 		}
 		all += p.Statements

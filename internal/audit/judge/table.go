@@ -23,23 +23,24 @@ func (j *judge) unusedSetting() *flaw {
 	if j.Loop == nil || j.Loop.Body == nil {
 		return nil
 	}
-	rows := 1
+	table := tableOf(j.Loop.Body.Func)
+	if table == nil {
+		return nil
+	}
+	rows, used := 1, table.used()
 	differs := j.sibling(func(t *collect.Trace) bool {
 		if !fault.Rows(j.Name, t.Name) || t.Loop == nil || t.Loop.Body != j.Loop.Body {
 			return false
 		}
 		rows++
-		return !sameWork(j.Trace, t)
+		// Rows that are given nothing of their own can differ only by chance, or by what the earlier ones leave.
+		return !sameWork(j.Trace, t) && (used || len(j.calls) == 0 || !near(j.Later.Statements, t.Later.Statements, 0.1))
 	})
 	if differs != nil || rows < 2 {
 		return nil
 	}
-	table := tableOf(j.Loop.Body.Func)
-	if table == nil {
-		return nil
-	}
-	same := fmt.Sprintf("its %s run the same blocks as often, %s in an iteration", human.Plural(rows, "row"), statements(j.Later.Statements))
-	if !table.used() {
+	same := fmt.Sprintf("its %s do the same work, %s in an iteration", human.Plural(rows, "row"), statements(j.Later.Statements))
+	if !used {
 		return &flaw{check: stalepath, at: j.loopSite(),
 			message: "the rows of the table differ only in their names, so they all time one thing\n" + same,
 			related: []finding.Related{pointAt(table.file, table.file.Position(table.loop.Pos()).Line, "nothing but the name of a row uses this loop's variables")}}

@@ -68,11 +68,11 @@ func Returned(failure ID, last any) {
 	switch last := last.(type) {
 	case *error:
 		if *last != nil {
-			fail(failure, *last)
+			fail(failure, *last, 0)
 		}
 	case *bool:
 		if !*last {
-			fail(failure, nil)
+			fail(failure, nil, 0)
 		}
 	}
 }
@@ -84,7 +84,17 @@ func Returned(failure ID, last any) {
 func Yielded(failure ID, last any) {
 	type boxed struct{ typ, result *uintptr }
 	if *(*boxed)(unsafe.Pointer(&last)).result == 0 {
-		fail(failure, nil)
+		fail(failure, nil, 0)
+	}
+}
+
+// Answered is called as httptest's recorder is given a status.
+//
+//go:noinline
+func Answered(failure ID, status int) {
+	const leastError = 400
+	if status >= leastError {
+		fail(failure, nil, status)
 	}
 }
 
@@ -96,8 +106,8 @@ type returned struct {
 }
 
 // fail counts a failure, and keeps it if it is the first that its function gave
-// to a test file with the timer on.
-func fail(failure ID, err error) {
+// to a test file with the timer on. An HTTP status reaches one from any depth.
+func fail(failure ID, err error, status int) {
 	c, s := counters, session
 	if c == nil {
 		return
@@ -117,12 +127,18 @@ func fail(failure ID, err error) {
 		}
 	}
 	began := s.host.Now()
-	var pc [1]uintptr
-	runtime.Callers(4, pc[:]) // above fail, the deferred call and the function that failed
-	caller := s.frames.of(pc[0])
-	const suffix = "_test.go"
-	if n := len(caller.File) - len(suffix); n >= 0 && caller.File[n:] == suffix {
-		s.errors = append(s.errors, returned{Error{Block: failure, Caller: caller, Miss: err == nil}, err})
+	var pcs [64]uintptr
+	depth := 1
+	if status != 0 {
+		depth = len(pcs)
+	}
+	for _, pc := range pcs[:runtime.Callers(4, pcs[:depth])] { // above fail, its caller and the function that failed
+		const suffix = "_test.go"
+		caller := s.frames.of(pc)
+		if n := len(caller.File) - len(suffix); n >= 0 && caller.File[n:] == suffix {
+			s.errors = append(s.errors, returned{Error{Block: failure, Caller: caller, Miss: err == nil && status == 0, Status: status}, err})
+			break
+		}
 	}
 	s.overhead += s.host.Now() - began
 }

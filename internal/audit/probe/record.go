@@ -129,4 +129,5 @@ type Error struct {
 	Caller Frame
 	Text   string
 	Miss   bool // a false ok or a nil, rather than an error
+	Status int  // of an HTTP response, rather than an error; else 0
 }

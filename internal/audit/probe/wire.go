@@ -128,6 +128,7 @@ func (w *wire) error(e *Error) {
 	w.frame(&e.Caller)
 	w.string(&e.Text)
 	w.bool(&e.Miss)
+	w.int(&e.Status)
 }
 
 func (w *wire) frame(f *Frame) {

@@ -27,6 +27,7 @@ type edit struct {
 //	func Exit(body int)                 // after that loop, if it has a condition
 //	func Returned(failure int, last any) // deferred, with the address of an error or an ok
 //	func Yielded(failure int, last any)  // likewise, with that of a pointer or a []byte
+//	func Answered(failure, status int)   // as httptest's recorder is given a status
 type Counting struct {
 	Import string
 	Base   string                   // the variable that holds the number of the file's first counter
@@ -300,7 +301,13 @@ func (sp *splitter) watcher(fn *ast.FuncDecl) string {
 
 // watchFailure adds a Failure block to fn if its last result may stand for one.
 // The result is given a name if it has none, and a deferred call looks at it.
+// An HTTP handler has no result, and fails by the status that it writes.
 func (sp *splitter) watchFailure(fn *ast.FuncDecl) {
+	if sp.out.Name == "httptest" && sp.name == "ResponseRecorder.WriteHeader" {
+		b := sp.add(Block{Kind: Failure, Parent: sp.fn.Entry()}, nil, fn.Pos(), fn.Pos())
+		sp.insert(fn.Body.Lbrace+1, "_perfvet.Answered(%s+%d, %s);", sp.Base, b.index, fn.Type.Params.List[0].Names[0])
+		return
+	}
 	watcher := sp.watcher(fn)
 	if watcher == "" {
 		return
