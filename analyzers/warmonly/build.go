@@ -86,7 +86,7 @@ func builder(o *trace.Object) *trace.Call {
 func isEngine(r *trace.Region, build, use *trace.Call, i int) bool {
 	const mostUseForBuild = 4 // beyond this, the build is lost in the use
 	cost := eachTime(r, build)
-	if use.Cost > mostUseForBuild*cost {
+	if use.Cost > mostUseForBuild*cost || callsInto(r, use, isSystem) {
 		return false
 	}
 	compiles := func(c *trace.Call) bool {
@@ -99,7 +99,7 @@ func isEngine(r *trace.Region, build, use *trace.Call, i int) bool {
 	if i > 0 || !isOwn || cost-libraryCalls(r, build) < production.CostLoop || !use.Operands()[0].IsObject() {
 		return false
 	}
-	if slices.ContainsFunc(use.Callee.Params, isOutput) || hidesCost(r, use) {
+	if slices.ContainsFunc(use.Callee.Params, isOutput) || callsInto(r, use, isForeign) {
 		return false
 	}
 	takesInput := len(use.Operands()) > 1
@@ -116,14 +116,19 @@ func libraryCalls(r *trace.Region, build *trace.Call) (cost production.Cost) {
 	return cost
 }
 
-// hidesCost reports whether use calls another module, a cipher or the system, whose work may dwarf that of any build.
-func hidesCost(r *trace.Region, use *trace.Call) bool {
+// callsInto reports whether use calls a library whose import path begins with an element that matches.
+func callsInto(r *trace.Region, use *trace.Call, match func(root string) bool) bool {
 	return slices.ContainsFunc(r.Calls, func(c *trace.Call) bool {
 		root, _, _ := strings.Cut(c.ID.Package(), "/")
-		isForeign := strings.Contains(root, ".") || root == "crypto" || root == "os"
-		return c.Callee == nil && !c.Dynamic && isForeign && use.Contains(c.Point) && !c.Unlikely() && production.LibraryCost(c.ID) > 0
+		return c.Callee == nil && !c.Dynamic && match(root) && use.Contains(c.Point) && !c.Unlikely() && production.LibraryCost(c.ID) > 0
 	})
 }
+
+// isSystem matches ciphers, files and the network, whose work may dwarf that of any build.
+func isSystem(root string) bool { return root == "crypto" || root == "os" || root == "net" }
+
+// isForeign matches other modules, whose work is unknown.
+func isForeign(root string) bool { return strings.Contains(root, ".") }
 
 // isOnce reports whether p lies in work that a process does only once.
 func isOnce(r *trace.Region, p trace.Point) bool {

@@ -40,8 +40,9 @@
 // It also reports a costly constructor that runs outside the timer, when every
 // production caller builds the object, uses it once and drops it. The constructor must
 // loop or compile, and the use must not be many times as dear. If the use calls another
-// module, a cipher or the system, whose cost is unknown, only compiling counts. In a
-// perftest scenario, the steps count as the loop and Setup as outside the timer.
+// module, whose cost is unknown, only compiling counts, and if it calls a cipher, the
+// system or the network, nothing does. In a perftest scenario, the steps count as the
+// loop and Setup as outside the timer.
 //
 // It stays quiet if production also keeps such an object for long, if another
 // benchmark of the package pays the miss or the build, or if the name declares

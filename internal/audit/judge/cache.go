@@ -36,6 +36,10 @@ func (j *judge) weighCache(g gap) (witnesses []finding.Related, guilty bool) {
 		}
 		return []finding.Related{missWitness(g, rate, factor)}, true
 	}
+	if _, cold := j.name.Declares(fault.Cold); !cold && fault.Says(j.Name, "cache", "caching") && !fault.Says(j.name.Timed, "cache") {
+		j.excuse("its name speaks of a cache, and that of %s does not", j.name.Timed)
+		return nil, false
+	}
 	if fault.ExpectsHits(j.comments()) {
 		j.excuse("its comments say that it means to hit a cache")
 		return nil, false

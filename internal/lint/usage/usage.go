@@ -263,7 +263,8 @@ func (s *survey) judgeNew(t *trace.Trace, c *trace.Call, o *trace.Object, loop *
 	isShorthand := loop == t.Period && t.Root.Recv == "" && code.Public(t.Root.ID) && len(code.Callers(t.Root.ID)) == 0
 	// Nor does one of a library's commands speak for its other users.
 	isSample := s.build != "" && fault.Package{Path: t.Root.Package, Name: code.Package(t.Root.Package).Name}.ServesCommand()
-	if (isShorthand || isSample) && code.Public(c.ID) {
+	// A public constructor may return an interface, and hide the type behind it.
+	if (isShorthand || isSample) && (code.Public(c.ID) || s.build != "" && code.Public(s.build)) {
 		return
 	}
 	why := dropsIt(t, c)
