@@ -112,7 +112,8 @@ func isDead(s *suite.Suite, f *facts.Func) bool {
 	if len(f.Blocks) == 0 || f.Generated || s.Production.Live(f.ID) && replacement(s, f) == nil {
 		return false
 	}
-	if fault.SupportsTests(f.ID.Short(), f.File) || isShorthand(s, f) || isRetold(s, f) || isDriver(s, f) {
+	const wrappersDeep = 3
+	if fault.SupportsTests(f.ID.Short(), f.File) || relays(s, f, wrappersDeep) {
 		return false
 	}
 	pkg := s.Production.Package(f.Package)
@@ -203,11 +204,11 @@ func isTwin(r *trace.Region, c *trace.Call, other *trace.Region, twin *trace.Cal
 	return other.Trace.Root == r.Trace.Root && !r.Scenario && isAlternative(other, r)
 }
 
-// isVariant reports whether one of two names of several words begins with the other.
+// isVariant reports whether one of two names of several words begins with the other, or they differ only after two words.
 func isVariant(a, b string) bool {
 	x, y := fault.Words(a), fault.Words(b)
 	n := min(len(x), len(y))
-	return n > 1 && slices.Equal(x[:n], y[:n])
+	return n > 1 && slices.Equal(x[:max(2, n-1)], y[:max(2, n-1)])
 }
 
 func differInOneWord(a, b string) bool { return differences(fault.Words(a), fault.Words(b)) == 1 }

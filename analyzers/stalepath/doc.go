@@ -55,7 +55,7 @@
 // or "as a baseline". A copy is meant if it is one of several rivals, as in
 // BenchmarkSumByLoop and BenchmarkSumByTable. It also spares code that a file of
 // another build or of a nested module mentions, wrappers that call live code as
-// production does or with no options, loops that only drive a live method, checks of a
+// production may, functions that only put one object through its live methods, checks of a
 // result, generated benchmarks, and packages that support tests, with whatever those
 // use. Where production leaves a fifth of
 // a package's large API unused, what it does not reach there is taken to be in stock.

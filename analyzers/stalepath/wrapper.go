@@ -1,6 +1,7 @@
 package stalepath
 
 import (
+	"cmp"
 	"go/token"
 	"slices"
 	"strings"
@@ -11,23 +12,31 @@ import (
 	"github.com/perfvet/perfvet/internal/lint/suite"
 )
 
-// isShorthand reports whether all the work of f is one call of a live function,
-// made as production makes it somewhere. Timing f is then timing that function.
-// A wrapper that fixes an argument in a way of its own is no shorthand:
+// relays reports whether f has no work of its own, and only has live code do what production
+// has it do. Timing f is then timing that code. It looks through so many others like f.
+func relays(s *suite.Suite, f *facts.Func, levels int) bool {
+	works := func(call *facts.Instr) bool {
+		g := s.Func(call.Name)
+		return s.Production.Live(g.ID) && isAsInProduction(s, f, call) || !s.Production.Live(g.ID) && levels > 0 && relays(s, g, levels-1)
+	}
+	if inner := wrapped(s, f); inner != nil {
+		return works(inner)
+	}
+	steps := driven(s, f)
+	return len(steps) > 0 && !slices.ContainsFunc(steps, func(step *facts.Instr) bool { return !works(step) }) || isRetold(s, f)
+}
+
+// isAsInProduction reports whether production may make a call as f does. It does not if f fixes an argument in a way of its own:
 //
 //	func encode(v Value) []byte { return appendValue(nil, v) } // production passes its buffer
-func isShorthand(s *suite.Suite, f *facts.Func) bool {
-	inner := wrapped(s, f)
-	if inner == nil || !s.Production.Live(inner.Name) {
-		return false
-	}
-	if s.Production.Public(inner.Name) {
+func isAsInProduction(s *suite.Suite, f *facts.Func, call *facts.Instr) bool {
+	if s.Production.Public(call.Name) {
 		return true // its users may call it in any way
 	}
-	callers := s.Production.Callers(inner.Name)
+	callers := s.Production.Callers(call.Name)
 	return len(callers) == 0 || slices.ContainsFunc(callers, func(site production.Site) bool {
-		for i := range min(len(inner.Args), len(site.Instr.Args)) {
-			if own := f.Arg(inner, i); !converts(s, f, own) && !standsFor(f, own, site.Func.Arg(site.Instr, i)) {
+		for i := range min(len(call.Args), len(site.Instr.Args)) {
+			if !standsFor(f, f.Arg(call, i), site.Func.Arg(site.Instr, i)) {
 				return false
 			}
 		}
@@ -65,38 +74,37 @@ func isRetold(s *suite.Suite, f *facts.Func) bool {
 	})
 }
 
-// isDriver reports whether f only calls one live method over and over, with nothing of its own making.
-// Live code may make the object first, and another such function may do the calling.
+// driven returns the calls of f, if all that it does is to put one object through its methods, in
+// turn or in one loop. It is given the object, or has it made first.
 //
 //	func Tokens(text string) (all []Token) { l := NewLexer(text); for { ... l.Next() ... } }
-func isDriver(s *suite.Suite, f *facts.Func) bool {
-	var steps []*facts.Instr
+func driven(s *suite.Suite, f *facts.Func) (steps []*facts.Instr) {
+	var object *facts.Instr
 	for i := range f.Code {
-		if in := &f.Code[i]; in.IsCall() && (s.Func(in.Name) != nil || in.Op != facts.Call || production.LibraryCost(in.Name) > 0) {
-			steps = append(steps, in)
+		in := &f.Code[i]
+		switch g := s.Func(in.Name); {
+		case !in.IsCall(), in.Op == facts.Call && g == nil && production.LibraryCost(in.Name) == 0:
+			continue
+		case in.Op != facts.Call || g == nil:
+			return nil
+		case g.Recv != "" && (object == nil || object == f.Arg(in, 0)):
+			object = f.Arg(in, 0)
+		}
+		steps = append(steps, in)
+	}
+	isOfOther := func(step *facts.Instr) bool {
+		return step != object && (s.Func(step.Name).Recv == "" || f.Arg(step, 0) != object)
+	}
+	if object == nil || object.Op != facts.Param && object.Op != facts.Call || len(f.Loops) > 1 || slices.ContainsFunc(steps, isOfOther) {
+		return nil
+	}
+	// A loop that hands its object anything but the input has a job of its own, such as a search.
+	for _, step := range steps {
+		if len(f.Loops) > 0 && step != object && slices.ContainsFunc(step.Args[1:], func(arg facts.Ref) bool { return !isPassedOn(f, &f.Code[arg]) }) {
+			return nil
 		}
 	}
-	if len(steps) == 0 || len(steps) > 2 || len(f.Loops) > 1 {
-		return false
-	}
-	pull := steps[len(steps)-1]
-	g := s.Func(pull.Name)
-	if pull.Op != facts.Call || g == nil || len(pull.Args) == 0 {
-		return false
-	}
-	if slices.ContainsFunc(pull.Args[1:], func(arg facts.Ref) bool { return !isPassedOn(f, &f.Code[arg]) }) {
-		return false
-	}
-	object := f.Arg(pull, 0)
-	isGiven := len(steps) == 1 && object.Op == facts.Param
-	isMade := len(steps) == 2 && object == steps[0] && object.Op == facts.Call && s.Production.Live(object.Name)
-	switch {
-	case !isGiven && !isMade:
-		return false
-	case len(f.Loops) == 0:
-		return len(g.Loops) == 1 && isDriver(s, g)
-	}
-	return g.Recv != "" && s.Production.Live(g.ID)
+	return steps
 }
 
 // isPassedOn reports whether in is a parameter of f, or an element that f takes from one.
@@ -108,17 +116,15 @@ func isPassedOn(f *facts.Func, in *facts.Instr) bool {
 }
 
 // standsFor reports whether an argument that the wrapper f passes may be like one that production does.
+// A constant that production never passes is not, and nor is a buffer or a store that is missing or new.
 func standsFor(f *facts.Func, own, theirs *facts.Instr) bool {
-	if own.Op == facts.Const && (own.Kind == facts.Callable || own.Kind == facts.Struct) || own.Name.Package() == "context" {
-		return true // no callback, no options, or no way to cancel: the work is the same
-	}
-	switch own.Op {
-	case facts.Const:
-		return theirs.Op == facts.Param || theirs.Op == facts.Const && theirs.Int == own.Int && theirs.Name == own.Name
-	case facts.Alloc, facts.Make, facts.Call:
-		return theirs.Op == own.Op && theirs.Name == own.Name
-	case facts.Slice:
-		return f.Arg(own, 0).Op != facts.Alloc || theirs.Op == facts.Slice
+	switch {
+	case own.Op == facts.Const && own.Kind.Scalar():
+		return theirs.Op != facts.Const || theirs.Int == own.Int && theirs.Name == own.Name
+	case own.Op == facts.Const && own.Kind != facts.Callable && own.Kind != facts.Struct:
+		return theirs.Op == facts.Param || theirs.Op == facts.Const
+	case own.Op == facts.Make, own.Op == facts.Slice && f.Arg(own, 0).Op == facts.Alloc:
+		return theirs.Op == own.Op
 	}
 	return true
 }
@@ -139,9 +145,7 @@ func wrapped(s *suite.Suite, f *facts.Func) *facts.Instr {
 		for _, in := range f.Instrs(b) {
 			switch {
 			case in.Op == facts.Call && s.Func(in.Name) != nil:
-				if !onlyAllocates(s, s.Func(in.Name)) {
-					inner = append(inner, in)
-				}
+				inner = append(inner, in)
 			case in.IsCall() && production.LibraryCost(in.Name) > 0:
 				library++
 			case (in.Op == facts.If || in.Op == facts.Binary) && !isCheck:
@@ -149,34 +153,16 @@ func wrapped(s *suite.Suite, f *facts.Func) *facts.Instr {
 			}
 		}
 	}
-	if len(inner) == 2 && converts(s, f, inner[0]) {
-		inner = inner[1:]
+	cost := func(in *facts.Instr) production.Cost { return s.Production.Cost(s.Func(in.Name)) }
+	slices.SortStableFunc(inner, func(a, b *facts.Instr) int { return cmp.Compare(cost(a), cost(b)) })
+	// The other calls may give a parameter another form, or make an object.
+	isStage := func(in *facts.Instr) bool {
+		return cost(in) >= production.CostLoop || cost(in) > 0 && s.Func(in.Name).Recv == "" && in.Kind != facts.Pointer && in.Kind != facts.Struct
 	}
-	if len(inner) != 1 || library > 1 {
+	if len(inner) == 0 || library > 1 || slices.ContainsFunc(inner[:len(inner)-1], isStage) {
 		return nil
 	}
-	return inner[0]
-}
-
-// converts reports whether in is a call that only gives one parameter of f another form:
-// a function that costs nothing, or a cheap method of the parameter, such as String.
-func converts(s *suite.Suite, f *facts.Func, in *facts.Instr) bool {
-	if in.Op != facts.Call || len(in.Args) != 1 || f.Arg(in, 0).Op != facts.Param {
-		return false
-	}
-	g := s.Func(in.Name)
-	if g == nil || g.Recv == "" {
-		return g != nil && s.Production.Cost(g) == 0
-	}
-	return g.Recv != f.Recv && s.Production.Cost(g) < production.CostLoop
-}
-
-// onlyAllocates reports whether f does next to nothing but return a pointer to a new object.
-func onlyAllocates(s *suite.Suite, f *facts.Func) bool {
-	returnsNew := func(in facts.Instr) bool {
-		return in.Op == facts.Return && len(in.Args) > 0 && f.Arg(&in, 0).Op == facts.Alloc
-	}
-	return slices.ContainsFunc(f.Code, returnsNew) && s.Production.Cost(f) < production.CostLoop
+	return inner[len(inner)-1]
 }
 
 // replacement returns the function that takes the place of f, if f is deprecated

@@ -26,9 +26,14 @@ func (p Package) Importable() bool {
 	return !p.IsCommand() && !slices.ContainsFunc(strings.Split(p.Path, "/"), isHidden)
 }
 
-// SupportsTests reports whether p's name says that it is there for tests and
+// SupportsTests reports whether p's name or folder says that it is there for tests and
 // benchmarks. Such a package is no production, yet nothing in it is stale.
-func (p Package) SupportsTests() bool { return supportName.MatchString(p.Name) }
+func (p Package) SupportsTests() bool {
+	const repository = 3 // the elements of a path that may be the module's, as in example.com/owner/test
+	folders := strings.Split(p.Path, "/")
+	folders = folders[min(repository, len(folders)):]
+	return supportName.MatchString(p.Name) || slices.Contains(folders, "test") || slices.Contains(folders, "tests")
+}
 
 var supportName = regexp.MustCompile(`^(test|mock|fake)|bench|test(s|ing|utils?)?$`)
 

@@ -132,6 +132,9 @@ func (r *Reader) Explain(f fault.Fork) Cause {
 		if c.Steps[len(c.Steps)-1].global && t.disk == nil && r.loads(region) {
 			c.Kind = Once // it has no more keys than there are files installed
 		}
+		if c.Kind == Lazy && t.disk == nil && r.outlivesOwner(c.Steps[len(c.Steps)-1]) {
+			c.Kind = Once
+		}
 	}
 	if c.Func.File.Test && c.Kind != Input {
 		c.Kind = Chosen

@@ -50,6 +50,31 @@ func (r *Reader) follow(f fault.Fork, kept state) (Kind, []Step) {
 	return Lazy, steps
 }
 
+// outlivesOwner reports whether the run that skips gives the function of s nothing that could have kept the work:
+// it takes no arguments, or each object that leads to the cache is new, and made from nothing.
+// Only the process can then have kept it.
+func (r *Reader) outlivesOwner(s Step) bool {
+	_, paramTypes := s.Func.Params()
+	if s.Func.Lit || len(paramTypes) > 0 && len(s.Owner) == 0 {
+		return false
+	}
+	made := map[string]bool{}
+	for _, b := range r.skipped.Blocks() {
+		b.Inspect(func(n ast.Node) bool {
+			if lit, ok := n.(*ast.CompositeLit); ok && b.File().Production() && isParameterless(b.Func) {
+				made[block.LastName(lit.Type)] = true
+			}
+			return true
+		})
+	}
+	return !slices.ContainsFunc(s.Owner, func(i int) bool { return i >= len(paramTypes) || !made[block.LastName(paramTypes[i])] })
+}
+
+func isParameterless(fn *block.Func) bool {
+	params, _ := fn.Params()
+	return len(params) == 0 && !fn.Lit
+}
+
 // usesOtherData reports whether the run that skips hands on, or loops over, a text, a
 // collection or a record of the package's that is given to the function of s and does not lead to the cache.
 func (r *Reader) usesOtherData(s Step) (found bool) {

@@ -115,7 +115,7 @@ func (r *Reader) readVariable(t *test, s *scope, id *ast.Ident, f form, depth in
 		states = append(states, state{place: at, origins: origins{owner: s.base(id, maxDepth)}, form: f, text: id.Name})
 	}
 	if home := s.declarer(id.Name); home != nil && !home.outlasts(s) {
-		for _, value := range home.values[id.Name] {
+		for _, value := range home.valuesOf(id) {
 			states = append(states, r.read(t, home, value, f, depth-2)...)
 		}
 	}
@@ -160,7 +160,7 @@ func (r *Reader) readCall(t *test, s *scope, call *ast.CallExpr, f form, depth i
 	}
 	callees := r.skippedCalls.Resolve(s.fn.File, call)
 	for _, callee := range callees {
-		states = append(states, r.readCallee(t, s, call, callee, depth-2)...)
+		states = append(states, r.readCallee(t, s, call, callee, depth-1)...)
 	}
 	if len(callees) > 0 {
 		return states

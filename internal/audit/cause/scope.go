@@ -33,22 +33,26 @@ func (o origin) indexes() (list []int) {
 	return list
 }
 
-// A scope answers questions about the variables of one function, without regard
-// to the order of its statements.
+// A scope answers questions about the variables of one function. It tells apart those
+// that share a name, and otherwise pays no regard to the order of statements.
 type scope struct {
 	fn     *block.Func
 	params []string
 	types  []ast.Expr
 	values map[string][]ast.Expr // all that each local variable is given
+	spans  map[ast.Expr]span     // for a value that declares variables, where they can be seen
 	outer  *scope
 	idle   bool // the run that skips does not call it
 }
+
+// A span is a stretch of one file.
+type span struct{ from, to token.Pos }
 
 func (r *Reader) scope(fn *block.Func) *scope {
 	if s := r.scopes[fn]; s != nil {
 		return s
 	}
-	s := &scope{fn: fn, values: map[string][]ast.Expr{}, idle: !r.skipped.Ran(fn.Entry())}
+	s := &scope{fn: fn, values: map[string][]ast.Expr{}, spans: map[ast.Expr]span{}, idle: !r.skipped.Ran(fn.Entry())}
 	r.scopes[fn] = s
 	if fn.Outer != nil {
 		s.outer = r.scope(fn.Outer)
@@ -63,20 +67,27 @@ func (r *Reader) scope(fn *block.Func) *scope {
 		}
 	}
 	unrun := r.unrun(fn)
-	ast.Inspect(body, func(n ast.Node) bool {
+	ast.PreorderStack(body, nil, func(n ast.Node, stack []ast.Node) bool {
 		switch n := n.(type) {
 		case *ast.AssignStmt:
 			if n.Tok != token.DEFINE && unrun[n] {
 				break
 			}
 			for i, lhs := range n.Lhs {
-				s.give(lhs, n.Rhs[min(i, len(n.Rhs)-1)], n.Tok == token.DEFINE)
+				value := n.Rhs[min(i, len(n.Rhs)-1)]
+				s.give(lhs, value, n.Tok == token.DEFINE)
+				if n.Tok == token.DEFINE {
+					s.spans[value] = span{n.End(), stack[len(stack)-1].End()}
+				}
 			}
 		case *ast.ValueSpec:
 			for i, name := range n.Names {
 				s.values[name.Name] = append(s.values[name.Name], n.Values[max(0, min(i, len(n.Values)-1)):min(i+1, len(n.Values))]...)
 			}
 		case *ast.RangeStmt:
+			if n.Tok == token.DEFINE {
+				s.spans[n.X] = span{n.X.End(), n.End()}
+			}
 			s.give(n.Key, n.X, n.Tok == token.DEFINE)
 			s.give(n.Value, n.X, n.Tok == token.DEFINE)
 		case *ast.FuncLit:
@@ -106,6 +117,14 @@ func (s *scope) give(lhs, value ast.Expr, declares bool) {
 			s.values[id.Name] = append(s.values[id.Name], value)
 		}
 	}
+}
+
+// valuesOf returns what the local variable id may have been given, without what goes to its namesakes.
+func (s *scope) valuesOf(id *ast.Ident) []ast.Expr {
+	return slices.DeleteFunc(slices.Clone(s.values[id.Name]), func(value ast.Expr) bool {
+		seen, declares := s.spans[value]
+		return declares && (id.Pos() < seen.from || seen.to < id.Pos())
+	})
 }
 
 // receiver returns the origin of the function's receiver, if it has one.
@@ -164,7 +183,7 @@ func (s *scope) sourcesOf(e ast.Expr, seen map[string]bool) (o origin) {
 		case *ast.Ident:
 			if !seen[n.Name] {
 				seen[n.Name], o = true, o.or(s.param(n.Name))
-				for _, value := range s.values[n.Name] {
+				for _, value := range s.valuesOf(n) {
 					o = o.or(s.sourcesOf(value, seen))
 				}
 			}
@@ -192,7 +211,7 @@ func (s *scope) base(e ast.Expr, depth int) (o origin) {
 	case *ast.Ident:
 		o = s.param(e.Name)
 		o.global = s.declarer(e.Name) == nil && types.Universe.Lookup(e.Name) == nil
-		for _, value := range s.values[e.Name] {
+		for _, value := range s.valuesOf(e) {
 			if depth > 0 && o.params == 0 {
 				o = o.or(s.base(value, depth/2))
 			}

@@ -317,7 +317,7 @@ func (s *scope) builds(e ast.Expr, depth int) bool {
 		name := block.LastName(e.Fun)
 		return name == "make" || name == "new" || name == "append" || types.Universe.Lookup(name) == nil
 	case *ast.Ident:
-		return depth > 0 && slices.ContainsFunc(s.values[e.Name], func(value ast.Expr) bool { return s.builds(value, depth/2) })
+		return depth > 0 && slices.ContainsFunc(s.valuesOf(e), func(value ast.Expr) bool { return s.builds(value, depth/2) })
 	}
 	return false
 }
@@ -339,8 +339,8 @@ func (s *scope) target(e ast.Expr, inside bool, depth int) (place, bool) {
 			return at, at.kept || inside // to assign a parameter changes only the copy
 		}
 		//	slot := &db.pages[n]; *slot = page
-		if home := s.declarer(e.Name); inside && home != nil && depth > 0 && len(home.values[e.Name]) > 0 {
-			return home.target(home.values[e.Name][0], true, depth-1)
+		if home := s.declarer(e.Name); inside && home != nil && depth > 0 && len(home.valuesOf(e)) > 0 {
+			return home.target(home.valuesOf(e)[0], true, depth-1)
 		}
 	}
 	return place{}, false

@@ -148,7 +148,7 @@ func (j *judge) copied() *flaw {
 		return nil
 	}
 	other := j.sibling(func(t *collect.Trace) bool {
-		return t.Name == t.Benchmark.Name && t.Name != j.Name && t.Benchmark.File == j.Benchmark.File && !j.inOtherSeries(t.Name) &&
+		return t.Name == t.Benchmark.Name && t.Name != j.Name && t.Benchmark.File == j.Benchmark.File && !j.inOtherSeries(t.Name) && !j.crosses(t.Name) &&
 			sameWork(j.Trace, t) && bodyOf(t.Benchmark) == bodyOf(j.Benchmark) && isOriginal(t.Benchmark, j.Benchmark)
 	})
 	if other == nil || j.spellsOutDefault(other) {
@@ -167,6 +167,17 @@ func (j *judge) inOtherSeries(twin string) bool {
 		return name != j.Name && min(len(own), len(words)) > 1 && words[1] == own[1]
 	}
 	return slices.ContainsFunc(j.pkg.Names, beginsAlike) && !beginsAlike(twin) && own[len(own)-1] != other[len(other)-1]
+}
+
+// crosses reports whether the benchmark and twin each vary a size of their own, in two series that have one point in common.
+//
+//	BenchmarkInsert10kRows   BenchmarkInsert50kRows   BenchmarkInsertBatch100   BenchmarkInsertBatch500
+func (j *judge) crosses(twin string) bool {
+	stem := func(name string) string { stem, _ := fault.Sizes(name); return stem }
+	inSeries := func(name string) bool {
+		return slices.ContainsFunc(j.pkg.Names, func(other string) bool { return other != name && stem(other) == stem(name) })
+	}
+	return stem(j.Name) != stem(twin) && inSeries(j.Name) && inSeries(twin)
 }
 
 // spellsOutDefault reports whether the benchmark is one of a series of variants of plain, and so the one that plain uses.
