@@ -32,11 +32,12 @@ type compiled struct {
 	*model.Loop
 	fates map[*ast.CallExpr]fate
 	own   map[fate]int // how many of the test code's own operations have each
+	makes bool         // one of those is new, make or &T{}
 }
 
 // compile predicts the fate of l's body, and of the helpers that it calls, each by itself.
 func compile(p *check.Pass, l *model.Loop) *compiled {
-	result := &compiled{l, map[*ast.CallExpr]fate{}, map[fate]int{}}
+	result := &compiled{Loop: l, fates: map[*ast.CallExpr]fate{}, own: map[fate]int{}}
 	result.add(p, l.Frame, l.Cursor.Child(l.Body))
 	done := map[ast.Node]bool{}
 	for _, c := range l.Calls {
@@ -72,6 +73,8 @@ func (l *compiled) add(p *check.Pass, f *model.Frame, region inspector.Cursor) {
 			l.fates[l.Calls[i].Expr] = g.fateOfCall(call)
 		} else if effect.IsOperation(instr) {
 			l.own[g.fate(instr)]++
+			_, allocates := instr.(*ssa.Alloc)
+			l.makes = l.makes || allocates
 		}
 	}
 }

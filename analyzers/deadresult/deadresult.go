@@ -110,6 +110,9 @@ func emptyLoop(_ *check.Pass, l *compiled) *check.Fault {
 	switch {
 	case calls || !slices.ContainsFunc(l.Body.List, computes) || l.own[kept] > 0:
 		return nil
+	case l.makes: // the compiler may still clear the memory
+		return check.Faultf(l.Stmt, "nothing uses what the loop allocates, so it stays on the stack and no allocation is timed; store the result in a package-level variable").
+			Unless("", fault.Overhead)
 	case l.own[unused] > 0:
 		return check.Faultf(l.Stmt, "nothing uses what the loop computes, so the compiler leaves nothing to time; store the result in a package-level variable").
 			Unless("", fault.Overhead)

@@ -104,7 +104,7 @@ func BenchmarkStackSlice(b *testing.B) {
 }
 
 func BenchmarkOwnAllocation(b *testing.B) {
-	for range b.N { // want `nothing uses what the loop computes`
+	for range b.N { // want `nothing uses what the loop allocates`
 		buf := make([]byte, 64)
 		_ = buf
 	}
@@ -287,4 +287,19 @@ func BenchmarkNewRing(b *testing.B) {
 	for range b.N {
 		NewRing() // both nodes go to the heap
 	}
+}
+
+func BenchmarkListOfMoves(b *testing.B) {
+	type list struct{ moves []int }
+	for range b.N { // want `nothing uses what the loop allocates, so it stays on the stack`
+		_ = &list{moves: make([]int, 0, 256)}
+	}
+}
+
+func BenchmarkOwnSum(b *testing.B) {
+	sum := 0
+	for i := range b.N { // want `nothing uses what the loop computes`
+		sum += i * i
+	}
+	_ = sum
 }

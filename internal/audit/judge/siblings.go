@@ -154,6 +154,10 @@ func (j *judge) copied() *flaw {
 	if other == nil || j.spellsOutDefault(other) {
 		return nil
 	}
+	if fault.Says(j.Name, "baseline", "serial", "sequential", "single goroutine", "single threaded") {
+		j.excuse("it repeats %s, for others to be measured against", other.Name)
+		return nil
+	}
 	f := j.sameAs(other, "its name promises something else")
 	f.related[0].Message = "its twin, whose source is the same"
 	return f
