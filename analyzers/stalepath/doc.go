@@ -51,7 +51,7 @@
 //
 // It stays quiet about a reference twin: code whose live counterpart another
 // benchmark times, or that a test compares with it, or that is named as a
-// reference or baseline, or that its or a benchmark's comment keeps "for comparison"
+// reference or baseline, or that a benchmark's doc comment keeps "for comparison"
 // or "as a baseline". A copy is meant if it is one of several rivals, as in
 // BenchmarkSumByLoop and BenchmarkSumByTable. It also spares code that a file of
 // another build or of a nested module mentions, wrappers that call live code as

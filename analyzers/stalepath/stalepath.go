@@ -47,8 +47,8 @@ func (k catalogue) firstFault(s *suite.Suite, r *trace.Region) *trace.Suspicion 
 
 // twinExcuse says why f, which production does not run, is meant for comparison, or returns "".
 func twinExcuse(s *suite.Suite, f *facts.Func) string {
-	if fault.IsReference(f.ID.Short()) || f.Reference {
-		return f.ID.Short() + " is named or described as a reference"
+	if fault.IsReference(f.ID.Short()) {
+		return f.ID.Short() + " is named as a reference"
 	}
 	isTwin := func(g *facts.Func) bool {
 		return g != f && !g.ID.IsLiteral() && !g.Init && s.Production.Live(g.ID) && (g.Alike(f) || sharesWord(g.ID.Name(), f.ID.Name()))

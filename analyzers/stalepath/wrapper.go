@@ -19,8 +19,8 @@ func relays(s *suite.Suite, f *facts.Func, levels int) bool {
 		g := s.Func(call.Name)
 		return s.Production.Live(g.ID) && isAsInProduction(s, f, call) || !s.Production.Live(g.ID) && levels > 0 && relays(s, g, levels-1)
 	}
-	if inner := wrapped(s, f); inner != nil {
-		return works(inner)
+	if inner := wrapped(s, f); inner != nil && works(inner) {
+		return true
 	}
 	steps := driven(s, f)
 	return len(steps) > 0 && !slices.ContainsFunc(steps, func(step *facts.Instr) bool { return !works(step) }) || isRetold(s, f)
@@ -80,29 +80,37 @@ func isRetold(s *suite.Suite, f *facts.Func) bool {
 //	func Tokens(text string) (all []Token) { l := NewLexer(text); for { ... l.Next() ... } }
 func driven(s *suite.Suite, f *facts.Func) (steps []*facts.Instr) {
 	var object *facts.Instr
-	for i := range f.Code {
-		in := &f.Code[i]
-		switch g := s.Func(in.Name); {
-		case !in.IsCall(), in.Op == facts.Call && g == nil && production.LibraryCost(in.Name) == 0:
-			continue
-		case in.Op != facts.Call || g == nil:
-			return nil
-		case g.Recv != "" && (object == nil || object == f.Arg(in, 0)):
-			object = f.Arg(in, 0)
+	inLoop := false
+	for b := range int32(len(f.Blocks)) {
+		for _, in := range f.Instrs(b) {
+			g := s.Func(in.Name)
+			if !in.IsCall() || in.Op == facts.Call && g == nil && production.LibraryCost(in.Name) == 0 {
+				continue
+			}
+			if in.Op != facts.Call || g == nil {
+				return nil
+			}
+			steps = append(steps, in)
+			if len(steps) == 1 && g.Recv == "" && (in.Kind == facts.Pointer || in.Kind == facts.Struct) {
+				object = in
+				continue
+			}
+			if g.Recv == "" && (len(in.Args) != 1 || f.Arg(in, 0).Kind != facts.Pointer) {
+				return nil
+			}
+			if object == nil && f.Arg(in, 0).Op == facts.Param {
+				object = f.Arg(in, 0)
+			}
+			// A loop that hands its object anything but the input has a job of its own, such as a search.
+			isOwn := func(arg facts.Ref) bool { return !isPassedOn(f, &f.Code[arg]) }
+			if f.Arg(in, 0) != object || f.Blocks[b].Loop != 0 && slices.ContainsFunc(in.Args[1:], isOwn) {
+				return nil
+			}
+			inLoop = inLoop || f.Blocks[b].Loop != 0
 		}
-		steps = append(steps, in)
 	}
-	isOfOther := func(step *facts.Instr) bool {
-		return step != object && (s.Func(step.Name).Recv == "" || f.Arg(step, 0) != object)
-	}
-	if object == nil || object.Op != facts.Param && object.Op != facts.Call || len(f.Loops) > 1 || slices.ContainsFunc(steps, isOfOther) {
+	if len(f.Loops) > 1 || len(f.Loops) == 1 && !inLoop || len(steps) == 1 && steps[0] == object {
 		return nil
-	}
-	// A loop that hands its object anything but the input has a job of its own, such as a search.
-	for _, step := range steps {
-		if len(f.Loops) > 0 && step != object && slices.ContainsFunc(step.Args[1:], func(arg facts.Ref) bool { return !isPassedOn(f, &f.Code[arg]) }) {
-			return nil
-		}
 	}
 	return steps
 }

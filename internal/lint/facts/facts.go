@@ -62,7 +62,7 @@ type Func struct {
 	Init      bool // runs when its package is initialised
 
 	Deprecated string // the note in its doc comment that says so, if any
-	Reference  bool   // its doc comment says that it is there for comparison
+	Reference  bool   // it is test code whose doc comment says that it is there for comparison
 
 	ByValue         bool     // it is a method of a struct, not of a pointer
 	Params, Results []string // their types as written, without the receiver

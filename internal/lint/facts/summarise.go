@@ -170,7 +170,7 @@ func (s *summariser) function(prog *ssa.Program, file *ast.File, decl *ast.FuncD
 	}
 	f := s.newFunc(s.id(obj), decl.Name.Pos())
 	f.Generated = fault.IsGenerated(file)
-	f.Reference = fault.ForComparison(decl.Doc.Text())
+	f.Reference = f.Test && fault.ForComparison(decl.Doc.Text())
 	if _, note, ok := strings.Cut("\n"+decl.Doc.Text(), "\nDeprecated: "); ok {
 		f.Deprecated, _, _ = strings.Cut(note, "\n\n")
 	}
