@@ -204,11 +204,11 @@ func isTwin(r *trace.Region, c *trace.Call, other *trace.Region, twin *trace.Cal
 	return other.Trace.Root == r.Trace.Root && !r.Scenario && isAlternative(other, r)
 }
 
-// isVariant reports whether one of two names of several words begins with the other, or they differ only after two words.
+// isVariant reports whether one of two names of several words begins with the other.
 func isVariant(a, b string) bool {
 	x, y := fault.Words(a), fault.Words(b)
 	n := min(len(x), len(y))
-	return n > 1 && slices.Equal(x[:max(2, n-1)], y[:max(2, n-1)])
+	return n > 1 && slices.Equal(x[:n], y[:n])
 }
 
 func differInOneWord(a, b string) bool { return differences(fault.Words(a), fault.Words(b)) == 1 }

@@ -86,22 +86,19 @@ func Sort(findings []Finding) []Finding {
 	return slices.CompactFunc(findings, func(a, b Finding) bool { return compare(a, b) == 0 })
 }
 
-// WithoutMoot drops each finding about a call that stalepath reports too. How
-// code is timed does not matter until it is code that production runs.
+// WithoutMoot drops each finding about a call that stalepath reports too, for the same benchmark
+// or one that holds it. How code is timed does not matter until it is code that production runs.
 func WithoutMoot(findings []Finding) []Finding {
-	type call struct {
-		Position
-		benchmark string
-	}
 	const stalepath = "stalepath"
-	stale := map[call]bool{}
+	stale := map[Position][]string{}
 	for _, f := range findings {
-		if f.Check == stalepath {
-			stale[call{f.Position, f.Benchmark}] = true
+		if f.Check == stalepath && f.Column > 0 {
+			stale[f.Position] = append(stale[f.Position], f.rawName())
 		}
 	}
 	return slices.DeleteFunc(findings, func(f Finding) bool {
-		return f.Check != stalepath && f.Column > 0 && stale[call{f.Position, f.Benchmark}]
+		holds := func(name string) bool { return strings.HasPrefix(f.rawName()+"/", name+"/") }
+		return f.Check != stalepath && slices.ContainsFunc(stale[f.Position], holds)
 	})
 }
 

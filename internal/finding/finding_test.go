@@ -62,3 +62,14 @@ func TestSortDropsOnlyRepeats(t *testing.T) {
 		[]finding.Finding{at(2, "A"), at(10, "A"), at(10, "B")},
 		finding.Sort([]finding.Finding{at(10, "B"), at(10, "A"), at(2, "A"), at(10, "B")}))
 }
+
+func TestWithoutMoot(t *testing.T) {
+	at := finding.Position{File: "a_test.go", Line: 4, Column: 3}
+	found := func(check, sub string) finding.Finding {
+		return finding.Finding{Check: check, Benchmark: "BenchmarkA", Sub: sub, Position: at}
+	}
+	stale, beside := found("stalepath", "old"), found("carryover", "older")
+	assert.Equal(t, []finding.Finding{stale, beside},
+		finding.WithoutMoot([]finding.Finding{stale, found("carryover", "old"), found("warmonly", "old/large"), beside}),
+		"rows that share a helper share its positions")
+}
