@@ -84,7 +84,7 @@ func (s *source) Misses(c cause.Cause) (witness *finding.Related, hits bool) {
 	}
 	var verdict usage.Verdict
 	if c.Written { // or else any cache that the linter knows there is another
-		verdict = surveyor.MissesIn(idOf(step.Func))
+		verdict = surveyor.MissesIn(idOf(step.Func), func(line int) bool { return step.Func != c.Func || c.TestsOn(line) })
 	}
 	if e := verdict.Evidence(); e != nil {
 		return related(&e.Witness), false

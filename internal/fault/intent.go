@@ -21,6 +21,7 @@ const (
 	Launch                  // times the starting of goroutines, and not their work
 	Idle                    // times a call that has nothing to do, as that of a logger that is off
 	Sized                   // times an input of some size
+	Control                 // repeats a sibling, for others to be measured against
 )
 
 // A Benchmark is what its name is judged by.
@@ -70,6 +71,12 @@ func (b Benchmark) PromisesCold() bool {
 		}
 	}
 	return false
+}
+
+// KnowsOfCache reports whether b's name speaks of a cache that is not the timed type, and not of missing it.
+func (b Benchmark) KnowsOfCache() bool {
+	_, cold := b.Declares(Cold)
+	return !cold && Says(b.Name, "cache", "caching") && !Says(b.Timed, "cache")
 }
 
 // ExpectsHits reports whether a benchmark's comments say that it times the hits

@@ -63,6 +63,12 @@ func Negates(a, b, timed string) bool {
 	})
 }
 
+// Beyond returns the words of name a that name b lacks. A number and its unit are one word.
+func Beyond(a, b string) []string {
+	others := withUnits(Words(b))
+	return slices.DeleteFunc(withUnits(Words(a)), func(word string) bool { return slices.Contains(others, word) })
+}
+
 // Rows reports whether two names are those of sub-benchmarks of one parent.
 func Rows(a, b string) bool {
 	i, j := strings.LastIndexByte(a, '/'), strings.LastIndexByte(b, '/')

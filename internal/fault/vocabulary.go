@@ -73,7 +73,8 @@ var vocabularies = map[Intent]vocabulary{
 		certain:  []string{"growing", "no reset", "amortized", "amortised"},
 		everyday: []string{"grow", "growth"},
 	},
-	Launch: {certain: []string{"spawn", "goroutine", "goroutines", "fire and forget"}, everyday: []string{"go", "launch", "async"}},
+	Control: {certain: []string{"baseline", "serial", "sequential"}},
+	Launch:  {certain: []string{"spawn", "goroutine", "goroutines", "fire and forget"}, everyday: []string{"go", "launch", "async"}},
 	Overhead: {
 		certain:  []string{"nop", "noop", "no op", "baseline", "overhead", "optimized away", "optimised away"},
 		everyday: []string{"folded", "eliminated", "empty"},

@@ -27,6 +27,7 @@ const (
 	Chosen              // the benchmark's own code does it once
 	Insert              // a container takes a new entry, where later calls replace its value
 	Stray               // a goroutine of the setup's does it
+	Hint                // nothing is seen to be taken, and later calls find an entry that may show them a shorter way
 	Lazy                // an object computes it on first use, and keeps it
 	Keyed               // a cache keeps it for each key that the caller gives
 	Input               // the data has been used up or rewritten
@@ -60,6 +61,8 @@ type Cause struct {
 	// Steps follows a Lazy or Keyed cause outwards from Func, through the
 	// functions on the way from the benchmark.
 	Steps []Step
+
+	since int // the first line of the block that leads to the test
 }
 
 // A Step says which parameters of a function lead to a cache. The receiver is the first.
@@ -72,6 +75,9 @@ type Step struct {
 
 // Cache reports whether c is work that is kept for later calls.
 func (c Cause) Cache() bool { return c.Kind == Lazy || c.Kind == Keyed }
+
+// TestsOn reports whether a line of c.Func holds the test, or may hold the lookup that it reads.
+func (c Cause) TestsOn(line int) bool { return c.since <= line && line <= c.At.Line }
 
 // Kept names the work that a cache saves.
 func (c Cause) Kept() string {
@@ -102,7 +108,7 @@ func (r *Reader) Explain(f fault.Fork) Cause {
 		return Cause{Kind: Stray, Func: f.Block.Func, At: position(f.Block)}
 	}
 	t := r.testOf(f)
-	c := Cause{Func: f.From.Func, At: position(f.From)}
+	c := Cause{Func: f.From.Func, At: position(f.From), since: f.From.Line}
 	if t.expr != nil {
 		c.At, c.Test = f.From.File().Position(t.expr.Pos()), types.ExprString(t.expr)
 	}
@@ -138,6 +144,9 @@ func (r *Reader) Explain(f fault.Fork) Cause {
 	}
 	if c.Func.File.Test && c.Kind != Input {
 		c.Kind = Chosen
+	}
+	if c.Kind == Input && !c.Written && r.findsEntry() {
+		c.Kind = Hint
 	}
 	return c
 }
@@ -284,7 +293,7 @@ func (r *Reader) testOf(f fault.Fork) *test {
 	if f.Block.Kind == block.Entry {
 		conds = t.callOf(f)
 	} else {
-		conds, t.sense = t.conditions(f.Block, r.skipped), senseOf(f.Block, r.skipped)
+		conds, t.sense = r.conditions(t, f.Block), senseOf(f.Block, r.skipped)
 	}
 	for _, cond := range conds {
 		if t.expr == nil {
@@ -329,17 +338,31 @@ func (t *test) callOf(f fault.Fork) (conds []ast.Expr) {
 	return conds
 }
 
-// conditions returns the expressions that decide whether b runs. For a block
-// that follows its guard, they include those of the ways out of it that skipped takes.
-func (t *test) conditions(b *block.Block, skipped work.Counts) []ast.Expr {
-	conds := t.header(b.Parent)
+// conditions returns the expressions that decide whether b runs. For a block that follows its
+// guard, they include those of the ways out of it that the run that skips takes. A condition
+// that sends both runs into one arm is left out, since it only leads to the test:
+//
+//	if cfg.useCache { if v, ok := cache[key]; ok { return v } }
+func (r *Reader) conditions(t *test, b *block.Block) (conds []ast.Expr) {
 	if b.Kind != block.After {
-		return conds
+		return t.header(b.Parent)
 	}
-	for _, inner := range b.Func.Blocks {
-		if inner != b.Parent && inner.Follows(b.Parent) && !inner.Follows(b) && skipped.Ran(inner) {
-			conds = append(conds, t.header(inner)...)
+	var leading []ast.Expr
+	for _, guarded := range b.Func.Blocks {
+		if !guarded.Follows(b.Parent) || guarded.Follows(b) || guarded != b.Parent && !r.skipped.Ran(guarded) {
+			continue
 		}
+		leadsBoth := slices.ContainsFunc(b.Func.Blocks, func(arm *block.Block) bool {
+			return arm.Parent == guarded && arm.Kind == block.Branch && r.taken.Rate(arm, guarded) == 1 && r.skipped.Rate(arm, guarded) == 1
+		})
+		if leadsBoth {
+			leading = append(leading, t.header(guarded)...)
+		} else {
+			conds = append(conds, t.header(guarded)...)
+		}
+	}
+	if len(conds) == 0 {
+		return leading
 	}
 	return conds
 }

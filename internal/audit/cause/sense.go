@@ -63,3 +63,20 @@ func senseIfTrue(cond ast.Expr) sense {
 	}
 	return unknown
 }
+
+// findsEntry reports whether a lookup in production code always hits in the run that skips, and never in the other.
+//
+//	if layer, ok := o.known[name]; ok { start = layer }
+func (r *Reader) findsEntry() bool {
+	return slices.ContainsFunc(r.skipped.Blocks(), func(b *block.Block) bool {
+		if b.Kind != block.Branch || !b.File().Production() || r.taken.Ran(b) || !r.taken.Ran(b.Parent) || r.skipped.Rate(b, b.Parent) != 1 {
+			return false
+		}
+		guard, ok := b.Guard().(*ast.IfStmt)
+		if !ok || guard.Else != nil {
+			return false
+		}
+		lookup, ok := guard.Init.(*ast.AssignStmt)
+		return ok && len(lookup.Lhs) == 2 && types.ExprString(lookup.Lhs[1]) == types.ExprString(guard.Cond)
+	})
+}

@@ -36,7 +36,7 @@ func (j *judge) weighCache(g gap) (witnesses []finding.Related, guilty bool) {
 		}
 		return []finding.Related{missWitness(g, rate, factor)}, true
 	}
-	if _, cold := j.name.Declares(fault.Cold); !cold && fault.Says(j.Name, "cache", "caching") && !fault.Says(j.name.Timed, "cache") {
+	if j.name.KnowsOfCache() {
 		j.excuse("its name speaks of a cache, and that of %s does not", j.name.Timed)
 		return nil, false
 	}
@@ -77,7 +77,7 @@ func (j *judge) weighCache(g gap) (witnesses []finding.Related, guilty bool) {
 	case g.Kind == cause.Keyed && g.Partial:
 		j.excuse("what %s keeps serves any input, and production is not seen to keep changing its key", g.Func)
 		return nil, false
-	case g.Kind == cause.Keyed && borrowed:
+	case g.Kind == cause.Keyed && !g.Func.File.Own:
 		j.excuse("%s is a dependency's cache, and production is not seen to keep changing its key", g.Func)
 		return nil, false
 	case g.Kind == cause.Keyed:

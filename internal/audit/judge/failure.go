@@ -175,7 +175,7 @@ func (j *judge) spentIn(call work.Frame) bool {
 		if j.isPeer(call.Block.Func, p) {
 			continue // how often it fails is up to the scheduler
 		}
-		if slices.ContainsFunc(p.Frames, func(f work.Frame) bool { return f.Block == call.Block && f.Line == call.Line }) {
+		if slices.ContainsFunc(p.Frames, sameLine(call)) {
 			in += p.Statements
 		}
 	}
@@ -193,6 +193,11 @@ func (j *judge) meant(e collect.Failure) bool {
 		return true
 	}
 	_, sub, _ := strings.Cut(j.Name, "/")
+	// The comment on a table speaks of only some rows.
+	if phrase, ok := (fault.Benchmark{Name: j.summary(), Timed: j.name.Timed}).Promises(fault.Failure); ok && sub == "" {
+		j.excuse("its doc comment says %q", phrase)
+		return true
+	}
 	quoted := func(w string) bool {
 		return len(w) > 3 && slices.ContainsFunc(fault.Words(e.Text), func(said string) bool { return strings.HasPrefix(said, w) })
 	}

@@ -53,7 +53,7 @@ func (j *judge) expectsRefusal(e collect.Failure) bool {
 // callsHandler reports whether the call that a frame makes is of an HTTP handler.
 func (j *judge) callsHandler(call work.Frame) bool {
 	return slices.ContainsFunc(j.Later.Paths, func(p work.Path) bool {
-		i := slices.IndexFunc(p.Frames, func(f work.Frame) bool { return f.Block == call.Block && f.Line == call.Line })
+		i := slices.IndexFunc(p.Frames, sameLine(call))
 		return i >= 0 && i+1 < len(p.Frames) && p.Frames[i+1].Block != nil && isHandler(p.Frames[i+1].Block.Func)
 	})
 }

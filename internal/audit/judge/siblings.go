@@ -141,47 +141,22 @@ func (j *judge) meantConstantTime() bool {
 		slices.ContainsFunc(j.Later.Funcs(), func(fn *block.Func) bool { return speaks(fn.File, fn.Line) })
 }
 
-// copied finds a benchmark that was copied from an earlier one, and only renamed.
-// A copy in another file or series is taken for an alias, as for a suite that a tool selects.
+// copied finds a benchmark that was copied from an earlier one of its file, and given a name that
+// promises one thing more. A name that differs further describes the same work in other terms.
 func (j *judge) copied() *flaw {
 	if len(j.calls) == 0 || j.Name != j.Benchmark.Name {
 		return nil
 	}
 	other := j.sibling(func(t *collect.Trace) bool {
-		return t.Name == t.Benchmark.Name && t.Name != j.Name && t.Benchmark.File == j.Benchmark.File && !j.inOtherSeries(t.Name) && !j.crosses(t.Name) &&
+		return t.Name == t.Benchmark.Name && t.Benchmark.File == j.Benchmark.File && len(fault.Beyond(j.Name, t.Name)) == 1 &&
 			sameWork(j.Trace, t) && bodyOf(t.Benchmark) == bodyOf(j.Benchmark) && isOriginal(t.Benchmark, j.Benchmark)
 	})
-	if other == nil || j.spellsOutDefault(other) {
-		return nil
-	}
-	if fault.Says(j.Name, "baseline", "serial", "sequential", "single goroutine", "single threaded") {
-		j.excuse("it repeats %s, for others to be measured against", other.Name)
+	if other == nil || j.spellsOutDefault(other) || j.declares(fault.Control) {
 		return nil
 	}
 	f := j.sameAs(other, "its name promises something else")
 	f.related[0].Message = "its twin, whose source is the same"
 	return f
-}
-
-// inOtherSeries reports whether the benchmark's name begins as those of others do, and neither begins nor ends as twin does.
-func (j *judge) inOtherSeries(twin string) bool {
-	own, other := fault.Words(j.Name), fault.Words(twin)
-	beginsAlike := func(name string) bool {
-		words := fault.Words(name)
-		return name != j.Name && min(len(own), len(words)) > 1 && words[1] == own[1]
-	}
-	return slices.ContainsFunc(j.pkg.Names, beginsAlike) && !beginsAlike(twin) && own[len(own)-1] != other[len(other)-1]
-}
-
-// crosses reports whether the benchmark and twin each vary a size of their own, in two series that have one point in common.
-//
-//	BenchmarkInsert10kRows   BenchmarkInsert50kRows   BenchmarkInsertBatch100   BenchmarkInsertBatch500
-func (j *judge) crosses(twin string) bool {
-	stem := func(name string) string { stem, _ := fault.Sizes(name); return stem }
-	inSeries := func(name string) bool {
-		return slices.ContainsFunc(j.pkg.Names, func(other string) bool { return other != name && stem(other) == stem(name) })
-	}
-	return stem(j.Name) != stem(twin) && inSeries(j.Name) && inSeries(twin)
 }
 
 // spellsOutDefault reports whether the benchmark is one of a series of variants of plain, and so the one that plain uses.

@@ -2,6 +2,7 @@ package judge
 
 import (
 	"go/ast"
+	"go/doc"
 	"go/token"
 	"slices"
 	"strings"
@@ -180,6 +181,21 @@ func (j *judge) comments() string {
 		add(j.Loop.Body.File(), j.Loop.Body.GuardLine)
 	}
 	return text.String()
+}
+
+// summary returns what the first sentence of the benchmark's doc comment says of it, after its name.
+// A comment that does not begin with that name may be about anything.
+func (j *judge) summary() string {
+	sentence := new(doc.Package).Synopsis(declAt(j.Benchmark.File, j.Benchmark.Position.Line).Doc.Text())
+	if said, ok := strings.CutPrefix(sentence, j.Benchmark.Name+" "); ok {
+		return said
+	}
+	return ""
+}
+
+// sameLine matches the frames that are making the same call as frame.
+func sameLine(frame work.Frame) func(work.Frame) bool {
+	return func(f work.Frame) bool { return f.Block == frame.Block && f.Line == frame.Line }
 }
 
 func sourceOf(file *block.File, n ast.Node) string {

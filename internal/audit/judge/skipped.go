@@ -2,8 +2,6 @@ package judge
 
 import (
 	"fmt"
-	"go/ast"
-	"go/types"
 	"slices"
 	"strings"
 
@@ -62,7 +60,7 @@ func (j *judge) gaps(first work.Counts) (gaps []gap, shared float64) {
 		}
 	}
 	for i, g := range gaps {
-		if !g.Written && (g.Kind == cause.Lazy || g.Kind == cause.Input && g.Block.Kind != block.LoopBody) {
+		if !g.Written && (g.Kind == cause.Lazy || (g.Kind == cause.Input || g.Kind == cause.Hint) && g.Block.Kind != block.LoopBody) {
 			if cursor, ok := j.drainedCursor(first, reader); ok {
 				gaps[i].Cause = cursor
 			}
@@ -205,8 +203,6 @@ func (j *judge) usedUp(first work.Counts, gaps []gap, shared float64) *flaw {
 		switch {
 		case j.isPeer(g.Block.Func, work.Path{Frames: g.Frames}):
 			j.excuse(explanations[cause.Stray], g.Func) // a worker, which takes what the loop sends when it gets its turn
-		case g.Kind == cause.Input && !g.Written && j.findsEntry(first):
-			j.excuse("later iterations find an entry that the first did not, and are not seen to lack anything in %s", g.Func)
 		case j.isTidying(g):
 			j.excuse("it empties an object on purpose, which only the first iteration finds full")
 		case g.Kind == cause.Input, g.Kind == cause.Chosen && len(j.calls) == 0 && g.Written && len(first.Calls()) > 0:
@@ -225,20 +221,6 @@ func (j *judge) usedUp(first work.Counts, gaps []gap, shared float64) *flaw {
 	}
 	return &flaw{check: carryover, at: j.callSite(input[0].Frames), related: parting(input[0]),
 		message: "the first iteration uses up or changes its input, and later ones skip the work\n" + Contrast(j.Trace)}
-}
-
-// findsEntry reports whether a lookup in production code hits in later iterations, and never did in first.
-//
-//	if layer, ok := o.known[name]; ok { start = layer }
-func (j *judge) findsEntry(first work.Counts) bool {
-	return slices.ContainsFunc(j.Later.Blocks(), func(b *block.Block) bool {
-		guard, ok := b.Guard().(*ast.IfStmt)
-		if !ok || b.Kind != block.Branch || guard.Else != nil || !b.File().Production() || first.Ran(b) || !first.Ran(b.Parent) {
-			return false
-		}
-		lookup, ok := guard.Init.(*ast.AssignStmt)
-		return ok && len(lookup.Lhs) == 2 && types.ExprString(lookup.Lhs[1]) == types.ExprString(guard.Cond) && j.Later.Rate(b, b.Parent) == 1
-	})
 }
 
 // isTidying reports whether g lies in a call that clears an object, and that the benchmark is not named for.
@@ -267,6 +249,7 @@ var explanations = map[cause.Kind]string{
 	cause.Scratch: "%s fills a pool or a buffer that serves many calls",
 	cause.Chosen:  "its own code in %s does some work once",
 	cause.Insert:  "%s adds an entry to a container, which later calls update",
+	cause.Hint:    "later iterations find an entry that the first did not, and are not seen to lack anything in %s",
 	cause.Stray:   "another goroutine, in %s, ran during the first iteration",
 }
 

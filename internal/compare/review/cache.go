@@ -169,7 +169,7 @@ func (e *evidence) needsRepeats(s skip) (_ bool, witnesses []finding.Related) {
 		return false, nil
 	}
 	if surveyor := e.surveyor(s.Func.File.Package); surveyor != nil {
-		if found := surveyor.MissesIn(idOf(s.Func)).Evidence(); found != nil {
+		if found := surveyor.MissesIn(idOf(s.Func), s.TestsOn).Evidence(); found != nil {
 			return true, []finding.Related{{Position: finding.At(found.Witness.Position()), Message: found.Witness.Message}}
 		}
 	}

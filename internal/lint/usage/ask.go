@@ -8,14 +8,15 @@ import (
 	"github.com/perfvet/perfvet/internal/lint/trace"
 )
 
-// MissesIn is [Surveyor.Misses] for the caches that the production function id tests itself.
-func (s *Surveyor) MissesIn(id facts.ID) (verdict Verdict) {
+// MissesIn is [Surveyor.Misses] for the caches that the production function id tests itself,
+// on the lines that match.
+func (s *Surveyor) MissesIn(id facts.ID, match func(line int) bool) (verdict Verdict) {
 	f := s.suite.Production.Func(id.Declared())
 	if f == nil {
 		return verdict
 	}
 	for _, cache := range trace.Production(s.suite, f, nil, nil).Caches {
-		if cache.Func.ID.Declared() != f.ID {
+		if cache.Func.ID.Declared() != f.ID || !match(cache.Site.Position().Line) {
 			continue
 		}
 		if verdict = s.misses(cache, []facts.ID{cache.Func.ID}); verdict.Evidence() != nil {

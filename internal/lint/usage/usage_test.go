@@ -61,10 +61,11 @@ func TestQuestions(t *testing.T) {
 		{main: `for range input { through(build(), 7) }`, misses: "main starts afresh for each use", rebuilds: true, fixed: true},
 	} {
 		s, misses := survey(t, c.main), ""
-		if why := s.MissesIn("p.table.get").Evidence(); why != nil {
+		if why := s.MissesIn("p.table.get", func(int) bool { return true }).Evidence(); why != nil {
 			misses = why.Fact
 		}
 		assert.Equal(t, c.misses, misses, c.main)
+		assert.Nil(t, s.MissesIn("p.table.get", func(int) bool { return false }).Evidence(), "a cache on other lines is no witness")
 		assert.Equal(t, c.rebuilds, s.Rebuilds("", "p.table.get", 0).Evidence() != nil, c.main)
 		assert.Equal(t, c.rebuilds, s.Rebuilds("p.build", "p.table.get", 0).Evidence() != nil, c.main)
 		assert.Equal(t, !c.rebuilds, s.BuildsOnce("p.build") != nil, c.main)
