@@ -80,7 +80,7 @@ func capped(p *check.Pass, l *model.Loop) *check.Fault {
 		if _, derived := p.Count(limit, l.Frame); limit == nil || derived || !l.Invariant(limit, l.Frame) {
 			continue
 		}
-		if len(b.Testing("ReportMetric")) > 0 {
+		if keepsOwnTime(b) {
 			return check.Excusef("its loop is capped, but it reports figures of its own")
 		}
 		return check.Faultf(l.Stmt, "the loop stops at %s iterations, yet the time is divided by b.N; run all b.N, and reuse the inputs", types.ExprString(limit))
@@ -101,7 +101,7 @@ func divided(p *check.Pass, l *model.Loop) *check.Fault {
 	}
 	// A divisor that has a name says that it is the size of something.
 	by := p.Size(share.Y, frame).Fixed
-	if _, literal := share.Y.(*ast.BasicLit); !literal || by < 2 || len(b.Testing("ReportMetric")) > 0 || mayBatch(p, l, by) {
+	if _, literal := share.Y.(*ast.BasicLit); !literal || by < 2 || keepsOwnTime(b) || mayBatch(p, l, by) {
 		return nil
 	}
 	return check.Faultf(l.Stmt, "the loop does one operation for each %s of b.N, so the reported time is %[1]s times too small; run all b.N", types.ExprString(share.Y))

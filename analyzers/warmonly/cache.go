@@ -102,13 +102,13 @@ func isPerProcess(cache *trace.Cache) bool { return cache.Kind == trace.Lazy && 
 
 // isTheCache reports whether cache is the one that a name speaks of: its miss is
 // most of the work, and r goes on missing no other. What another package works
-// out once a process is not for the benchmark to empty, and an entry may be checked
-// against any argument that varies.
+// out once a process is not for the benchmark to empty, and an argument that varies
+// may be how it misses the cache that it means.
 func isTheCache(r *trace.Region, entry *trace.Call, cache *trace.Cache) bool {
 	if isPerProcess(cache) && entry.Callee != nil && cache.Func.Package != entry.Callee.Package {
 		return false
 	}
-	if cache.Kind == trace.Keyed && slices.ContainsFunc(entry.Args, func(arg *trace.Value) bool { return arg.Varies(r.Span) }) {
+	if slices.ContainsFunc(entry.Args, func(arg *trace.Value) bool { return arg.Varies(r.Span) }) {
 		return false
 	}
 	return 2*cache.Cost >= entry.Cost && !slices.ContainsFunc(r.Trace.Caches, func(other *trace.Cache) bool {

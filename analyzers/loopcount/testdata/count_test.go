@@ -396,3 +396,11 @@ func BenchmarkBreaksOutOfSwitch(b *testing.B) {
 		Fib(9)
 	}
 }
+
+func BenchmarkCappedExperiment(b *testing.B) {
+	sum := 0
+	for range min(b.N, 100) {
+		sum += Fib(9)
+	}
+	b.Logf("ratio %.1f", float64(sum)/100)
+}

@@ -262,3 +262,10 @@ func BenchmarkFlushThatIsPassedOn(b *testing.B) {
 		w.Write(payload)
 	}
 }
+
+func BenchmarkOnlyBytesHeldBack(b *testing.B) {
+	for b.Loop() {
+		w := NewSpool(io.Discard)
+		w.Write(payload)
+	}
+}

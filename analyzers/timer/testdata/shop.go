@@ -122,3 +122,12 @@ func (c *Counter) Flush() {
 		f.Flush()
 	}
 }
+
+// A Spool does its work as it is written to, and holds back only the bytes.
+type Spool struct{ w *bufio.Writer }
+
+func NewSpool(dst io.Writer) *Spool { return &Spool{bufio.NewWriter(dst)} }
+
+func (s *Spool) Write(p []byte) (int, error) { return s.w.Write(p) }
+
+func (s *Spool) Close() error { return s.w.Flush() }

@@ -18,8 +18,9 @@ import (
 // of g, and returns the witnesses if so.
 func (j *judge) weighCache(g gap) (witnesses []finding.Related, guilty bool) {
 	// A name speaks of the module's own caches, and not of those in what it builds on.
+	// Above a loop that varies its input, it speaks of one that has keys.
 	borrowed := !g.Func.File.Own && slices.ContainsFunc(g.Frames, inProduction)
-	if phrase, ok := j.name.Promises(fault.Cold); ok && !borrowed {
+	if phrase, ok := j.name.Promises(fault.Cold); ok && !borrowed && (g.Kind == cause.Keyed || !j.shape().varies) {
 		return []finding.Related{{Position: j.Benchmark.Position, Message: fmt.Sprintf("the benchmark's name promises a cold start: %q", phrase)}}, true
 	}
 	if j.declares(fault.Warm) || j.hasColdSibling(g.Block) || j.missIsTimed(g) {
@@ -105,7 +106,8 @@ func (j *judge) worksOnAfter(g gap) bool {
 // wholeJob reports whether the work that an object does once is all that the timed function is for.
 func (j *judge) wholeJob(g gap) bool {
 	takesMore := func(s cause.Step) bool { params, _ := s.Func.Params(); return len(params) != 1 }
-	if slices.ContainsFunc(g.Steps, takesMore) || !g.Func.File.Own || g.Test == "" {
+	isTimed := func(s cause.Step) bool { return slices.Contains(j.calledByTests(j.Later), s.Func) }
+	if slices.ContainsFunc(g.Steps, takesMore) || !slices.ContainsFunc(g.Steps, isTimed) || !g.Func.File.Own || g.Test == "" {
 		return false
 	}
 	// A generator that seeds itself on first use goes on to do its job.

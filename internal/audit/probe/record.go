@@ -51,7 +51,7 @@ const (
 type Record struct {
 	Name    string
 	Outcome Outcome
-	Log     string // the end of what it logged, if it failed or skipped
+	Log     string // what it logged, if it failed or skipped
 	Reports bool   // it called ReportMetric
 	Claimed int    // the bytes that it gave SetBytes
 	Init    Tally  // the Work and Allocs of the process before its first benchmark

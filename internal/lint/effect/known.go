@@ -173,8 +173,8 @@ func guessMethod(sig *types.Signature, name string) []Use {
 		return always(0, Rewinds)
 	case is("Decode", "Discard", "Next", "Scan", "Token", "WriteTo") || hasPrefix(name, "Read") && !is("ReadAt", "ReadFrom") && !toldWhere(sig):
 		return always(0, Drains)
-	case is("Flush") && types.IsInterface(t):
-		return always(Elsewhere, Flushes) // it may hold nothing back
+	case is("Flush") && (types.IsInterface(t) || TypeName(t) == "bufio.Writer"):
+		return always(Elsewhere, Flushes) // it may hold nothing back, or only bytes that are ready
 	case is("Flush"):
 		return append(always(0, Outputs), always(Elsewhere, Flushes)...)
 	case is("ReadFrom") || hasPrefix(name, "Write", "Encode"):
