@@ -231,6 +231,8 @@ func (j *judge) meant(e collect.Failure) bool {
 		j.excuse("the name of its input says that %s fails", e.Block.Func)
 	case !e.Miss && j.fixtureFails():
 		j.excuse("its own fixture makes the error")
+	case !e.Miss && slices.ContainsFunc(j.Later.Blocks(), probesMachine):
+		j.excuse("it looks for a program or a file that this machine may lack")
 	case j.inMixedTable(e):
 		j.excuse("it is one of several failing rows in a table whose others succeed")
 	case !e.Miss && j.inTableOfBadInputs(e):
@@ -250,6 +252,20 @@ func (j *judge) fixtureFails() bool {
 		ret, ok := fn.Entry().Syntax()[0].(*ast.ReturnStmt)
 		made := results(fn)
 		return ok && len(ret.Results) > 0 && block.LastName(made[len(made)-1]) == "error" && isErrorValue(ret.Results[len(ret.Results)-1])
+	})
+}
+
+// probesMachine reports whether b is production code that looks for something which is installed.
+//
+//	exec.LookPath("git")      os.Stat("/run/agent.sock")
+func probesMachine(b *block.Block) bool {
+	return !b.File().Test && slices.ContainsFunc(callsIn(b), func(call *ast.CallExpr) bool {
+		name := types.ExprString(call.Fun)
+		if !strings.HasPrefix(name, "os.") || len(call.Args) == 0 {
+			return name == "exec.LookPath"
+		}
+		file, isLiteral := call.Args[0].(*ast.BasicLit)
+		return isLiteral && strings.HasPrefix(file.Value[1:], "/")
 	})
 }
 
