@@ -6,6 +6,7 @@ import (
 	"go/token"
 	"go/types"
 	"slices"
+	"strings"
 
 	"github.com/perfvet/perfvet/internal/fault"
 	"github.com/perfvet/perfvet/internal/lint/check"
@@ -18,6 +19,9 @@ func sorted(p *check.Pass, u use) *check.Fault {
 	sorts := p.Effect(u.Call).Always(u.index, effect.Sorts)
 	if sorts == nil || restored(p, u.Loop, func(c *model.Call, _ int) bool { return c == u.Call }, u.object, p.Object(u.operand(), u.Frame)) {
 		return nil
+	}
+	if strings.HasSuffix(sorts.Field, "[]") {
+		return check.Excusef("lists within %s are sorted in place, but they may be too short for their order to matter", u.name())
 	}
 	presorts := func(c *model.Call, i int) bool { return p.Effect(c).Always(i, effect.Sorts) != nil }
 	if givenTo(p, u.Loop, u.object, presorts) || inOrder(p, u) {

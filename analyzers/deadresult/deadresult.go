@@ -123,7 +123,7 @@ func emptyLoop(_ *check.Pass, l *compiled) *check.Fault {
 	return nil
 }
 
-// computes reports whether stmt does more than count, or name a value and drop it.
+// computes reports whether stmt does more than count, read a length, or name a value and drop it.
 // A loop of nothing else is there to show what a loop costs.
 func computes(stmt ast.Stmt) bool {
 	assign, ok := stmt.(*ast.AssignStmt)
@@ -132,11 +132,16 @@ func computes(stmt ast.Stmt) bool {
 		return !counts
 	}
 	e := assign.Rhs[0]
+	call, _ := e.(*ast.CallExpr)
+	isLength := call != nil && types.ExprString(call.Fun) == "len"
+	if isLength {
+		e = call.Args[0]
+	}
 	for sel, ok := e.(*ast.SelectorExpr); ok; sel, ok = e.(*ast.SelectorExpr) {
 		e = sel.X
 	}
 	_, isName := e.(*ast.Ident)
-	return !isName || len(assign.Lhs) > 1 || types.ExprString(assign.Lhs[0]) != "_"
+	return !isName || len(assign.Lhs) > 1 || !isLength && types.ExprString(assign.Lhs[0]) != "_"
 }
 
 // offerLoop offers b.Loop for a benchmark that is no more than setup and

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"sort"
 	"strconv"
+	"strings"
 )
 
 func Lines(r io.Reader) (n int) {
@@ -297,4 +298,12 @@ func Guard(log io.Writer, f func()) {
 		}
 	}()
 	f()
+}
+
+func canonical(query map[string][]string) (text string) {
+	for _, values := range query {
+		sort.Strings(values)
+		text += strings.Join(values, ",")
+	}
+	return text
 }

@@ -258,3 +258,10 @@ func BenchmarkTidyUpset(b *testing.B) {
 }
 
 var loadShelves = func() []*shelf { return []*shelf{{[]int{3}}, {[]int{1}}} }
+
+func BenchmarkListsWithin(b *testing.B) {
+	query := map[string][]string{"b": {"2"}, "a": {"1"}}
+	for b.Loop() {
+		canonical(query)
+	}
+}

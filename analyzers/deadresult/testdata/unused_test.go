@@ -303,3 +303,11 @@ func BenchmarkOwnSum(b *testing.B) {
 	}
 	_ = sum
 }
+
+func BenchmarkUntouchedText(b *testing.B) {
+	text, total := make([]byte, b.N%7), 0
+	for range b.N {
+		total += len(text)
+	}
+	_ = total
+}

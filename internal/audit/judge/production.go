@@ -82,6 +82,9 @@ func (j *judge) rebuiltInProduction() *flaw {
 			continue // it builds only as it starts up
 		}
 		perBuild := uses / counts.Runs[entry]
+		if 2*perBuild < 1 {
+			continue // most are built for other jobs
+		}
 		factor := 1 + each/perBuild*j.Later.Runs[use.Func.Entry()]/j.Later.Cost()
 		if factor < gapFactor || build.Statements < gapFloor*j.Setup.Runs[entry] || j.declares(fault.Warm) || slices.ContainsFunc(j.coreOf(build), j.hasColdSibling) {
 			continue
