@@ -30,8 +30,9 @@
 //   - an output buffer that is never reset;
 //   - a list or a big number that each iteration leaves longer, and then goes through.
 //
-// It passes over input that is in order to begin with, input that b.N sizes, and
-// a benchmark whose name says that this is meant, such as BenchmarkSortPresorted.
+// It passes over input that is in order to begin with, sorts of the lists within an
+// input, input that b.N sizes, and a benchmark whose name says that this is meant,
+// such as BenchmarkSortPresorted.
 // A cache that fills is no carry-over: see warmonly.
 //
 // Reading the source finds only these certain forms. "perfvet audit" runs the

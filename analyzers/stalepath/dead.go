@@ -66,6 +66,8 @@ func outweighs(s *suite.Suite, r *trace.Region, dead *trace.Call, live []*trace.
 		return false // it makes the fixture
 	case isNamed(dead):
 		return true
+	case anyLive(func(c *trace.Call) bool { return c.Loop != dead.Loop && dead.Loop == r.Span && c.Cost > 0 }):
+		return false // it runs once for a whole batch of live work
 	case dead.Cost > 0 && !anyLive(func(c *trace.Call) bool { return !prepares(r, c, dead) }):
 		return true
 	case isVerdict(dead) && anyLive(func(c *trace.Call) bool { return feeds(c, dead) }):
@@ -205,7 +207,16 @@ func isTwin(r *trace.Region, c *trace.Call, other *trace.Region, twin *trace.Cal
 	if isVariant(c.ID.Name(), twin.ID.Name()) && differInOneWord(r.Name, other.Name) {
 		return true
 	}
+	if !isNamedFor(r, c.ID) && !isNamedFor(other, twin.ID) && other.Trace.Root != r.Trace.Root && job(r) == job(other) {
+		return true
+	}
 	return other.Trace.Root == r.Trace.Root && !r.Scenario && isAlternative(other, r)
+}
+
+// job returns the last word of the name of r's benchmark function, as in BenchmarkTreeLookup and BenchmarkHashLookup.
+func job(r *trace.Region) string {
+	words := fault.Words(r.Trace.Root.ID.Name())
+	return strings.Join(words[max(0, len(words)-1):], "")
 }
 
 // isVariant reports whether one of two names of several words begins with the other.

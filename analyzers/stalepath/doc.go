@@ -53,14 +53,17 @@
 // times, or that a test compares with it, or that is named as a reference or baseline,
 // or that a benchmark's doc comment keeps "for comparison" or "as a baseline". A copy
 // is meant if it is one of several rivals, as in BenchmarkSumByLoop and
-// BenchmarkSumByTable, and so is code whose rival is in a test file. It also spares
-// code that a file of another build or of a nested module mentions, wrappers that call
-// live code as production may, functions that only put one object through its live
-// methods, checks of a result, generated benchmarks, and packages that support tests,
-// with whatever those use. Where production leaves a fifth of a package's large API
-// unused, what it does not reach there is taken to be in stock. A field that only
-// switches a callee off is a feature. A function of another package that the benchmark
-// is not named for is a tool, as a client is, if setup starts live code.
+// BenchmarkSumByTable, and so is code whose rival is in a test file, or is timed under
+// a name for the same job, as in BenchmarkTreeLookup and BenchmarkHashLookup. It also
+// spares code that a file of another build or of a nested module mentions, wrappers
+// that call live code as production may, functions that only put one object through
+// its live methods, checks of a result, a call made once for a batch of live work, a
+// mode behind a cache that the loop hits, generated benchmarks, and packages that
+// support tests, with whatever those use. Where production leaves a fifth of a
+// package's large API unused, what it does not reach there is taken to be in stock. A
+// field that only switches a callee off is a feature. A function of another package
+// that the benchmark is not named for is a tool, as a client is, if setup starts live
+// code.
 //
 // It takes any function that is used as a value, or is a method of a value that
 // becomes an interface, to be reached. It knows production's flags and sizes only

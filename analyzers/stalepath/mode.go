@@ -29,6 +29,9 @@ func deadArm(s *suite.Suite, r *trace.Region) *trace.Suspicion {
 		if !fixed || always == outcome || entry == nil || varies(b, r) || !matters(s, b, outcome) || isSlight(s, entry, b) {
 			continue
 		}
+		if slices.ContainsFunc(r.Trace.Caches, func(c *trace.Cache) bool { return c.Region == r && c.InMiss(b.Point) && !c.MayMiss(r.Span) }) {
+			continue // at most the first iteration gets there
+		}
 		return &trace.Suspicion{
 			Call: entry,
 			Fault: fmt.Sprintf("%s is timed in a mode that production does not use: in %s, %s here and never in production",

@@ -23,7 +23,8 @@ func relays(s *suite.Suite, f *facts.Func, levels int) bool {
 		return true
 	}
 	steps := driven(s, f)
-	return len(steps) > 0 && !slices.ContainsFunc(steps, func(step *facts.Instr) bool { return !works(step) }) || isRetold(s, f)
+	isOwnWork := func(step *facts.Instr) bool { return !works(step) && s.Production.Cost(s.Func(step.Name)) > 0 }
+	return slices.ContainsFunc(steps, works) && !slices.ContainsFunc(steps, isOwnWork) || isRetold(s, f)
 }
 
 // isAsInProduction reports whether production may make a call as f does. It does not if f fixes an argument in a way of its own:

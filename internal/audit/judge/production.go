@@ -78,7 +78,7 @@ func (j *judge) rebuiltInProduction() *flaw {
 			continue // a copy costs what its original holds, which the workload does not say
 		}
 		each := j.sharedWork(build, *counts) * j.Setup.Cost() / j.Setup.Statements
-		if counts.Runs[entry] < manyArrivals && each*counts.Runs[entry] < muchOfWorkload*counts.Statements {
+		if counts.Runs[entry] < manyArrivals && (each*counts.Runs[entry] < muchOfWorkload*counts.Statements || isClosed(use.Func, *counts)) {
 			continue // it builds only as it starts up
 		}
 		perBuild := uses / counts.Runs[entry]
@@ -97,6 +97,13 @@ func (j *judge) rebuiltInProduction() *flaw {
 				build.Func.Name, human.Plural(int(counts.Runs[entry]), "time"), human.Plural(int(uses), "call"), use.Func.Name, roughly(factor)))}}
 	}
 	return nil
+}
+
+// isClosed reports whether the workload closes the objects that the method use works on, as it does a store or a connection.
+func isClosed(use *block.Func, counts work.Counts) bool {
+	return use.Method() && slices.ContainsFunc(counts.Funcs(), func(fn *block.Func) bool {
+		return fn.Base() == "Close" && fn.Receiver() == use.Receiver() && fn.File.Package == use.File.Package
+	})
 }
 
 // reenters reports whether p passes fn more than once.
