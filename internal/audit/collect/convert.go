@@ -128,9 +128,9 @@ func (c *converter) calls(t *Trace, calls []probe.Call) {
 			out.LoopResets += l.Resets
 		}
 		others := call
-		others.Loops = slices.DeleteFunc(slices.Clone(call.Loops), func(l probe.Loop) bool { return longest == nil || l.Body != longest.Body })
+		others.Loops = slices.DeleteFunc(slices.Clone(call.Loops), func(l probe.Loop) bool { return longest == nil || l.Body != longest.Body || timedIn(&l) == 0 })
 		if l := timedLoop(others); l != nil {
-			out.Loop = c.loop(l)
+			out.Loop, out.Reruns = c.loop(l), len(others.Loops)-1
 			c.iterations(t, out, l)
 		}
 		t.Calls = append(t.Calls, out)

@@ -63,6 +63,7 @@ type Call struct {
 	CutShort       bool
 	Stopped        bool  // a loop over b.N ran with the timer stopped throughout
 	Loop           *Loop // nil if it did not run the timed loop
+	Reruns         int   // further runs of that loop with the timer on, as for the rows of a table
 }
 
 // A Loop is one run of a timed loop.

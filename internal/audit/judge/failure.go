@@ -233,6 +233,8 @@ func (j *judge) meant(e collect.Failure) bool {
 		j.excuse("its own fixture makes the error")
 	case !e.Miss && slices.ContainsFunc(j.Later.Blocks(), probesMachine):
 		j.excuse("it looks for a program or a file that this machine may lack")
+	case j.Calls[0].Reruns > 0:
+		j.excuse("it runs its loop several times, and the counts are of one run")
 	case j.inMixedTable(e):
 		j.excuse("it is one of several failing rows in a table whose others succeed")
 	case !e.Miss && j.inTableOfBadInputs(e):
