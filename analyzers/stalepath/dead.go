@@ -167,8 +167,10 @@ func unreached(s *suite.Suite, r *trace.Region, c *trace.Call) *trace.Suspicion 
 		if successor != nil && other.Times(successor.ID) || inner != nil && other.Times(inner.Name) {
 			return true
 		}
-		// Its rival may be kept in a test file.
-		if isVariant(r.Name, other.Name) && slices.ContainsFunc(other.Calls, func(c *trace.Call) bool { return c.Callee != nil && c.Callee.Test && !c.ID.IsLiteral() && c.Callee.Alike(f) }) {
+		isRivalInTests := func(c *trace.Call) bool {
+			return c.Callee != nil && c.Callee.Test && !c.ID.IsLiteral() && c.Callee.Alike(f)
+		}
+		if isVariant(r.Name, other.Name) && slices.ContainsFunc(other.Calls, isRivalInTests) {
 			return true
 		}
 		return slices.ContainsFunc(other.Subjects(), func(twin *trace.Call) bool {
