@@ -209,7 +209,7 @@ func isTwin(r *trace.Region, c *trace.Call, other *trace.Region, twin *trace.Cal
 	if isVariant(c.ID.Name(), twin.ID.Name()) && differInOneWord(r.Name, other.Name) {
 		return true
 	}
-	if !isNamedFor(r, c.ID) && !isNamedFor(other, twin.ID) && other.Trace.Root != r.Trace.Root && job(r) == job(other) {
+	if !isNamedFor(r, c.ID) && !isNamedFor(other, twin.ID) && other.Trace.Root.ID.Name() != r.Trace.Root.ID.Name() && job(r) == job(other) {
 		return true
 	}
 	return other.Trace.Root == r.Trace.Root && !r.Scenario && isAlternative(other, r)
